@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(coopref VERSION 0.1.0 LANGUAGES CXX)
+
+option(COOPREF_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(COOPREF_SANITIZE "Build with ASan and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # clang-tidy rejects the flags that scanning adds
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+endif()
+
+# A contracted multiply and add would round once where the modelled device rounds twice.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(COOPREF_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -gline-tables-only)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/embed.cmake)
+
+add_subdirectory(emulator)
+if(COOPREF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,15 @@
+# coopref_embed(TARGET NAME FILES...) writes NAME.inc for TARGET to include: an initializer
+# {"stem", "text"} for each file. The binary then needs no data files beside it.
+function(coopref_embed target name)
+  set(entries "")
+  foreach(file IN LISTS ARGN)
+    get_filename_component(stem ${file} NAME_WLE)
+    file(READ ${file} text)
+    string(APPEND entries "{\"${stem}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(WRITE ${folder}/${name}.new "${entries}")
+  file(COPY_FILE ${folder}/${name}.new ${folder}/${name}.inc ONLY_IF_DIFFERENT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()

@@ -1,0 +1,11 @@
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(coopref_emulator STATIC)
+add_library(coopref::emulator ALIAS coopref_emulator)
+target_include_directories(coopref_emulator
+  PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_link_libraries(coopref_emulator PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+
+add_subdirectory(support)
+add_subdirectory(numeric)

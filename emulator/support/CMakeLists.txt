@@ -1,0 +1,1 @@
+target_sources(coopref_emulator PRIVATE files.cpp json.cpp)

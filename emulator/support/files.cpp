@@ -1,0 +1,46 @@
+#include "emulator/support/files.h"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "coopref/error.h"
+
+namespace coopref {
+
+std::string read_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InvalidInput(fmt::format("{}: {}", path.string(), std::strerror(errno)));
+  if (std::filesystem::is_directory(path)) {
+    throw InvalidInput(fmt::format("{}: is a folder, not a file", path.string()));
+  }
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return std::move(bytes).str();
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  if (std::filesystem::is_directory(path)) {
+    throw InvalidInput(fmt::format("{}: is a folder, not a file", path.string()));
+  }
+  // A rename would replace a device or a pipe, such as /dev/null, with a plain file.
+  const bool in_place = std::filesystem::is_other(path);
+  const std::string draft =
+      in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
+  std::ofstream file(draft, std::ios::binary);
+  if (!file) throw InvalidInput(fmt::format("{}: {}", path.string(), std::strerror(errno)));
+  file.write(bytes.data(), std::ssize(bytes));
+  file.close();
+  if (!file) {
+    const std::string cause = std::strerror(errno);
+    if (!in_place) std::filesystem::remove(draft);
+    throw Error(fmt::format("{}: {}", path.string(), cause));
+  }
+  if (!in_place) std::filesystem::rename(draft, path);
+}
+
+}  // namespace coopref

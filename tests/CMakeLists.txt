@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# coopref_test(NAME SOURCES... [LIBRARIES ...]) adds the GoogleTest binary NAME_tests.
+function(coopref_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LIBRARIES)
+  add_executable(${name}_tests ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name}_tests
+    PRIVATE coopref::emulator GTest::gmock GTest::gtest_main rapidcheck ${arg_LIBRARIES})
+  target_compile_definitions(${name}_tests PRIVATE COOPREF_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
+  # The time goes into compiling test bodies, not running them.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+# Each folder with a CMakeLists.txt tests the part of the same name.
+file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(part IN LISTS parts)
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

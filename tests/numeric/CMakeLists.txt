@@ -1,0 +1,1 @@
+coopref_test(numeric format_test.cpp)
