@@ -7,6 +7,8 @@
 namespace coopref {
 namespace {
 
+using enum Format::Specials;
+
 constexpr Format binary64 = format_of(Type::f64);
 
 constexpr Bits ones(int count) { return (Bits{1} << count) - 1; }
@@ -18,7 +20,8 @@ constexpr double power_of_two(int exponent) {
 /// The exponent and fraction fields of the largest finite value.
 constexpr Bits largest_code(const Format& format) {
   const Bits all = ones(format.exponent_bits + format.fraction_bits);
-  return format.specials == Format::Specials::ieee ? all - ones(format.fraction_bits) - 1 : all - 1;
+  if (format.specials == ieee) return all - ones(format.fraction_bits) - 1;
+  return format.specials == nan_only ? all - 1 : all;
 }
 
 }  // namespace
@@ -27,6 +30,9 @@ double to_double(Type type, Bits bits) {
   if (type == Type::f64) return std::bit_cast<double>(bits);
   if (!is_float(type)) return static_cast<double>(to_integer(type, bits));
   const Format& format = format_of(type);
+  if (format.specials == fnuz && bits == format.sign_bit()) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
   const Bits code = (bits & ~format.sign_bit()) >> format.unused_bits();
   const Bits fraction = code & ones(format.fraction_bits);
   const int field = static_cast<int>(code >> format.fraction_bits);
@@ -52,7 +58,8 @@ Bits from_double(Type type, double value, Rounding rounding) {
   const int exponent = static_cast<int>(word >> 52 & ones(11)) - binary64.bias;
   const int below_normal = std::max(format.min_exponent() - exponent, 0);
   const int dropped = 52 - format.fraction_bits + below_normal;
-  if (dropped > 53) return sign;
+  const Bits zero = format.specials == fnuz ? 0 : sign;
+  if (dropped > 53) return zero;
 
   Bits significand = (word & ones(52)) | Bits{1} << 52;
   if (rounding == Rounding::nearest_even) {
@@ -61,13 +68,17 @@ Bits from_double(Type type, double value, Rounding rounding) {
   // The leading bit, and a carry out of it, add to the exponent field.
   const auto field = static_cast<Bits>(exponent + below_normal - format.min_exponent());
   const Bits code = (field << format.fraction_bits) + (significand >> dropped);
-  const bool stays_finite = rounding == Rounding::toward_zero && std::isfinite(value);
+  if (code == 0) return zero;
+  const bool stays_finite =
+      format.specials == none || (rounding == Rounding::toward_zero && std::isfinite(value));
+  // One past the largest code is the infinity or the NaN.
   const Bits limit = largest_code(format) + (stays_finite ? 0 : 1);
   return sign | std::min(code, limit) << format.unused_bits();
 }
 
 Bits default_nan(Type type) {
   const Format& format = format_of(type);
+  if (format.specials == fnuz) return format.sign_bit();
   return ones(format.exponent_bits + format.fraction_bits) << format.unused_bits();
 }
 

@@ -19,8 +19,8 @@ using Bits = std::uint64_t;
 using Bytes = std::vector<std::uint8_t>;
 
 constexpr auto names(Type) {
-  return name_list("f64", "f32", "tf32", "f16", "bf16", "e4m3", "e5m2", "s32", "u32", "s16", "u16",
-                   "s8", "u8");
+  return name_list("f64", "f32", "tf32", "f16", "bf16", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz",
+                   "e3m2", "e2m3", "e2m1", "s32", "u32", "s16", "u16", "s8", "u8", "s4", "u4");
 }
 
 struct Format {
@@ -29,6 +29,7 @@ struct Format {
     none,
     ieee,      // the top exponent holds the infinities and NaNs
     nan_only,  // no infinity; only all ones, of either sign, is NaN
+    fnuz,      // no infinity; the code of -0 is the only NaN
   };
 
   Kind kind;
@@ -56,12 +57,19 @@ inline constexpr auto formats = [] {
       {floating, 16, 8, 7, 127, ieee},
       {floating, 8, 4, 3, 7, nan_only},
       {floating, 8, 5, 2, 15, ieee},
+      {floating, 8, 4, 3, 8, fnuz},
+      {floating, 8, 5, 2, 16, fnuz},
+      {floating, 6, 3, 2, 3, none},
+      {floating, 6, 2, 3, 1, none},
+      {floating, 4, 2, 1, 1, none},
       {signed_integer, 32},
       {unsigned_integer, 32},
       {signed_integer, 16},
       {unsigned_integer, 16},
       {signed_integer, 8},
       {unsigned_integer, 8},
+      {signed_integer, 4},
+      {unsigned_integer, 4},
   });
 }();
 static_assert(formats.size() == names(Type{}).size());
@@ -115,11 +123,12 @@ constexpr std::int64_t to_integer(Type type, Bits bits) {
 /// The exact value, for every type. The unused bits of tf32 are ignored.
 double to_double(Type type, Bits bits);
 
-/// Rounds to a float type as IEEE 754 does. A format without infinity has NaN in its place.
-/// Every NaN becomes `default_nan`.
+/// Rounds to a float type as IEEE 754 does. A format without infinity has NaN in its place, and
+/// one with neither saturates. Every NaN becomes `default_nan`.
 Bits from_double(Type type, double value, Rounding rounding = Rounding::nearest_even);
 
-/// The positive NaN with all other bits set, which is NVIDIA's.
+/// The positive NaN with all other bits set, which is NVIDIA's. A fnuz format has only one NaN,
+/// and a format with none gives its largest value.
 Bits default_nan(Type type);
 
 /// The finite range of any type.
