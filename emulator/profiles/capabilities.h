@@ -1,0 +1,100 @@
+// What a device lists: read from a driver, or from a profile.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "emulator/numeric/mul_add.h"
+#include "emulator/profiles/matrix_type.h"
+
+namespace coopref {
+
+/// Where a fact about a device comes from, strongest first.
+enum class Evidence : std::uint8_t {
+  measured,   // on hardware, by this project
+  recorded,   // on hardware, by others
+  published,  // as a rule, without data
+  assumed,
+};
+constexpr auto names(Evidence) { return name_list("measured", "recorded", "published", "assumed"); }
+
+/// Operations beyond VK_KHR_cooperative_matrix, named as VK_NV_cooperative_matrix2 names them.
+enum class Feature : std::uint8_t {
+  reductions,
+  conversions,  // of use, and transposition
+  per_element_operations,
+  tensor_addressing,
+  block_loads,
+  decode_vector,
+};
+constexpr auto names(Feature) {
+  return name_list("reductions", "conversions", "per-element-operations", "tensor-addressing",
+                   "block-loads", "decode-vector");
+}
+
+/// A multiply-add that a program asks for.
+struct MulAddRequest {
+  MulAddTypes types;
+  Shape shape;
+  Scope scope;
+  bool saturating = false;
+  std::string_view path;  // empty for the first form that fits
+};
+std::string format_as(const MulAddRequest& request);
+
+/// One multiply-add that a device offers.
+struct Form {
+  std::string path;  // the instruction that performs it, such as "mma" or "wgmma"
+  Scope scope = Scope::subgroup;
+  MulAddTypes types;
+  Shape shape;
+  bool flexible = false;  // every multiple of the shape is offered too
+  bool saturating = false;
+  std::uint32_t invocations = 0;  // the workgroup size that it needs, or 0
+
+  // Only profiles know these.
+  std::optional<Summation> summation;
+  Evidence evidence = Evidence::assumed;
+
+  /// The type of the operand with this use, at the form's own shape.
+  MatrixType operand(Use use) const;
+  bool serves(std::uint32_t workgroup_size) const {
+    return invocations == 0 || invocations == workgroup_size;
+  }
+};
+std::string format_as(const Form& form);
+
+struct Launch {
+  std::uint32_t workgroups = 1;
+  std::uint32_t subgroups = 1;  // in each workgroup
+  std::uint32_t subgroup_size = 32;
+
+  std::uint32_t workgroup_size() const { return subgroups * subgroup_size; }
+  std::uint32_t invocations(Scope scope) const {
+    return scope == Scope::subgroup ? subgroup_size : workgroup_size();
+  }
+  bool operator==(const Launch&) const = default;
+};
+
+struct Capabilities {
+  std::vector<Form> forms;  // the first that fits is the one used
+  std::set<Feature> features;
+  std::vector<std::uint32_t> subgroup_sizes = {32};
+  std::uint32_t max_workgroup_size = 1024;
+  std::uint32_t max_dimension = 256;  // of flexible shapes
+  std::uint32_t shared_bytes = 32768;
+  std::uint32_t reserved_shared_bytes = 0;  // taken by workgroup-scope matrices
+  bool universal = false;                   // no real device: it also accepts what it does not list
+
+  bool has(Feature feature) const { return universal || features.contains(feature); }
+  bool lists(const MatrixType& type, std::uint32_t workgroup_size) const;
+  const Form* find_form(const MulAddRequest& request, std::uint32_t workgroup_size) const;
+
+  /// Why the launch cannot run, if it cannot. `widest` is the widest scope of its matrices.
+  std::optional<std::string> launch_problem(const Launch& launch, Scope widest,
+                                            std::uint64_t shared_size) const;
+};
+
+}  // namespace coopref

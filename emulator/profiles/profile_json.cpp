@@ -1,0 +1,221 @@
+#include "emulator/profiles/profile_json.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <map>
+#include <ranges>
+
+#include <nlohmann/json.hpp>
+
+#include "emulator/profiles/summation_json.h"
+
+namespace coopref {
+namespace {
+
+constexpr std::uint32_t max_dimension = 4096;
+
+std::vector<std::string_view> split(std::string_view text, char separator, std::size_t count,
+                                    std::string_view example) {
+  std::vector<std::string_view> parts;
+  for (const auto part : std::views::split(text, separator)) {
+    parts.emplace_back(part.begin(), part.end());
+  }
+  if (parts.size() != count) {
+    throw InvalidInput(fmt::format("{:?} is not of the form {:?}", text, example));
+  }
+  return parts;
+}
+
+std::uint32_t parse_dimension(std::string_view text) {
+  std::uint32_t value = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, value).ptr != end || value < 1 || value > max_dimension) {
+    throw InvalidInput(fmt::format("{:?} is not a size from 1 to {}", text, max_dimension));
+  }
+  return value;
+}
+
+Shape parse_shape(std::string_view text) {
+  const auto parts = split(text, 'x', 3, "16x8x16");
+  return {parse_dimension(parts[0]), parse_dimension(parts[1]), parse_dimension(parts[2])};
+}
+
+MulAddTypes parse_types(std::string_view text) {
+  const auto parts = split(text, ',', 3, "f16,f16,f32");
+  return {parse_name<Type>(parts[0]), parse_name<Type>(parts[1]), parse_name<Type>(parts[2])};
+}
+
+template <class Read>
+auto read_list(JsonReader& json, const std::string& key, Read read) {
+  std::vector<decltype(read(json))> values;
+  if (const auto list = json.find(key)) {
+    for (JsonReader& item : list->items()) values.push_back(read(item));
+  }
+  return values;
+}
+
+/// One entry stands for every combination of its scopes, types and shapes.
+void read_forms(JsonReader& json, const std::map<std::string, Summation>& summations,
+                std::vector<Form>& forms) {
+  Form form;
+  form.path = json.get<std::string>("path");
+  form.flexible = json.get("flexible", false);
+  form.saturating = json.get("saturating", false);
+  form.evidence = json.get("evidence", Evidence::assumed);
+  if (const auto name = json.find("summation")) {
+    const auto found = summations.find(name->as<std::string>());
+    if (found == summations.end()) name->fail("\"summations\" has no entry of this name");
+    form.summation = found->second;
+  }
+  for (const Scope scope : json.get("scopes", std::vector{Scope::subgroup})) {
+    for (const auto invocations : json.get("invocations", std::vector<std::uint32_t>{0})) {
+      for (const JsonReader& types : json.at("types").items()) {
+        for (const JsonReader& shape : json.at("shapes").items()) {
+          form.scope = scope;
+          form.invocations = invocations;
+          form.types = types.parsed(parse_types);
+          form.shape = shape.parsed(parse_shape);
+          forms.push_back(form);
+        }
+      }
+    }
+  }
+  json.finish();
+}
+
+LaneDigit read_digit(JsonReader& json) {
+  const auto parts = json.items();
+  if (parts.size() != 3) json.fail("expected [axis, extent or \"rest\", step]");
+  const auto size = [](const JsonReader& part) {
+    return static_cast<std::uint32_t>(part.integer(1, max_dimension));
+  };
+  return {parts[0].as<LaneDigit::Axis>(),
+          parts[1].json() == "rest" ? LaneDigit::rest : size(parts[1]), size(parts[2])};
+}
+
+LaneRule read_lane_rule(JsonReader& json) {
+  LaneRule rule{json.get("scope", Scope::subgroup),       json.get<std::vector<Use>>("uses"),
+                json.get<std::vector<Type>>("types"),     read_list(json, "lane", read_digit),
+                read_list(json, "component", read_digit), json.get<Evidence>("evidence")};
+  json.finish();
+  return rule;
+}
+
+ArithmeticRule read_arithmetic_rule(JsonReader json) {
+  ArithmeticRule rule{json.get("flushed", std::vector<Type>{}), json.get("exact_division", false),
+                      json.get<Evidence>("evidence")};
+  json.finish();
+  return rule;
+}
+
+ConversionRule read_conversion_rule(JsonReader& json) {
+  ConversionRule rule{
+      json.get("from", std::vector<Type>{}),        json.get("to", std::vector<Type>{}),
+      json.get("rounding", Rounding::nearest_even), json.get("keeps_top_bits", false),
+      json.get("flushed", std::vector<Type>{}),     json.get<Evidence>("evidence")};
+  if (rule.keeps_top_bits && rule.to != std::vector{Type::bf16}) {
+    json.fail("\"keeps_top_bits\" needs \"to\": [\"bf16\"]");
+  }
+  json.finish();
+  return rule;
+}
+
+ReductionRule read_reduction_rule(JsonReader& json) {
+  ReductionRule rule{json.at("type").parsed(parse_matrix_type), json.get<ReduceMask>("mask"),
+                     json.get<std::vector<std::vector<std::uint32_t>>>("stages"),
+                     json.get<Evidence>("evidence")};
+  json.finish();
+  const std::uint32_t group = rule.mask == ReduceMask::row      ? rule.type.columns
+                              : rule.mask == ReduceMask::column ? rule.type.rows
+                                                                : rule.type.size();
+  std::vector<std::uint32_t> bits;
+  for (const auto& stage : rule.stages) bits.insert(bits.end(), stage.begin(), stage.end());
+  std::ranges::sort(bits);
+  const auto width = static_cast<std::uint32_t>(std::countr_zero(group));
+  if (rule.mask == ReduceMask::two_by_two || !std::has_single_bit(group) ||
+      !std::ranges::equal(bits, std::views::iota(0U, width))) {
+    json.fail("the stages must name each bit of a position in a row, column or matrix once");
+  }
+  return rule;
+}
+
+}  // namespace
+
+MatrixType parse_matrix_type(std::string_view text) {
+  const auto parts = split(text, ' ', 4, "f16 16x8 A subgroup");
+  const auto shape = split(parts[1], 'x', 2, "16x8");
+  return {parse_name<Type>(parts[0]), parse_name<Scope>(parts[3]), parse_dimension(shape[0]),
+          parse_dimension(shape[1]), parse_name<Use>(parts[2])};
+}
+
+Capabilities read_capabilities(JsonReader& json) {
+  Capabilities listed;
+  listed.subgroup_sizes = read_list(json, "subgroup_sizes", [](const JsonReader& size) {
+    return static_cast<std::uint32_t>(size.integer(1, 128));
+  });
+  if (listed.subgroup_sizes.empty()) json.fail("\"subgroup_sizes\" is missing or empty");
+  listed.max_workgroup_size = json.get("max_workgroup_size", listed.max_workgroup_size);
+  listed.max_dimension = json.get("max_dimension", listed.max_dimension);
+  listed.shared_bytes = json.get("shared_bytes", listed.shared_bytes);
+  listed.reserved_shared_bytes = json.get("reserved_shared_bytes", 0U);
+  listed.universal = json.get("universal", false);
+  for (const Feature feature : json.get("features", std::vector<Feature>{})) {
+    listed.features.insert(feature);
+  }
+  std::map<std::string, Summation> summations;
+  if (const auto named = json.find("summations")) {
+    for (const auto& [name, value] : named->members())
+      summations.emplace(name, read_summation(value));
+  }
+  for (JsonReader& entry : json.at("forms").items()) read_forms(entry, summations, listed.forms);
+  return listed;
+}
+
+Json to_json(const Capabilities& capabilities) {
+  Json json = {{"subgroup_sizes", capabilities.subgroup_sizes},
+               {"max_workgroup_size", capabilities.max_workgroup_size},
+               {"max_dimension", capabilities.max_dimension},
+               {"shared_bytes", capabilities.shared_bytes},
+               {"reserved_shared_bytes", capabilities.reserved_shared_bytes},
+               {"universal", capabilities.universal},
+               {"features", Json::array()},
+               {"forms", Json::array()}};
+  for (const Feature feature : capabilities.features) json["features"].push_back(name_of(feature));
+  for (const Form& form : capabilities.forms) {
+    const auto& [a, b, accumulator] = form.types;
+    const auto& [m, n, k] = form.shape;
+    json["forms"].push_back({{"path", form.path},
+                             {"scopes", Json::array({name_of(form.scope)})},
+                             {"types", Json::array({fmt::format("{},{},{}", a, b, accumulator)})},
+                             {"shapes", Json::array({fmt::format("{}x{}x{}", m, n, k)})},
+                             {"flexible", form.flexible},
+                             {"saturating", form.saturating},
+                             {"invocations", Json::array({form.invocations})}});
+  }
+  return json;
+}
+
+Profile read_profile(JsonReader json) {
+  json.expect_format(1);
+  Profile profile;
+  profile.description = json.get<std::string>("description", "");
+  if (auto match = json.find("match")) {
+    profile.api = match->get<std::string>("api");
+    profile.devices = match->get<std::vector<std::string>>("devices");
+    match->finish();
+  }
+  profile.default_path = json.get<std::string>("default_path", "");
+  profile.capabilities = read_capabilities(json);
+  for (const Form& form : profile.capabilities.forms) {
+    if (!form.summation) json.fail(fmt::format("the form {} names no \"summation\"", form));
+  }
+  profile.lanes = read_list(json, "lanes", read_lane_rule);
+  if (const auto rule = json.find("arithmetic")) profile.arithmetic = read_arithmetic_rule(*rule);
+  profile.conversions = read_list(json, "conversions", read_conversion_rule);
+  profile.reductions = read_list(json, "reductions", read_reduction_rule);
+  json.finish();
+  return profile;
+}
+
+}  // namespace coopref

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "emulator/profiles/profile.h"
+#include "emulator/support/json.h"
+
+namespace coopref {
+
+Profile read_profile(JsonReader json);
+
+/// Reads the keys of `json` that a device lists too, and leaves the others.
+Capabilities read_capabilities(JsonReader& json);
+Json to_json(const Capabilities& capabilities);
+
+/// A matrix type from its text form, such as "f16 16x8 A subgroup".
+MatrixType parse_matrix_type(std::string_view text);
+
+}  // namespace coopref
