@@ -9,3 +9,8 @@ target_link_libraries(coopref_emulator PUBLIC fmt::fmt nlohmann_json::nlohmann_j
 
 add_subdirectory(support)
 add_subdirectory(numeric)
+add_subdirectory(profiles)
+add_subdirectory(matrix)
+
+file(GLOB profiles CONFIGURE_DEPENDS profiles/data/*.json)
+coopref_embed(coopref_emulator builtin_profiles ${profiles})

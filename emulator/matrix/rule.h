@@ -1,0 +1,69 @@
+// The rules whose breach makes a program invalid or undefined. docs/rules.md explains each.
+#pragma once
+
+#include "emulator/support/names.h"
+
+namespace coopref {
+
+enum class Rule : std::uint8_t {
+  // The emulator can go on after these, so they may be allowed.
+  unlisted_type,
+  invalid_launch,
+  misaligned,
+  ambiguous_alignment,
+  store_stride,
+  out_of_bounds,
+  data_race,
+  data_race_in_subgroup,
+  overlapping_store,
+  uninitialized,
+  saturating_overflow,
+  integer_division,
+  float_to_integer,
+  conflicting_copies,
+  layout_stride,
+  tensor_coordinate,
+  tensor_wrap,
+  clamp_extent,
+  wide_clamp_value,
+  decoder_mismatch,
+  non_uniform,
+  // After these the program has no meaning.
+  divergent,
+  type_mismatch,
+  no_arithmetic,
+  ambiguous_mul_add,
+  negative_stride,
+  storage_class,
+  component_index,
+  tensor_rank,
+  view_permutation,
+  view_rank,
+  zero_extent,
+  store_block,
+  decode_vector_width,
+  tangled_callback,
+  reduce_shape,
+};
+
+constexpr auto names(Rule) {
+  return name_list("unlisted-type", "invalid-launch", "misaligned", "ambiguous-alignment",
+                   "store-stride", "out-of-bounds", "data-race", "data-race-in-subgroup",
+                   "overlapping-store", "uninitialized", "saturating-overflow", "integer-division",
+                   "float-to-integer", "conflicting-copies", "layout-stride", "tensor-coordinate",
+                   "tensor-wrap", "clamp-extent", "wide-clamp-value", "decoder-mismatch",
+                   "non-uniform", "divergent", "type-mismatch", "no-arithmetic",
+                   "ambiguous-mul-add", "negative-stride", "storage-class", "component-index",
+                   "tensor-rank", "view-permutation", "view-rank", "zero-extent", "store-block",
+                   "decode-vector-width", "tangled-callback", "reduce-shape");
+}
+
+constexpr bool can_be_allowed(Rule rule) { return rule < Rule::divergent; }
+
+/// Why something breaks a rule.
+struct Breach {
+  Rule rule;
+  std::string detail;
+};
+
+}  // namespace coopref

@@ -1,0 +1,72 @@
+#include "emulator/matrix/strided.h"
+
+#include <bit>
+
+namespace coopref {
+namespace {
+
+/// The distance between lines, in bytes.
+std::uint64_t checked_pitch(Context& context, const MatrixType& type, const Pointer& pointer,
+                            std::int64_t stride, MemoryLayout layout) {
+  context.begin_collective();
+  if (stride < 0) context.fail(Rule::negative_stride, fmt::format("the stride is {}", stride));
+  const std::uint64_t pitch = static_cast<std::uint64_t>(stride) * pointer.entry_size;
+  const std::uint32_t alignment = std::min(16U, line_size(type, layout));
+  if (!std::has_single_bit(alignment) || !std::has_single_bit(pointer.entry_size)) {
+    context.report(Rule::ambiguous_alignment,
+                   fmt::format("lines of {} bytes in entries of {} have no specified alignment",
+                               line_size(type, layout), pointer.entry_size));
+  } else if (pointer.offset % alignment != 0 || pitch % alignment != 0) {
+    context.report(Rule::misaligned,
+                   fmt::format("byte {} of {} and a stride of {} bytes must both be multiples of "
+                               "{} (VUID-RuntimeSpirv-OpCooperativeMatrixLoadKHR-08986)",
+                               pointer.offset, pointer.memory.name(), pitch, alignment));
+  }
+  return pitch;
+}
+
+Matrix flipped(const Matrix& matrix) {
+  MatrixType type = matrix.type;
+  std::swap(type.rows, type.columns);
+  Matrix result(type);
+  for (std::uint32_t r = 0; r < type.rows; ++r) {
+    for (std::uint32_t c = 0; c < type.columns; ++c) result.set(r, c, matrix.at(c, r));
+  }
+  return result;
+}
+
+void store_rows(Context& context, const Matrix& matrix, const Pointer& pointer,
+                std::uint64_t pitch) {
+  Memory::Transfer transfer(context, pointer.memory);
+  const std::uint32_t length = matrix.type.columns;
+  for (std::uint32_t row = 0; row < matrix.type.rows; ++row) {
+    transfer.write(pointer.offset + row * pitch, matrix.elements, row * length, length);
+  }
+}
+
+}  // namespace
+
+Matrix load(Context& context, const MatrixType& type, const Pointer& pointer, std::int64_t stride,
+            MemoryLayout layout) {
+  const std::uint64_t pitch = checked_pitch(context, type, pointer, stride, layout);
+  MatrixType stored = type;
+  if (layout == MemoryLayout::column_major) std::swap(stored.rows, stored.columns);
+  Matrix lines(stored);
+  Memory::Transfer transfer(context, pointer.memory);
+  for (std::uint32_t row = 0; row < stored.rows; ++row) {
+    transfer.read(pointer.offset + row * pitch, lines.elements, row * stored.columns,
+                  stored.columns);
+  }
+  if (layout == MemoryLayout::column_major) return flipped(lines);
+  return lines;
+}
+
+void store(Context& context, const Matrix& matrix, const Pointer& pointer, std::int64_t stride,
+           MemoryLayout layout) {
+  const std::uint64_t pitch = checked_pitch(context, matrix.type, pointer, stride, layout);
+  if (stride == 0) context.report(Rule::store_stride, "a store needs a stride above 0");
+  if (layout == MemoryLayout::row_major) return store_rows(context, matrix, pointer, pitch);
+  store_rows(context, flipped(matrix), pointer, pitch);
+}
+
+}  // namespace coopref
