@@ -26,6 +26,7 @@ endif()
 include(cmake/embed.cmake)
 
 add_subdirectory(emulator)
+add_subdirectory(cli)
 if(COOPREF_TESTS)
   enable_testing()
   add_subdirectory(tests)

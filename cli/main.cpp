@@ -1,0 +1,92 @@
+#include <cstdint>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "coopref/error.h"
+
+namespace coopref::cli {
+
+Command::Command(CLI::App& parent, const std::string& name, const std::string& summary,
+                 ExitCode& code)
+    : app_(parent.add_subcommand(name, summary)), code_(&code) {
+  if (summary.empty()) app_->group("");  // hidden
+}
+
+template <class T>
+void Command::option(const std::string& name, T& value, const std::string& help, bool required) {
+  CLI::Option* added = app_->add_option(name, value, help)->required(required);
+  if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    // One value for each use of the flag, so that it does not swallow the files after it.
+    if (name.starts_with('-')) added->allow_extra_args(false);
+  } else if (!required) {
+    added->capture_default_str();
+  }
+}
+
+using Text = const std::string&;
+template void Command::option(Text, std::string&, Text, bool);
+template void Command::option(Text, std::uint32_t&, Text, bool);
+template void Command::option(Text, std::uint64_t&, Text, bool);
+template void Command::option(Text, double&, Text, bool);
+template void Command::option(Text, std::optional<std::string>&, Text, bool);
+template void Command::option(Text, std::optional<std::uint32_t>&, Text, bool);
+template void Command::option(Text, std::optional<std::uint64_t>&, Text, bool);
+template void Command::option(Text, std::vector<std::string>&, Text, bool);
+
+void Command::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+}
+
+void Command::on_run(std::function<ExitCode()> action) {
+  app_->callback([code = code_, action = std::move(action)] { *code = action(); });
+}
+
+namespace {
+
+ExitCode dispatch(int argc, char** argv) {
+  CLI::App app(
+      "Computes what a cooperative-matrix program must give, to the bit, and finds where "
+      "a device does otherwise.",
+      "coopref");
+  app.set_version_flag("--version", "coopref " COOPREF_VERSION);
+  app.require_subcommand(0, 1);
+  ExitCode code = ExitCode::success;
+  add_profiles({app, "profiles", "List the device profiles, or show one", code});
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return ExitCode::success;
+  } catch (const CLI::ParseError& error) {
+    throw InvalidInput(fmt::format("{} (see --help)", error.what()));
+  }
+  if (app.get_subcommands().empty()) throw InvalidInput("name a command (see --help)");
+  return code;
+}
+
+int fail(ExitCode code, const char* prefix, const std::exception& error) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "%s%s\n", prefix, error.what());
+  return static_cast<int>(code);
+}
+
+}  // namespace
+}  // namespace coopref::cli
+
+int main(int argc, char** argv) {
+  using coopref::cli::ExitCode;
+  using coopref::cli::fail;
+  try {
+    return static_cast<int>(coopref::cli::dispatch(argc, argv));
+  } catch (const coopref::InvalidInput& error) {
+    return fail(ExitCode::bad_input, "coopref: ", error);
+  } catch (const coopref::UndefinedBehavior& error) {
+    return fail(ExitCode::undefined_behavior, "", error);  // the rule's name comes first
+  } catch (const coopref::Unsupported& error) {
+    return fail(ExitCode::unsupported, "coopref: ", error);
+  } catch (const std::exception& error) {
+    return fail(ExitCode::failure, "coopref: ", error);
+  }
+}
