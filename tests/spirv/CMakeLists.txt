@@ -1,0 +1,1 @@
+coopref_test(spirv glsl_test.cpp LIBRARIES coopref::spirv)
