@@ -11,6 +11,7 @@ add_subdirectory(support)
 add_subdirectory(numeric)
 add_subdirectory(profiles)
 add_subdirectory(matrix)
+add_subdirectory(program)
 add_subdirectory(spirv)
 
 file(GLOB profiles CONFIGURE_DEPENDS profiles/data/*.json)

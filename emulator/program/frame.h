@@ -1,0 +1,68 @@
+// One scope instance's variables, and the statements that hand them to the matrix model.
+#pragma once
+
+#include "emulator/matrix/matrix.h"
+#include "emulator/program/evaluate.h"
+
+namespace coopref {
+
+/// What the statements of one subgroup see. Workgroup-scope matrices are shared with the others.
+class Frame : public Environment {
+ public:
+  using Matrices = std::vector<std::optional<Matrix>>;
+
+  Frame(Context& context, const Program& program, std::vector<Memory>& arrays,
+        Matrices& workgroup_matrices, std::uint32_t subgroup);
+
+  /// Performs any statement but a barrier and those that hold blocks or stand in one invocation.
+  void perform(const Statement& statement);
+  Element read(const Expr& node, std::uint32_t position) override;
+
+  Matrix& operator[](MatrixId id);
+  Element value(const Expr& expr) { return evaluate(context_, expr, *this); }
+  std::uint32_t index(const Expr& expr) { return evaluate_index(context_, expr, *this); }
+  std::uint32_t subgroup() const { return subgroup_; }
+  void set_counter(CounterId counter, std::uint32_t value);
+
+  /// Whether the two give a statement the same scalars, layouts and views.
+  bool agrees_with(Frame& other, const Statement& statement);
+
+ private:
+  std::optional<Matrix>& slot(MatrixId id);
+  Pointer pointer(ArrayId array, const Expr& element);
+  std::int64_t stride(const Expr& expr);
+  std::vector<std::uint32_t> indices(const std::vector<Expr>& exprs);
+  const TensorView* view(const std::optional<ViewId>& id) const;
+  Matrix map(MatrixId result, Call& call, const std::vector<MatrixId>& sources, bool with_position);
+
+  // A statement either gives the value of its result, or has an effect.
+  Matrix run(const op::Load& load);
+  Matrix run(const op::Fill& fill);
+  Matrix run(const op::MulAdd& product);
+  Matrix run(const op::Arithmetic& arithmetic);
+  Matrix run(const op::Negate& negation);
+  Matrix run(const op::Scale& scaling);
+  Matrix run(const op::Convert& conversion);
+  Matrix run(const op::Transpose& transposition);
+  Matrix run(const op::Reduce& reduction);
+  Matrix run(const op::PerElement& each);
+  Matrix run(const op::PerComponent& each);
+  Matrix run(const op::LoadTensor& load);
+  void run(const op::Store& store);
+  void run(const op::StoreTensor& store);
+  void run(const op::SetLayout& set);
+  void run(const op::SetView& set);
+
+  Context& context_;
+  const Program& program_;
+  std::vector<Memory>& arrays_;
+  Matrices& workgroup_matrices_;
+  std::uint32_t subgroup_;
+  Matrices matrices_;
+  std::vector<TensorLayout> layouts_;
+  std::vector<TensorView> views_;
+  std::vector<std::uint32_t> counters_;
+  std::vector<std::uint32_t> lengths_;  // 0 until asked for
+};
+
+}  // namespace coopref

@@ -1,0 +1,71 @@
+#include "emulator/program/support.h"
+
+#include "emulator/matrix/typing.h"
+#include "emulator/program/walk.h"
+
+namespace coopref {
+namespace {
+
+std::set<Feature> features_needed(const Program& program) {
+  std::set<Feature> needed;
+  if (!program.layouts.empty() || !program.views.empty()) needed.insert(Feature::tensor_addressing);
+  for (const Function& function : program.functions) {
+    if (function.record) needed.insert(Feature::block_loads);
+  }
+  for (const Statement* statement : all_statements(program.body)) {
+    const auto* conversion = statement->as<op::Convert>();
+    const auto* set = statement->as<op::SetLayout>();
+    const auto* load = statement->as<op::LoadTensor>();
+    if (statement->as<op::Reduce>()) needed.insert(Feature::reductions);
+    if (statement->as<op::PerElement>()) needed.insert(Feature::per_element_operations);
+    if (statement->as<op::Transpose>() ||
+        (conversion && program[conversion->source].use != program[conversion->result].use)) {
+      needed.insert(Feature::conversions);
+    }
+    if (set && set->field == op::LayoutField::block_size) needed.insert(Feature::block_loads);
+    if (load && load->vector_width) needed.insert(Feature::decode_vector);
+  }
+  return needed;
+}
+
+}  // namespace
+
+MulAddRequest request_for(const Program& program, const op::MulAdd& product) {
+  return request_for(program[product.a], program[product.b], program[product.c], product.saturating,
+                     product.path);
+}
+
+std::optional<std::string> why_unsupported(const Case& test, const Capabilities& capabilities) {
+  const Program& program = test.program;
+  const auto text = [](const Breach& breach) {
+    return fmt::format("{}: {}", breach.rule, breach.detail);
+  };
+  for (const Feature feature : features_needed(program)) {
+    if (!capabilities.has(feature)) return fmt::format("the feature {} is not offered", feature);
+  }
+  Scope widest = Scope::subgroup;
+  for (const MatrixVariable& matrix : program.matrices) {
+    if (const auto breach = check_listed(capabilities, test.launch, matrix.type))
+      return text(*breach);
+    widest = std::max(widest, matrix.type.scope);
+  }
+  std::uint64_t shared_size = 0;
+  for (const Array& array : program.arrays) {
+    // A device may pad each array to the alignment that matrices need.
+    if (array.storage == Storage::shared) shared_size += (array.size() + 15) / 16 * 16;
+  }
+  if (const auto breach = check_launch(capabilities, test.launch, widest, shared_size)) {
+    return text(*breach);
+  }
+  for (const Statement* statement : all_statements(program.body)) {
+    const auto* product = statement->as<op::MulAdd>();
+    if (!product) continue;
+    if (const auto breach =
+            check_listed(capabilities, test.launch, request_for(program, *product))) {
+      return text(*breach);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace coopref

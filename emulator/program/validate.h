@@ -1,0 +1,11 @@
+#pragma once
+
+#include "emulator/program/case.h"
+
+namespace coopref {
+
+/// Throws InvalidInput unless every name is declared, every type fits and every size is within
+/// the limits. All else that takes a case relies on this.
+void validate(const Case& test);
+
+}  // namespace coopref
