@@ -9,15 +9,6 @@ std::string format_as(const Agent& agent) {
   return text;
 }
 
-bool Access::happens_before(const Access& later) const {
-  if (agent.workgroup != later.agent.workgroup) return false;
-  if (workgroup_epoch < later.workgroup_epoch) return true;
-  if (agent.subgroup == Agent::all || agent.subgroup != later.agent.subgroup) return false;
-  if (subgroup_epoch < later.subgroup_epoch) return true;
-  // Lanes do not run in lockstep: without a barrier, only one lane's own accesses are ordered.
-  return agent.lane != Agent::all && agent.lane == later.agent.lane;
-}
-
 Context::Context(const Profile& profile, const Launch& launch, Options options)
     : profile_(&profile), launch_(launch), options_(std::move(options)) {
   for (Epochs& epochs : epochs_) epochs.subgroups.resize(launch.subgroups);
@@ -31,20 +22,30 @@ void Context::barrier(Scope scope, Storage storage) {
 
 Access Context::access(Storage storage) const {
   const Epochs& epochs = epochs_[static_cast<int>(storage)];
-  return {agent, site, epochs.workgroup,
-          agent.subgroup == Agent::all ? 0 : epochs.subgroups[agent.subgroup]};
+  return {agent,
+          site,
+          epochs.workgroup,
+          agent.subgroup == Agent::all ? 0 : epochs.subgroups[agent.subgroup],
+          private_access && storage == Storage::buffer,
+          acquired};
 }
 
 std::string Context::describe(std::uint32_t at, const Agent& by) const {
   return describe_site ? fmt::format("{} ({})", describe_site(at), by) : format_as(by);
 }
 
+std::string Context::message(Rule rule, std::string_view detail) const {
+  return fmt::format("{}: {}: {}", rule, describe(site, agent), detail);
+}
+
 void Context::report(Rule rule, std::string_view detail) const {
-  if (!can_be_allowed(rule) || !options_.allowed.contains(rule)) fail(rule, detail);
+  if (!can_be_allowed(rule)) fail(rule, detail);
+  if (!options_.checks || options_.allowed.contains(rule)) return;
+  if (!tolerate || !tolerate(rule, detail)) fail(rule, detail);
 }
 
 void Context::fail(Rule rule, std::string_view detail) const {
-  throw UndefinedBehavior(fmt::format("{}: {}: {}", rule, describe(site, agent), detail));
+  throw UndefinedBehavior(message(rule, detail));
 }
 
 void Context::enforce(const std::optional<Breach>& breach) const {

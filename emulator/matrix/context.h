@@ -33,8 +33,18 @@ struct Access {
   Agent agent;
   std::uint32_t site = 0;
   std::uint32_t workgroup_epoch = 0, subgroup_epoch = 0;
+  bool is_private = false;  // lacks NonPrivatePointer, so that barriers do not cover it
+  bool acquired = false;    // its workgroup has synchronized with the others through an atomic
 
-  bool happens_before(const Access& later) const;
+  bool happens_before(const Access& later) const {
+    if (agent.workgroup != later.agent.workgroup) return later.acquired;
+    if (workgroup_epoch < later.workgroup_epoch) return true;
+    if (agent.subgroup == Agent::all || agent.subgroup != later.agent.subgroup) return false;
+    if (subgroup_epoch < later.subgroup_epoch) return true;
+    // Lanes do not run in lockstep: without a barrier, only one lane's own accesses are ordered.
+    return agent.lane != Agent::all && agent.lane == later.agent.lane;
+  }
+  bool operator==(const Access&) const = default;
 };
 
 struct Options {
@@ -42,6 +52,7 @@ struct Options {
   bool robust = false;  // stray strided reads give zero, and stray strided writes are dropped
   std::optional<std::uint64_t> lane_shuffle;  // a seed that scrambles every lane layout
   bool classify = true;                       // track Reliance and Leeway, which only a judge needs
+  bool checks = true;                         // without them, every rule that can be allowed is
 };
 
 /// What a run has needed beyond the specifications.
@@ -63,11 +74,16 @@ class Context {
   Agent agent;
   std::uint32_t site = 0;
   std::function<std::string(std::uint32_t site)> describe_site;
+  bool private_access = false, acquired = false;  // as in Access
+
+  /// If set, has the last word on a breach that could be allowed: true lets the run go on.
+  std::function<bool(Rule rule, std::string_view detail)> tolerate;
 
   /// The agent's subgroup, or its workgroup, passes a barrier that covers `storage`.
   void barrier(Scope scope, Storage storage);
   Access access(Storage storage) const;
   std::string describe(std::uint32_t at, const Agent& by) const;
+  std::string message(Rule rule, std::string_view detail) const;
 
   /// Throws UndefinedBehavior unless the rule is allowed.
   void report(Rule rule, std::string_view detail) const;

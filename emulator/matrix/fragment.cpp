@@ -101,11 +101,16 @@ Fragments::Fragments(Context& context, const Matrix& matrix)
   for (const std::uint32_t element : layout_.elements) slots_.push_back(matrix.elements[element]);
 }
 
-std::size_t Fragments::slot(std::uint32_t invocation, std::uint32_t index) const {
-  if (index >= layout_.length) {
-    context_.fail(Rule::component_index, fmt::format("component {} of {}, whose length is {}",
-                                                     index, type_, layout_.length));
+void check_component(const Context& context, const MatrixType& type, const LaneLayout& layout,
+                     std::uint32_t index) {
+  if (index >= layout.length) {
+    context.fail(Rule::component_index,
+                 fmt::format("component {} of {}, whose length is {}", index, type, layout.length));
   }
+}
+
+std::size_t Fragments::slot(std::uint32_t invocation, std::uint32_t index) const {
+  check_component(context_, type_, layout_, index);
   return std::size_t{invocation} * layout_.length + index;
 }
 

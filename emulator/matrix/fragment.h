@@ -46,6 +46,9 @@ class Fragments {
   std::vector<Element> slots_;
 };
 
+void check_component(const Context& context, const MatrixType& type, const LaneLayout& layout,
+                     std::uint32_t index);
+
 /// OpCooperativeMatrixLengthKHR.
 std::uint32_t length(Context& context, const MatrixType& type);
 

@@ -11,8 +11,12 @@ Memory::Memory(std::string name, Bytes contents, Writable writable)
   if (writable == Writable::yes) races_.emplace(bytes_.size());
 }
 
-Memory::Memory(std::string name, Storage storage, std::size_t size)
-    : name_(std::move(name)), storage_(storage), bytes_(size), races_(size), undefined_(size, 1) {}
+Memory::Memory(std::string name, Storage storage, std::size_t size, bool zeroed)
+    : name_(std::move(name)),
+      storage_(storage),
+      bytes_(size),
+      races_(size),
+      undefined_(zeroed ? 0 : size, 1) {}
 
 const StoredLeeway* Memory::leeway_at(std::size_t offset) const {
   if (leeways_.empty() || leeways_[offset].leeway().none()) return nullptr;
@@ -24,44 +28,49 @@ const StoredLeeway* Memory::leeway_at(std::size_t offset) const {
   return &first;
 }
 
+bool Memory::is_defined(std::uint64_t offset, std::uint64_t size) const {
+  const std::uint8_t* marks = undefined_.data() + offset;
+  for (; size >= sizeof(Bits); size -= sizeof(Bits), marks += sizeof(Bits)) {
+    if (read_bits(marks, sizeof(Bits)) != 0) return false;
+  }
+  return std::all_of(marks, marks + size, std::logical_not());
+}
+
 Memory::Transfer::Transfer(Context& context, Memory& memory, Robustness robustness)
     : context_(context),
       memory_(memory),
       robust_(robustness == Robustness::if_enabled && context.options().robust &&
-              memory.storage_ == Storage::buffer) {
-  if (memory.races_) access_ = memory.races_->begin(context.access(memory.storage_));
+              memory.storage_ == Storage::buffer),
+      detects_races_(memory.races_ && context.options().checks) {
+  if (memory.mutex_) lock_ = std::unique_lock(*memory.mutex_);
 }
 
 void Memory::Transfer::read(std::uint64_t offset, Elements& to, std::size_t first,
                             std::size_t count) {
   const std::uint32_t size = size_of(to.type());
-  if (!in_bounds(offset, count * size)) {
-    for (std::size_t i = 0; i < count; ++i) to.set(first + i, read(offset + i * size, to.type()));
+  if (const std::uint8_t* bytes = read_plain(offset, count * size)) {
+    std::memcpy(&to.bytes()[first * size], bytes, count * size);
+    for (std::size_t i = 0; to.has_leeway() && i < count; ++i) to.set_leeway(first + i, {});
     return;
   }
-  note_read(offset, count * size);
-  std::memcpy(&to.bytes()[first * size], &memory_.bytes_[offset], count * size);
-  if (memory_.has_marks() || to.has_leeway()) {
-    for (std::size_t i = 0; i < count; ++i) {
-      to.set_leeway(first + i, load_leeway(offset + i * size, to.type()));
-    }
-  }
+  for (std::size_t i = 0; i < count; ++i) to.set(first + i, read(offset + i * size, to.type()));
 }
 
 void Memory::Transfer::write(std::uint64_t offset, const Elements& from, std::size_t first,
                              std::size_t count) {
   const std::uint32_t size = size_of(from.type());
-  if (!in_bounds(offset, count * size)) {
-    for (std::size_t i = 0; i < count; ++i) write(offset + i * size, from.type(), from[first + i]);
+  if (std::uint8_t* bytes = from.has_leeway() ? nullptr : write_plain(offset, count * size)) {
+    std::memcpy(bytes, &from.bytes()[first * size], count * size);
     return;
   }
-  note_write(offset, count * size);
-  std::memcpy(&memory_.bytes_[offset], &from.bytes()[first * size], count * size);
-  if (memory_.has_marks() || from.has_leeway()) {
-    for (std::size_t i = 0; i < count; ++i) {
-      store_leeway(offset + i * size, from.type(), from.leeway(first + i));
-    }
-  }
+  for (std::size_t i = 0; i < count; ++i) write(offset + i * size, from.type(), from[first + i]);
+}
+
+std::uint8_t* Memory::Transfer::write_plain(std::uint64_t offset, std::uint64_t size) {
+  if (!in_bounds(offset, size) || !memory_.leeways_.empty()) return nullptr;
+  note(Kind::write, offset, size);
+  if (!memory_.undefined_.empty()) std::memset(memory_.undefined_.data() + offset, 0, size);
+  return memory_.bytes_.data() + offset;
 }
 
 Element Memory::Transfer::read(std::uint64_t offset, Type type) {
@@ -70,54 +79,57 @@ Element Memory::Transfer::read(std::uint64_t offset, Type type) {
     stray("reads", offset, size);
     return {};
   }
-  note_read(offset, size);
+  note(Kind::read, offset, size);
   return {read_bits(&memory_.bytes_[offset], size), load_leeway(offset, type)};
 }
 
 void Memory::Transfer::write(std::uint64_t offset, Type type, const Element& element) {
   const std::uint32_t size = size_of(type);
   if (!in_bounds(offset, size)) return stray("writes", offset, size);
-  note_write(offset, size);
+  note(Kind::write, offset, size);
   write_bits(&memory_.bytes_[offset], size, element.bits);
   store_leeway(offset, type, element.leeway);
-}
-
-bool Memory::Transfer::in_bounds(std::uint64_t offset, std::uint64_t size) const {
-  return offset <= memory_.bytes_.size() && size <= memory_.bytes_.size() - offset;
 }
 
 void Memory::Transfer::stray(std::string_view verb, std::uint64_t offset,
                              std::uint32_t size) const {
   if (robust_) return;
-  context_.report(Rule::out_of_bounds,
-                  fmt::format("{} bytes {} to {} of {}, which has {}", verb, offset,
-                              offset + size - 1, memory_.name_, memory_.bytes_.size()));
+  context_.report(Rule::out_of_bounds, fmt::format("{} bytes {} to {} of {}, which has {}", verb,
+                                                   static_cast<std::int64_t>(offset),
+                                                   static_cast<std::int64_t>(offset + size - 1),
+                                                   memory_.name_, memory_.bytes_.size()));
 }
 
-void Memory::Transfer::note_read(std::uint64_t offset, std::uint64_t size) {
-  if (!memory_.races_) return;
-  if (const auto conflict = memory_.races_->read(access_, offset, size)) report(*conflict, "reads");
-}
-
-void Memory::Transfer::note_write(std::uint64_t offset, std::uint64_t size) {
-  const auto conflict = memory_.races_.value().write(access_, offset, size);
-  if (conflict) report(*conflict, "writes");
+void Memory::Transfer::detect_races(Kind kind, std::uint64_t offset, std::uint64_t size) {
+  const bool writes = kind == Kind::write;
+  RaceDetector& races = *memory_.races_;
+  RaceDetector::AccessId& id = accesses_[writes];
+  if (id == RaceDetector::none) {
+    if (atomic_) kind = writes ? Kind::atomic_write : Kind::atomic_read;
+    accesses_ = {};  // `begin` may renumber
+    id = races.begin(context_.access(memory_.storage_), kind);
+  }
+  if (const auto conflict = races.touch(id, context_.agent.lane, offset, size)) {
+    report(*conflict, writes ? "writes" : "reads");
+  }
 }
 
 void Memory::Transfer::report(const RaceDetector::Conflict& conflict, std::string_view verb) const {
-  if (conflict.id == access_) {
+  using enum RaceDetector::Distance;
+  if (conflict.with_itself) {
     return context_.report(Rule::overlapping_store, fmt::format("two elements go to byte {} of {}",
                                                                 conflict.offset, memory_.name_));
   }
-  const Access& other = conflict.access;
-  const Agent& agent = context_.agent;
-  const bool one_subgroup = other.agent.workgroup == agent.workgroup &&
-                            other.agent.subgroup == agent.subgroup && agent.subgroup != Agent::all;
-  context_.report(
-      one_subgroup ? Rule::data_race_in_subgroup : Rule::data_race,
-      fmt::format("{} byte {} of {}, which {} {} with no barrier between", verb, conflict.offset,
-                  memory_.name_, context_.describe(other.site, other.agent),
-                  conflict.wrote ? "wrote" : "read"));
+  const std::string what =
+      fmt::format("{} byte {} of {}, which {} {}", verb, conflict.offset, memory_.name_,
+                  context_.describe(conflict.access.site, conflict.access.agent),
+                  conflict.wrote ? "wrote" : "read");
+  if (conflict.distance == ordered_but_private) {
+    return context_.report(Rule::private_access,
+                           what + "; a barrier orders them only if the buffer is coherent");
+  }
+  context_.report(conflict.distance == in_subgroup ? Rule::data_race_in_subgroup : Rule::data_race,
+                  what + " with no barrier between");
 }
 
 Leeway Memory::Transfer::load_leeway(std::uint64_t offset, Type type) const {
@@ -141,7 +153,8 @@ void Memory::Transfer::store_leeway(std::uint64_t offset, Type type, const Leewa
     context_.report(Rule::uninitialized,
                     fmt::format("an undefined value reaches byte {} of {}", offset, memory_.name_));
   }
-  if (leeway.undefined) memory_.undefined_.resize(memory_.bytes_.size());
+  if (leeway.undefined && context_.options().checks)
+    memory_.undefined_.resize(memory_.bytes_.size());
   if (!memory_.undefined_.empty()) {
     write_bits(&memory_.undefined_[offset], size, leeway.undefined ? ~Bits{0} : 0);
   }

@@ -8,6 +8,7 @@ namespace coopref {
 enum class Rule : std::uint8_t {
   // The emulator can go on after these, so they may be allowed.
   unlisted_type,
+  unlisted_feature,
   invalid_launch,
   misaligned,
   ambiguous_alignment,
@@ -15,6 +16,7 @@ enum class Rule : std::uint8_t {
   out_of_bounds,
   data_race,
   data_race_in_subgroup,
+  private_access,
   overlapping_store,
   uninitialized,
   saturating_overflow,
@@ -44,18 +46,21 @@ enum class Rule : std::uint8_t {
   decode_vector_width,
   tangled_callback,
   reduce_shape,
+  unreachable,
+  step_limit,
 };
 
 constexpr auto names(Rule) {
-  return name_list("unlisted-type", "invalid-launch", "misaligned", "ambiguous-alignment",
-                   "store-stride", "out-of-bounds", "data-race", "data-race-in-subgroup",
-                   "overlapping-store", "uninitialized", "saturating-overflow", "integer-division",
-                   "float-to-integer", "conflicting-copies", "layout-stride", "tensor-coordinate",
-                   "tensor-wrap", "clamp-extent", "wide-clamp-value", "decoder-mismatch",
-                   "non-uniform", "divergent", "type-mismatch", "no-arithmetic",
-                   "ambiguous-mul-add", "negative-stride", "storage-class", "component-index",
-                   "tensor-rank", "view-permutation", "view-rank", "zero-extent", "store-block",
-                   "decode-vector-width", "tangled-callback", "reduce-shape");
+  return name_list(
+      "unlisted-type", "unlisted-feature", "invalid-launch", "misaligned", "ambiguous-alignment",
+      "store-stride", "out-of-bounds", "data-race", "data-race-in-subgroup", "private-access",
+      "overlapping-store", "uninitialized", "saturating-overflow", "integer-division",
+      "float-to-integer", "conflicting-copies", "layout-stride", "tensor-coordinate", "tensor-wrap",
+      "clamp-extent", "wide-clamp-value", "decoder-mismatch", "non-uniform", "divergent",
+      "type-mismatch", "no-arithmetic", "ambiguous-mul-add", "negative-stride", "storage-class",
+      "component-index", "tensor-rank", "view-permutation", "view-rank", "zero-extent",
+      "store-block", "decode-vector-width", "tangled-callback", "reduce-shape", "unreachable",
+      "step-limit");
 }
 
 constexpr bool can_be_allowed(Rule rule) { return rule < Rule::divergent; }
