@@ -1,0 +1,22 @@
+find_package(reproc++ REQUIRED)
+find_package(Threads REQUIRED)
+find_package(VulkanHeaders REQUIRED)
+# Headers alone: the libraries are opened at run time. FindCUDAToolkit would prefer the system's.
+find_path(NVRTC_INCLUDE_DIR nvrtc.h REQUIRED
+  PATH_SUFFIXES targets/x86_64-linux/include targets/sbsa-linux/include
+  PATHS ${CMAKE_PREFIX_PATH} /usr/local/cuda)
+
+add_library(coopref_runners STATIC
+  device.cpp emulator_runner.cpp messages.cpp runner.cpp source_writer.cpp worker.cpp
+  cuda/back_end.cpp cuda/instructions.cpp cuda/runner.cpp
+  vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/instance.cpp vulkan/physical_device.cpp
+  vulkan/runner.cpp)
+target_include_directories(coopref_runners SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
+target_compile_definitions(coopref_runners PRIVATE COOPREF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(coopref_runners
+  PUBLIC coopref::emulator
+  PRIVATE coopref::spirv reproc++ Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})
+
+set(prelude scalars.cuh matrix.cuh mma.cuh wmma.cuh tensor.cuh) # each builds on those before it
+list(TRANSFORM prelude PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude/)
+coopref_embed(coopref_runners cuda_prelude ${prelude})

@@ -1,0 +1,183 @@
+#include "device_runners/cuda/runner.h"
+
+#include <utility>
+
+#include <cuda.h>
+#include <nvrtc.h>
+
+#include "device_runners/cuda/instructions.h"
+#include "device_runners/library.h"
+
+namespace coopref {
+namespace {
+
+struct Nvrtc {
+  Library library{"libnvrtc.so.13"};
+  COOPREF_IMPORT(nvrtcVersion);
+  COOPREF_IMPORT(nvrtcGetErrorString);
+  COOPREF_IMPORT(nvrtcCreateProgram);
+  COOPREF_IMPORT(nvrtcDestroyProgram);
+  COOPREF_IMPORT(nvrtcCompileProgram);
+  COOPREF_IMPORT(nvrtcGetProgramLogSize);
+  COOPREF_IMPORT(nvrtcGetProgramLog);
+  COOPREF_IMPORT(nvrtcGetCUBINSize);
+  COOPREF_IMPORT(nvrtcGetCUBIN);
+
+  static const Nvrtc& get() {
+    static const Nvrtc nvrtc;
+    return nvrtc;
+  }
+
+  void check(nvrtcResult result) const {
+    if (result != NVRTC_SUCCESS) throw Error(nvrtcGetErrorString(result));
+  }
+};
+
+struct Driver {
+  Library library{"libcuda.so.1"};
+  COOPREF_IMPORT(cuInit);
+  COOPREF_IMPORT(cuGetErrorName);
+  COOPREF_IMPORT(cuDriverGetVersion);
+  COOPREF_IMPORT(cuDeviceGetCount);
+  COOPREF_IMPORT(cuDeviceGet);
+  COOPREF_IMPORT(cuDeviceGetName);
+  COOPREF_IMPORT(cuDeviceGetAttribute);
+  COOPREF_IMPORT(cuDevicePrimaryCtxRetain);
+  COOPREF_IMPORT(cuCtxSetCurrent);
+  COOPREF_IMPORT(cuStreamSynchronize);
+  COOPREF_IMPORT(cuModuleLoadData);
+  COOPREF_IMPORT(cuModuleUnload);
+  COOPREF_IMPORT(cuModuleGetFunction);
+  COOPREF_IMPORT(cuMemAlloc);
+  COOPREF_IMPORT(cuMemFree);
+  COOPREF_IMPORT(cuMemcpyHtoD);
+  COOPREF_IMPORT(cuMemcpyDtoH);
+  COOPREF_IMPORT(cuLaunchKernel);
+
+  void check(CUresult result) const {
+    if (result == CUDA_SUCCESS) return;
+    const char* name = "an unknown CUDA error";
+    cuGetErrorName(result, &name);
+    throw Error(name);
+  }
+};
+
+class CudaRunner : public Runner {
+ public:
+  explicit CudaRunner(std::uint32_t index) {
+    int count = 0;
+    if (const CUresult result = cu_.cuInit(0); result != CUDA_ERROR_NO_DEVICE) {
+      cu_.check(result);
+      cu_.check(cu_.cuDeviceGetCount(&count));
+    }
+    if (std::cmp_greater_equal(index, count)) {
+      throw Unsupported(fmt::format("the number of CUDA devices is {}", count));
+    }
+    CUdevice device = 0;
+    cu_.check(cu_.cuDeviceGet(&device, static_cast<int>(index)));
+    describe(device, index);
+    CUcontext context = nullptr;
+    cu_.check(cu_.cuDevicePrimaryCtxRetain(&context, device));
+    cu_.check(cu_.cuCtxSetCurrent(context));
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+
+  void compile(const Kernel& kernel) override {
+    kernel_ = kernel;
+    if (module_) cu_.check(cu_.cuModuleUnload(std::exchange(module_, nullptr)));
+    cu_.check(
+        cu_.cuModuleLoadData(&module_, compile_cuda(kernel.source, info_.architecture).data()));
+    cu_.check(cu_.cuModuleGetFunction(&function_, module_, kernel.entry_point.c_str()));
+  }
+
+  // An error ends the worker, so nothing needs freeing on that path.
+  void run(Buffers& buffers) override {
+    constexpr std::size_t alignment = 256;
+    std::vector<CUdeviceptr> addresses;
+    std::size_t total = 0;
+    for (const Bytes& contents : buffers) {
+      addresses.push_back(total);
+      total += (contents.size() / alignment + 1) * alignment;
+    }
+    addresses.push_back(total);  // of the scratch
+    CUdeviceptr base = 0;
+    cu_.check(cu_.cuMemAlloc(&base, total + kernel_.scratch_size + 1));
+    for (CUdeviceptr& address : addresses) address += base;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      if (!buffers[i].empty())
+        cu_.check(cu_.cuMemcpyHtoD(addresses[i], buffers[i].data(), buffers[i].size()));
+    }
+    std::vector<void*> parameters;
+    parameters.reserve(kernel_.bindings.size() + 1);
+    for (const Kernel::Binding& binding : kernel_.bindings)
+      parameters.push_back(&addresses.at(binding.buffer));
+    parameters.push_back(&addresses.back());
+    const auto [x, y, z] = kernel_.workgroups;
+    cu_.check(cu_.cuLaunchKernel(function_, x, y, z, kernel_.workgroup_size, 1, 1, 0, nullptr,
+                                 parameters.data(), nullptr));
+    cu_.check(cu_.cuStreamSynchronize(nullptr));
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      if (!buffers[i].empty())
+        cu_.check(cu_.cuMemcpyDtoH(buffers[i].data(), addresses[i], buffers[i].size()));
+    }
+    cu_.check(cu_.cuMemFree(base));
+  }
+
+ private:
+  void describe(CUdevice device, std::uint32_t index) {
+    std::array<char, 256> name{};
+    int major = 0, minor = 0, driver = 0, nvrtc_major = 0, nvrtc_minor = 0;
+    cu_.check(cu_.cuDeviceGetName(name.data(), name.size(), device));
+    cu_.check(
+        cu_.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    cu_.check(
+        cu_.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+    cu_.check(cu_.cuDriverGetVersion(&driver));
+    Nvrtc::get().check(Nvrtc::get().nvrtcVersion(&nvrtc_major, &nvrtc_minor));
+    info_.id = {Api::cuda, index};
+    info_.name = name.data();
+    info_.driver = fmt::format("CUDA {}.{}, NVRTC {}.{}", driver / 1000, driver % 1000 / 10,
+                               nvrtc_major, nvrtc_minor);
+    info_.architecture = 10 * major + minor;
+    info_.capabilities = cuda_capabilities(info_.architecture);
+  }
+
+  Driver cu_;
+  DeviceInfo info_;
+  Kernel kernel_;
+  CUmodule module_ = nullptr;
+  CUfunction function_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> open_cuda(std::uint32_t index) {
+  return std::make_unique<CudaRunner>(index);
+}
+
+std::string compile_cuda(const std::string& source, std::uint32_t architecture) {
+  const Nvrtc& nvrtc = Nvrtc::get();
+  nvrtcProgram program = nullptr;
+  nvrtc.check(nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(nvrtc.nvrtcDestroyProgram)> owner(
+      &program, nvrtc.nvrtcDestroyProgram);
+  // Only sm_90a has wgmma.
+  const std::string target =
+      fmt::format("-arch=sm_{}{}", architecture, architecture == 90 ? "a" : "");
+  const std::array options{target.c_str(), "-std=c++17", "-fmad=false", "-w"};
+  const auto fetch = [&](auto get_size, auto get) {
+    std::size_t size = 0;
+    nvrtc.check(get_size(program, &size));
+    std::string bytes(size, '\0');
+    nvrtc.check(get(program, bytes.data()));
+    return bytes;
+  };
+  if (nvrtc.nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
+    throw Error(fmt::format("NVRTC: {:.1000}",
+                            fetch(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog).c_str()));
+  }
+  return fetch(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
+}
+
+}  // namespace coopref

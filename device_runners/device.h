@@ -1,0 +1,49 @@
+// A device behind a worker process, which is replaced whenever it dies or hangs.
+#pragma once
+
+#include <chrono>
+
+#include "device_runners/runner.h"
+
+namespace coopref {
+
+enum class Phase : std::uint8_t { compile, run };
+constexpr auto names(Phase) { return name_list("compile", "run"); }
+
+struct Outcome {
+  enum class Status : std::uint8_t { done, unsupported, crash, timeout };
+
+  Status status = Status::done;
+  Phase phase = Phase::run;  // in which it ended
+  std::string message;
+  Buffers buffers;
+};
+
+class Device {
+ public:
+  using Seconds = std::chrono::duration<double>;
+
+  /// `command` starts a program that calls `serve`. `timeout` holds for each phase.
+  /// Throws Unsupported if there is no such device, and Error if it fails to open.
+  Device(std::vector<std::string> command, Seconds timeout);
+  Device(Device&&) noexcept;
+  ~Device();
+
+  const DeviceInfo& info() const { return info_; }
+
+  /// After a timeout it tries once more, with four times the limit.
+  Outcome execute(const Kernel& kernel, const Buffers& inputs);
+
+ private:
+  class Worker;
+
+  void start();
+  Outcome attempt(const Kernel& kernel, const Buffers& inputs, Seconds limit);
+
+  std::vector<std::string> command_;
+  Seconds timeout_;
+  DeviceInfo info_;
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace coopref

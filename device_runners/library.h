@@ -1,0 +1,35 @@
+#pragma once
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "coopref/error.h"
+
+namespace coopref {
+
+/// A driver's library, opened at run time so that one binary starts on any machine. It stays open.
+class Library {
+ public:
+  explicit Library(const char* name) : name_(name), handle_(dlopen(name, RTLD_NOW)) {
+    if (!handle_) throw Unsupported(dlerror());
+  }
+
+  template <class Function>
+  Function* symbol(const char* name) const {
+    void* address = dlsym(handle_, name);
+    if (!address) throw Unsupported(fmt::format("{} is too old to have {}", name_, name));
+    return reinterpret_cast<Function*>(address);
+  }
+
+ private:
+  const char* name_;
+  void* handle_;
+};
+
+}  // namespace coopref
+
+// Declares a member that points to the function of this name in `library`. Headers rename some
+// functions by macro to their current version, so the name is expanded before it is quoted.
+#define COOPREF_QUOTE(name) #name
+#define COOPREF_IMPORT(name) \
+  decltype(&::name) name = library.symbol<decltype(::name)>(COOPREF_QUOTE(name))

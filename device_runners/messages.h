@@ -1,0 +1,35 @@
+// What a Device and its worker say to each other: CBOR, each message after its length.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "device_runners/runner.h"
+
+namespace coopref {
+
+/// A kernel to compile, or else buffers to run the last one on.
+struct Request {
+  std::optional<Kernel> kernel;
+  Buffers buffers;
+};
+
+/// The answer to a request. A worker sends one unasked, with `info`, once its device is open.
+struct Reply {
+  enum class Status : std::uint8_t { done, unsupported, invalid, failed };
+
+  Status status = Status::done;
+  std::string message;
+  std::optional<DeviceInfo> info;
+  Buffers buffers;
+};
+
+Bytes encode(const Request& request);
+Bytes encode(const Reply& reply);
+
+/// Fills all of the span from the other side, or returns false.
+using Receive = std::function<bool(std::span<std::uint8_t>)>;
+std::optional<Request> receive_request(const Receive& receive);
+std::optional<Reply> receive_reply(const Receive& receive);
+
+}  // namespace coopref

@@ -1,0 +1,82 @@
+// Runners only run: a back end lowers a case to a kernel, and a runner compiles and launches it.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "emulator/program/case.h"
+
+namespace coopref {
+
+enum class Api : std::uint8_t { emulator, vulkan, cuda };
+constexpr auto names(Api) { return name_list("emulator", "vulkan", "cuda"); }
+
+/// A device as users name it: "emulator", "vulkan", "cuda:1".
+struct DeviceId {
+  Api api = Api::emulator;
+  std::uint32_t index = 0;
+};
+DeviceId parse_device_id(std::string_view text);
+std::string format_as(const DeviceId& id);
+
+struct DeviceInfo {
+  DeviceId id;
+  std::string name, driver;
+  Capabilities capabilities;
+  /// Vulkan: the float widths for which each execution mode can be asked for.
+  std::vector<std::uint32_t> preserves_specials, preserves_subnormals, rounds_to_even;
+  /// CUDA: the compute capability, as in 90.
+  std::uint32_t architecture = 0;
+};
+
+struct Kernel {
+  struct Binding {
+    std::uint32_t set = 0, binding = 0;
+    std::uint32_t buffer = 0;  // an index into the run's buffers; CUDA passes them in this order
+    bool uniform = false;
+  };
+  struct Constant {
+    std::uint32_t id;
+    Bytes value;
+  };
+
+  std::string source;                // GLSL, CUDA C++, or for the emulator the case itself
+  std::vector<std::uint32_t> spirv;  // in place of GLSL
+  std::string entry_point = "main";
+  std::vector<Binding> bindings;
+  std::vector<Constant> specialization;
+  Bytes push_constants;
+  Buffers own_buffers;             // the back end's, numbered after those of the run
+  std::uint64_t scratch_size = 0;  // CUDA: a last parameter points to so many undefined bytes
+  std::array<std::uint32_t, 3> workgroups = {1, 1, 1};
+  std::uint32_t workgroup_size = 0;  // CUDA; a shader states its own
+  std::uint32_t subgroup_size = 0;   // Vulkan pins it, with full subgroups, unless it is 0
+};
+
+/// A driver in this process. Only workers make one; all others use Device.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+  /// Replaces the previous kernel. Throws Unsupported for one that must not reach the driver.
+  virtual void compile(const Kernel& kernel) = 0;
+  /// Launches the kernel, and leaves in `buffers` what it left.
+  virtual void run(Buffers& buffers) = 0;
+};
+
+struct RunnerOptions {
+  DeviceId device;
+  std::string profile = "exact";  // that the emulator acts as
+  bool validate = false;          // Vulkan: any message of the validation layer is an error
+};
+
+/// Throws Unsupported if there is no such device.
+std::unique_ptr<Runner> open_runner(const RunnerOptions& options);
+
+/// The kernel that performs a case on a device. Its buffers are the case's inputs.
+Kernel lower(const Case& test, const DeviceInfo& device);
+
+}  // namespace coopref

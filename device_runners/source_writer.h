@@ -1,0 +1,55 @@
+// What the GLSL and CUDA back ends share: both languages have C's statements and operators.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "emulator/program/case.h"
+
+namespace coopref {
+
+class SourceWriter {
+ public:
+  virtual ~SourceWriter() = default;
+
+ protected:
+  explicit SourceWriter(const Case& test) : test_(test), program_(test.program) {}
+
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    add_line(fmt::format(format, std::forward<Args>(args)...));
+  }
+  /// The lines written since the last call.
+  std::string take_lines() { return std::exchange(lines_, {}); }
+
+  /// Writes loops and branches, and hands the other statements to `write`.
+  void write_block(const Block& block);
+  virtual void write(const Statement& statement) = 0;
+  virtual std::string text(const Expr& expr) = 0;
+  std::string texts(const std::vector<Expr>& exprs);
+
+  /// The matrix as an lvalue, wherever its home is, and the declaration that goes with that.
+  std::string name(MatrixId id) const;
+  std::string declaration(MatrixId id, std::string_view type,
+                          std::string_view qualifier = "") const;
+  std::string argument_name(const Expr& argument) const;
+
+  /// An unsigned expression for 32 bits of a constant: a literal, `k3`, or `constants[3]`.
+  std::string word(const Expr& constant, int which = 0);
+  /// The contents of the buffer `constants`.
+  Bytes runtime_constants() const;
+
+  const Case& test_;
+  const Program& program_;
+  const Function* function_ = nullptr;  // the one being written
+  std::vector<std::uint32_t> specialization_words_;
+
+ private:
+  void add_line(const std::string& text);
+
+  std::string lines_;
+  std::size_t depth_ = 0;
+  std::vector<std::uint32_t> runtime_words_;
+};
+
+}  // namespace coopref

@@ -1,0 +1,379 @@
+#include "device_runners/vulkan/back_end.h"
+
+#include <algorithm>
+
+#include "device_runners/vulkan/glsl_scalars.h"
+#include "emulator/program/walk.h"
+
+namespace coopref {
+namespace {
+
+constexpr std::string_view matrix2 = "GL_NV_cooperative_matrix2";
+
+template <class Enum, class... Texts>
+std::string_view spell(Enum value, Texts... spellings) {
+  static_assert(sizeof...(Texts) == names(Enum{}).size());
+  return name_list(spellings...)[static_cast<std::size_t>(value)];
+}
+
+std::string_view spell(Scope scope) {
+  return spell(scope, "gl_ScopeSubgroup", "gl_ScopeWorkgroup");
+}
+
+std::string_view spell(MemoryLayout layout) {
+  return spell(layout, "gl_CooperativeMatrixLayoutRowMajor",
+               "gl_CooperativeMatrixLayoutColumnMajor");
+}
+
+std::string type_arguments(const TensorLayoutType& type) {
+  return fmt::format(
+      "{}, gl_CooperativeMatrixClampMode{}NV", type.rank,
+      spell(type.clamp_mode, "Undefined", "Constant", "ClampToEdge", "Repeat", "MirrorRepeat"));
+}
+
+std::string type_arguments(const TensorViewType& type) {
+  return fmt::format("{}, {}, {}", type.rank(), type.has_dimensions,
+                     fmt::join(type.permutation, ", "));
+}
+
+class GlslWriter : private GlslScalars {
+ public:
+  GlslWriter(const Case& test, const DeviceInfo& device) : GlslScalars(test), device_(device) {}
+
+  Kernel kernel() && {
+    // What the header declares is only known once all else is written.
+    write_arrays();
+    for (FunctionId id; id.index < program_.functions.size(); ++id.index) write_function(id);
+    write_main();
+    const std::string definitions = take_lines();
+    write_header();
+    kernel_.source = take_lines() + definitions;
+    kernel_.own_buffers = {runtime_constants()};
+    kernel_.workgroups[0] = test_.launch.workgroups;
+    kernel_.subgroup_size = test_.launch.subgroup_size;
+    return std::move(kernel_);
+  }
+
+ private:
+  void write_header() {
+    line("#version 460");
+    line("#pragma use_vulkan_memory_model");
+    extensions_.insert({"GL_KHR_cooperative_matrix", "GL_KHR_memory_scope_semantics",
+                        "GL_KHR_shader_subgroup_basic", "GL_EXT_shader_explicit_arithmetic_types",
+                        "GL_EXT_spirv_intrinsics"});
+    for (const std::string_view extension : extensions_) line("#extension {} : require", extension);
+    const auto pin = [&](const auto& widths, std::string_view name, int capability, int mode) {
+      for (const std::uint32_t width : widths) {
+        line("spirv_execution_mode(capabilities = [{}], {}, {});  // {}", capability, mode, width,
+             name);
+      }
+    };
+    pin(device_.preserves_subnormals, "DenormPreserve", 4464, 4459);
+    pin(device_.preserves_specials, "SignedZeroInfNanPreserve", 4466, 4461);
+    pin(device_.rounds_to_even, "RoundingModeRTE", 4467, 4462);
+    line("layout(local_size_x = {}) in;", test_.launch.workgroup_size());
+    // The defaults are wrong on purpose, so that a driver which keeps one shows it.
+    for (std::size_t i = 0; i < specialization_words_.size(); ++i) {
+      specialize(fmt::format("k{}", i), specialization_words_[i],
+                 specialization_words_[i] == 1 ? 2 : 1);
+    }
+    for (const std::uint32_t size : dimensions_) specialize(dimension(size), size, 2 * size);
+  }
+
+  void specialize(const std::string& name, std::uint32_t value, std::uint32_t otherwise) {
+    const auto id = static_cast<std::uint32_t>(kernel_.specialization.size());
+    line("layout(constant_id = {}) const uint {} = {}u;  // set to {}", id, name, otherwise, value);
+    write_bits(kernel_.specialization.emplace_back(id, Bytes(4)).value.data(), 4, value);
+  }
+
+  void write_arrays() {
+    const auto bind = [&](std::uint32_t buffer, std::string_view qualifier, std::string_view type,
+                          std::string_view name) {
+      line("layout(binding = {0}, std430) {1}buffer Buffer_{3} {{ {2} {3}[]; }};", buffer,
+           qualifier, type, name);
+      kernel_.bindings.push_back({0, buffer, buffer});
+    };
+    ArrayId id;
+    for (const auto& [read, written] : array_uses(program_)) {
+      const Array& array = program_[id];
+      const std::string type = type_name(array.scalar, array.width);
+      if (array.storage == Storage::shared) {
+        line("shared {} {}[{}];", type, id, array.length);
+      } else {
+        // Barriers order only the accesses to a coherent buffer, a second write among them.
+        bind(id.index,
+             !written                ? "readonly "
+             : read || has_barrier() ? "coherent "
+                                     : "",
+             type, format_as(id));
+      }
+      ++id.index;
+    }
+    bind(id.index, "readonly ", "uint", "constants");
+  }
+
+  bool has_barrier() const {
+    return std::ranges::any_of(all_statements(program_.body), [](const Statement* statement) {
+      return statement->as<op::Barrier>();
+    });
+  }
+
+  void write_function(FunctionId id) {
+    function_ = &program_[id];
+    const std::string result = type_name(function_->body.type);
+    std::vector<std::string> parameters;
+    if (const auto& record = function_->record) {
+      extensions_.insert("GL_EXT_buffer_reference");
+      line(
+          "layout(buffer_reference, std430, buffer_reference_align = {}) buffer Record_{} {{ {} "
+          "scalars[{}]; }};",
+          size_of(record->scalar), id, type_name(record->scalar), record->length);
+      parameters.push_back(decoder_parameters(id));
+    } else {
+      for (const Type type : function_->parameters) {
+        parameters.push_back(fmt::format("const in {} x{}", type_name(type), parameters.size()));
+      }
+    }
+    line("{} {}({}) {{", result, id, fmt::join(parameters, ", "));
+    line("precise {} result = {};", result, text(function_->body));
+    line("return result;");
+    line("}}");
+    std::set<std::uint32_t> widths;
+    for (const Statement* statement : all_statements(program_.body)) {
+      const auto* load = statement->as<op::LoadTensor>();
+      if (load && load->decoder == id && load->vector_width) widths.insert(*load->vector_width);
+    }
+    for (const std::uint32_t width : widths) write_vector_decoder(id, width);
+  }
+
+  std::string decoder_parameters(FunctionId id) const {
+    return fmt::format(
+        "const in Record_{0} record, const in uint block[{1}], const in uint in_block[{1}]", id,
+        program_[id].parameters.size() / 2);
+  }
+
+  void write_vector_decoder(FunctionId id, std::uint32_t width) {
+    if (width > 4) throw Unsupported("the GLSL back end has vector decoders of up to 4 elements");
+    extensions_.insert("GL_NV_cooperative_matrix_decode_vector");
+    const std::size_t rank = program_[id].parameters.size() / 2;
+    const std::string result = type_name(program_[id].body.type, width);
+    line("{} {}_x{}({}) {{", result, id, width, decoder_parameters(id));
+    line("{} result;", result);
+    line("uint at[{}] = in_block;", rank);
+    line("for (int i = 0; i < {}; ++i, ++at[{}]) result[i] = {}(record, block, at);", width,
+         rank - 1, id);
+    line("return result;");
+    line("}}");
+  }
+
+  std::string dimension(std::uint32_t size) {
+    if (!program_.specialized_shapes) return fmt::to_string(size);
+    dimensions_.insert(size);
+    return fmt::format("D{}", size);
+  }
+
+  std::string matrix_type(MatrixId id) {
+    const MatrixType& type = program_[id];
+    return fmt::format("coopmat<{}, {}, {}, {}, gl_MatrixUse{}>", type_name(type.component),
+                       spell(type.scope), dimension(type.rows), dimension(type.columns),
+                       spell(type.use, "A", "B", "Accumulator"));
+  }
+
+  /// `precise` becomes NoContraction on all that is computed for the variable.
+  std::vector<std::string> variables(std::initializer_list<Home> homes,
+                                     std::string_view qualifier = "precise ") {
+    std::vector<std::string> declared;
+    for (MatrixId id; id.index < program_.matrices.size(); ++id.index) {
+      if (std::ranges::count(homes, program_.matrices[id.index].home) == 0) continue;
+      declared.push_back(declaration(id, matrix_type(id), qualifier));
+    }
+    return declared;
+  }
+
+  void write_main() {
+    const auto declare = [&](std::initializer_list<Home> homes) {
+      for (const std::string& variable : variables(homes)) line("{};", variable);
+    };
+    declare({Home::global});
+    const auto parameters = variables({Home::parameter}, "precise inout ");
+    line("void {}({}) {{", parameters.empty() ? "main" : "body", fmt::join(parameters, ", "));
+    declare({Home::local, Home::array, Home::member});
+    for (LayoutId id; id.index < program_.layouts.size(); ++id.index) {
+      line("tensorLayoutNV<{}> {} = {};", type_arguments(program_[id]), id, created(id));
+    }
+    for (ViewId id; id.index < program_.views.size(); ++id.index) {
+      line("tensorViewNV<{}> {} = {};", type_arguments(program_[id]), id, created(id));
+    }
+    write_block(program_.body);
+    line("}}");
+    if (parameters.empty()) return;
+
+    line("void main() {{");
+    declare({Home::parameter});
+    std::vector<MatrixId> arguments;
+    for (MatrixId id; id.index < program_.matrices.size(); ++id.index) {
+      if (program_.matrices[id.index].home == Home::parameter) arguments.push_back(id);
+    }
+    line("body({});", fmt::join(arguments, ", "));
+    line("}}");
+  }
+
+  template <class AnyId>
+  std::string created(AnyId id) {
+    extensions_.insert(matrix2);
+    return fmt::format("createTensor{}NV({})", std::same_as<AnyId, LayoutId> ? "Layout" : "View",
+                       type_arguments(program_[id]));
+  }
+
+  void write(const Statement& statement) override {
+    std::visit(
+        [&](const auto& operation) {
+          if constexpr (requires { emit(operation); }) emit(operation);
+        },
+        statement);
+  }
+
+  template <class Access>
+  void emit_strided(std::string_view function, MatrixId matrix, const Access& access) {
+    const std::string element = text(access.element);
+    const std::string stride = text(access.stride);
+    line("{}({}, {}, {}, {}, {});", function, name(matrix), access.array, element,
+         access.stride.type == Type::u32 ? stride : "uint(" + stride + ")", spell(access.layout));
+  }
+
+  void emit(const op::Load& load) { emit_strided("coopMatLoad", load.result, load); }
+  void emit(const op::Store& store) { emit_strided("coopMatStore", store.source, store); }
+
+  void emit(const op::Fill& fill) {
+    line("{} = {}({});", name(fill.result), matrix_type(fill.result), text(fill.value));
+  }
+
+  void emit(const op::MulAdd& product) {
+    line("{} = coopMatMulAdd({}, {}, {}{});", name(product.result), name(product.a),
+         name(product.b), name(product.c),
+         product.saturating ? ", gl_MatrixOperandsSaturatingAccumulation" : "");
+  }
+
+  void emit(const op::Arithmetic& arithmetic) {
+    line("{} = {} {} {};", name(arithmetic.result), name(arithmetic.x),
+         "+-*/"[static_cast<int>(arithmetic.operation)], name(arithmetic.y));
+  }
+
+  void emit(const op::Negate& negation) {
+    line("{} = -{};", name(negation.result), name(negation.source));
+  }
+
+  void emit(const op::Scale& scaling) {
+    line("{} = {} * {};", name(scaling.result), name(scaling.source), text(scaling.factor));
+  }
+
+  void emit(const op::Convert& conversion) {
+    const MatrixType &from = program_[conversion.source], &to = program_[conversion.result];
+    const std::string result = name(conversion.result), source = name(conversion.source);
+    if (from.use != to.use) extensions_.insert(matrix2);
+    if (from == to) return line("{} = {};", result, source);
+    if (conversion.saturating) return line("saturatedConvertEXT({}, {});", result, source);
+    line("{} = {}({});", result, matrix_type(conversion.result), source);
+  }
+
+  void emit(const op::Transpose& transposition) {
+    extensions_.insert(matrix2);
+    line("coopMatTransposeNV({}, {});", name(transposition.result), name(transposition.source));
+  }
+
+  void emit(const op::Reduce& reduction) {
+    extensions_.insert(matrix2);
+    line("coopMatReduceNV({}, {}, gl_CooperativeMatrixReduce{}NV, {});", name(reduction.result),
+         name(reduction.source), spell(reduction.mask, "Row", "Column", "RowAndColumn", "2x2"),
+         reduction.function);
+  }
+
+  void emit(const op::PerElement& each) {
+    extensions_.insert(matrix2);
+    std::string others;
+    for (std::size_t i = 1; i < each.sources.size(); ++i) others += ", " + name(each.sources[i]);
+    for (const Expr& extra : each.extras) others += ", " + text(extra);
+    line("coopMatPerElementNV({}, {}, {}{});", name(each.result), name(each.sources[0]),
+         each.function, others);
+  }
+
+  void emit(const op::PerComponent& each) {
+    std::vector<std::string> components;
+    components.reserve(each.sources.size());
+    for (const MatrixId source : each.sources) components.push_back(name(source) + "[c]");
+    line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1}({2});", name(each.result),
+         each.function, fmt::join(components, ", "));
+  }
+
+  template <class Setter>
+  void emit_setter(const Setter& set, std::string_view function) {
+    line("{} = {}NV({}, {});", set.result, function,
+         set.source ? format_as(*set.source) : created(set.result), texts(set.values));
+  }
+
+  void emit(const op::SetLayout& set) {
+    emit_setter(set,
+                spell(set.field, "setTensorLayoutBlockSize", "setTensorLayoutDimension",
+                      "setTensorLayoutStride", "sliceTensorLayout", "setTensorLayoutClampValue"));
+  }
+
+  void emit(const op::SetView& set) {
+    emit_setter(set, spell(set.field, "setTensorViewDimensions", "setTensorViewStride",
+                           "setTensorViewClip"));
+  }
+
+  template <class Access>
+  std::string tensor_arguments(const Access& access) {
+    return fmt::format("{}, {}, {}{}", access.array, text(access.element), access.layout,
+                       access.view ? ", " + format_as(*access.view) : "");
+  }
+
+  void emit(const op::LoadTensor& load) {
+    std::string decoders = load.decoder ? ", " + format_as(*load.decoder) : "";
+    if (load.vector_width) decoders += fmt::format(", {}_x{}", *load.decoder, *load.vector_width);
+    line("coopMatLoadTensorNV({}, {}{});", name(load.result), tensor_arguments(load), decoders);
+  }
+
+  void emit(const op::StoreTensor& store) {
+    line("coopMatStoreTensorNV({}, {});", name(store.source), tensor_arguments(store));
+  }
+
+  void emit(const op::Barrier& barrier) {
+    if (barrier.storage.empty()) {
+      return line("controlBarrier({0}, {0}, gl_StorageSemanticsNone, gl_SemanticsRelaxed);",
+                  spell(barrier.scope));
+    }
+    std::vector<std::string_view> storage;
+    storage.reserve(barrier.storage.size());
+    for (const Storage each : barrier.storage) {
+      storage.push_back(spell(each, "gl_StorageSemanticsBuffer", "gl_StorageSemanticsShared"));
+    }
+    line("controlBarrier({0}, {0}, {1}, gl_SemanticsAcquireRelease);", spell(barrier.scope),
+         fmt::join(storage, " | "));
+  }
+
+  void emit(const op::Invocations& each) { write_block(each.body); }
+
+  void emit(const op::SetComponent& set) {
+    const std::string index = text(set.index);
+    line("{}[{}] = {};", name(set.matrix), index, text(set.value));
+  }
+
+  void emit(const op::SetEntry& set) {
+    const std::string target = scalar_at(set.array, set.index);
+    line("{{ precise {} value = {}; {} = value; }}", type_name(set.value.type), text(set.value),
+         target);
+  }
+
+  const DeviceInfo& device_;
+  Kernel kernel_;
+  std::set<std::uint32_t> dimensions_;
+};
+
+}  // namespace
+
+Kernel lower_to_glsl(const Case& test, const DeviceInfo& device) {
+  return GlslWriter(test, device).kernel();
+}
+
+}  // namespace coopref

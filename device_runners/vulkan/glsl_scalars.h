@@ -1,0 +1,27 @@
+// Types and scalar expressions in GLSL.
+#pragma once
+
+#include <set>
+
+#include "device_runners/source_writer.h"
+
+namespace coopref {
+
+class GlslScalars : public SourceWriter {
+ protected:
+  using SourceWriter::SourceWriter;
+
+  std::string text(const Expr& expr) final;
+  std::string type_name(Type type, std::uint32_t width = 1);
+  std::string scalar_at(ArrayId array, const Expr& index);
+
+  std::set<std::string_view> extensions_;  // that the text so far needs
+
+ private:
+  std::string constant_text(const Expr& constant);
+  std::string binary_text(const Expr& expr);
+  std::string from_bits(Type type, const std::string& bits);
+  std::string to_bits(Type type, const std::string& value);
+};
+
+}  // namespace coopref

@@ -1,0 +1,65 @@
+// The Vulkan loader, an instance, and the functions that the runner calls.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+// clang-format off
+#define COOPREF_VULKAN_FUNCTIONS(X)                                                                \
+  X(EnumeratePhysicalDevices) X(EnumerateDeviceExtensionProperties)                                \
+  X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceFeatures2)                                    \
+  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceQueueFamilyProperties)                   \
+  X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR)                                               \
+  X(GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV)                              \
+  X(CreateDebugUtilsMessengerEXT) X(CreateDevice) X(GetDeviceQueue)                                \
+  X(CreateShaderModule) X(DestroyShaderModule) X(CreateComputePipelines) X(DestroyPipeline)        \
+  X(CreatePipelineLayout) X(DestroyPipelineLayout)                                                 \
+  X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreateDescriptorPool)               \
+  X(DestroyDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets)                       \
+  X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) X(AllocateMemory) X(FreeMemory)  \
+  X(BindBufferMemory) X(MapMemory) X(CreateCommandPool) X(DestroyCommandPool)                      \
+  X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBindPipeline)           \
+  X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) X(CmdPipelineBarrier)                \
+  X(QueueSubmit) X(QueueWaitIdle)
+// clang-format on
+
+namespace coopref::vulkan {
+
+/// Throws Error, naming the call, unless it succeeded.
+void check(VkResult result, const char* call);
+
+/// It lasts as long as the worker does, and so is never destroyed.
+class Instance {
+ public:
+  explicit Instance(bool validate);
+  Instance(const Instance&) = delete;
+
+  /// Throws Error if the validation layer has complained since the last call.
+  void check_validation();
+
+  VkInstance handle = VK_NULL_HANDLE;
+#define X(name) PFN_vk##name name = nullptr;
+  COOPREF_VULKAN_FUNCTIONS(X)
+#undef X
+
+ private:
+  std::mutex mutex_;
+  std::string complaint_;
+};
+
+/// Vulkan's idiom of two calls: one for the count, one for the items.
+template <class T, class Call>
+std::vector<T> enumerate(const T& blank, const Call& call) {
+  std::uint32_t count = 0;
+  call(&count, nullptr);
+  std::vector<T> items(count, blank);
+  call(&count, items.data());
+  items.resize(count);
+  return items;
+}
+
+}  // namespace coopref::vulkan

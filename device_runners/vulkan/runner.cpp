@@ -1,0 +1,304 @@
+#include "device_runners/vulkan/runner.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "device_runners/vulkan/physical_device.h"
+#include "emulator/spirv/glsl.h"
+#include "emulator/spirv/validate.h"
+
+namespace coopref {
+namespace vulkan {
+namespace {
+
+/// Objects of one device, destroyed together, the newest first.
+class Objects {
+ public:
+  explicit Objects(VkDevice device) : device_(device) {}
+  Objects(const Objects&) = delete;
+  ~Objects() {
+    for (; !destroyers_.empty(); destroyers_.pop_back()) destroyers_.back()();
+  }
+
+  template <class Info, class Handle, class Destroy>
+  Handle make(VkResult (*create)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
+              Destroy destroy, const std::type_identity_t<Info>& info, const char* what) {
+    Handle handle{};
+    check(create(device_, &info, nullptr, &handle), what);
+    return adopt(handle, destroy);
+  }
+
+  template <class Handle, class Destroy>
+  Handle adopt(Handle handle, Destroy destroy) {
+    destroyers_.emplace_back(
+        [device = device_, handle, destroy] { destroy(device, handle, nullptr); });
+    return handle;
+  }
+
+ private:
+  VkDevice device_;
+  std::vector<std::function<void()>> destroyers_;
+};
+
+VkDescriptorType descriptor_type(const Kernel::Binding& binding) {
+  return binding.uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+}
+
+template <class T>
+std::uint32_t count(const std::vector<T>& items) {
+  return static_cast<std::uint32_t>(items.size());
+}
+
+class VulkanRunner : public Runner {
+ public:
+  VulkanRunner(std::uint32_t index, bool validate) : vk_(validate), physical_(vk_, index) {
+    const auto families = enumerate(VkQueueFamilyProperties{}, [&](auto size, auto items) {
+      vk_.GetPhysicalDeviceQueueFamilyProperties(physical_.handle, size, items);
+    });
+    while (!(families.at(family_).queueFlags & VK_QUEUE_COMPUTE_BIT)) ++family_;
+    const float priority = 1;
+    const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                        .queueFamilyIndex = family_,
+                                        .queueCount = 1,
+                                        .pQueuePriorities = &priority};
+    const VkDeviceCreateInfo create{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                    .pNext = &physical_.features,
+                                    .queueCreateInfoCount = 1,
+                                    .pQueueCreateInfos = &queue,
+                                    .enabledExtensionCount = count(physical_.extensions),
+                                    .ppEnabledExtensionNames = physical_.extensions.data()};
+    check(vk_.CreateDevice(physical_.handle, &create, nullptr, &device_), "vkCreateDevice");
+    vk_.GetDeviceQueue(device_, family_, 0, &queue_);
+    vk_.GetPhysicalDeviceMemoryProperties(physical_.handle, &memory_);
+    vk_.check_validation();
+  }
+
+  const DeviceInfo& info() const override { return physical_.info; }
+
+  void compile(const Kernel& kernel) override {
+    kernel_ = kernel;
+    if (kernel_.spirv.empty()) kernel_.spirv = spirv::compile_glsl(kernel.source);
+    spirv::validate_spirv(kernel_.spirv);
+    physical_.require_capabilities(kernel_.spirv);
+    require_limits();
+    compiled_.emplace(device_);
+    create_layouts();
+    create_pipeline();
+    vk_.check_validation();
+  }
+
+  void run(Buffers& buffers) override {
+    Objects objects(device_);
+    std::vector<MappedBuffer> mapped;
+    mapped.reserve(buffers.size());
+    for (const Bytes& contents : buffers) mapped.push_back(upload(objects, contents));
+    dispatch(objects, bind(objects, mapped));
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      std::copy_n(mapped[i].bytes, buffers[i].size(), buffers[i].begin());
+    }
+    vk_.check_validation();
+  }
+
+ private:
+  struct MappedBuffer {
+    VkBuffer handle = VK_NULL_HANDLE;
+    std::uint8_t* bytes = nullptr;
+  };
+
+  void require_limits() const {
+    const VkPhysicalDeviceLimits& limits = physical_.limits;
+    const auto require = [](std::size_t needed, std::uint32_t limit, std::string_view what) {
+      if (needed > limit)
+        throw Unsupported(fmt::format("{} {} exceed the limit of {}", needed, what, limit));
+    };
+    require(std::ranges::count(kernel_.bindings, false, &Kernel::Binding::uniform),
+            limits.maxPerStageDescriptorStorageBuffers, "storage buffers");
+    require(kernel_.push_constants.size(), limits.maxPushConstantsSize, "bytes of push constants");
+    for (const auto& binding : kernel_.bindings)
+      require(binding.set + 1ULL, limits.maxBoundDescriptorSets, "sets");
+    for (int axis = 0; axis < 3; ++axis) {
+      require(kernel_.workgroups[axis], limits.maxComputeWorkGroupCount[axis], "workgroups");
+    }
+  }
+
+  void create_layouts() {
+    std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets(1);
+    for (const Kernel::Binding& binding : kernel_.bindings) {
+      sets.resize(std::max(count(sets), binding.set + 1));
+      sets[binding.set].push_back(
+          {binding.binding, descriptor_type(binding), 1, VK_SHADER_STAGE_COMPUTE_BIT});
+    }
+    set_layouts_.clear();
+    for (const auto& set : sets) {
+      set_layouts_.push_back(
+          compiled_->make(vk_.CreateDescriptorSetLayout, vk_.DestroyDescriptorSetLayout,
+                          {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                           .bindingCount = count(set),
+                           .pBindings = set.data()},
+                          "vkCreateDescriptorSetLayout"));
+    }
+    const VkPushConstantRange push{VK_SHADER_STAGE_COMPUTE_BIT, 0, count(kernel_.push_constants)};
+    layout_ = compiled_->make(vk_.CreatePipelineLayout, vk_.DestroyPipelineLayout,
+                              {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                               .setLayoutCount = count(set_layouts_),
+                               .pSetLayouts = set_layouts_.data(),
+                               .pushConstantRangeCount = push.size > 0,
+                               .pPushConstantRanges = &push},
+                              "vkCreatePipelineLayout");
+  }
+
+  void create_pipeline() {
+    VkShaderModule module = compiled_->make(vk_.CreateShaderModule, vk_.DestroyShaderModule,
+                                            {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                             .codeSize = 4 * kernel_.spirv.size(),
+                                             .pCode = kernel_.spirv.data()},
+                                            "vkCreateShaderModule");
+    std::vector<VkSpecializationMapEntry> entries;
+    Bytes values;
+    for (const auto& [id, value] : kernel_.specialization) {
+      entries.push_back({id, count(values), value.size()});
+      values.insert(values.end(), value.begin(), value.end());
+    }
+    const VkSpecializationInfo specialization{count(entries), entries.data(), values.size(),
+                                              values.data()};
+    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo pinned{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+        .requiredSubgroupSize = kernel_.subgroup_size};
+    VkComputePipelineCreateInfo create{
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .module = module,
+                  .pName = kernel_.entry_point.c_str(),
+                  .pSpecializationInfo = &specialization},
+        .layout = layout_};
+    if (kernel_.subgroup_size != 0) {
+      create.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+      if (physical_.can_pin_subgroup_size) create.stage.pNext = &pinned;
+    }
+    check(vk_.CreateComputePipelines(device_, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline_),
+          "vkCreateComputePipelines");
+    compiled_->adopt(pipeline_, vk_.DestroyPipeline);
+  }
+
+  /// Vulkan promises that one of a buffer's memory types is visible and coherent to the host.
+  std::uint32_t host_memory_type(std::uint32_t allowed) const {
+    constexpr VkMemoryPropertyFlags wanted =
+        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    for (std::uint32_t type = 0; type < memory_.memoryTypeCount; ++type) {
+      if ((allowed >> type & 1) && (memory_.memoryTypes[type].propertyFlags & wanted) == wanted)
+        return type;
+    }
+    throw Error("the device has no memory that the host can map");
+  }
+
+  MappedBuffer upload(Objects& objects, const Bytes& contents) {
+    if (contents.empty()) return {};
+    // A decoder gets its record as a buffer address, and so every buffer needs one.
+    VkBuffer buffer = objects.make(
+        vk_.CreateBuffer, vk_.DestroyBuffer,
+        {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+         .size = contents.size(),
+         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                  VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT},
+        "vkCreateBuffer");
+    VkMemoryRequirements needs{};
+    vk_.GetBufferMemoryRequirements(device_, buffer, &needs);
+    const VkMemoryAllocateFlagsInfo addressable{
+        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    VkDeviceMemory memory = objects.make(vk_.AllocateMemory, vk_.FreeMemory,
+                                         {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable,
+                                          needs.size, host_memory_type(needs.memoryTypeBits)},
+                                         "vkAllocateMemory");
+    check(vk_.BindBufferMemory(device_, buffer, memory, 0), "vkBindBufferMemory");
+    void* bytes = nullptr;
+    check(vk_.MapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &bytes), "vkMapMemory");
+    std::memcpy(bytes, contents.data(), contents.size());
+    return {buffer, static_cast<std::uint8_t*>(bytes)};
+  }
+
+  std::vector<VkDescriptorSet> bind(Objects& objects, const std::vector<MappedBuffer>& buffers) {
+    const std::uint32_t most = count(kernel_.bindings) + 1;
+    const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, most},
+                                          {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, most}};
+    const VkDescriptorSetAllocateInfo allocate{
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+        .descriptorPool = objects.make(vk_.CreateDescriptorPool, vk_.DestroyDescriptorPool,
+                                       {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                        .maxSets = count(set_layouts_),
+                                        .poolSizeCount = std::size(sizes),
+                                        .pPoolSizes = sizes},
+                                       "vkCreateDescriptorPool"),
+        .descriptorSetCount = count(set_layouts_),
+        .pSetLayouts = set_layouts_.data()};
+    std::vector<VkDescriptorSet> sets(set_layouts_.size());
+    check(vk_.AllocateDescriptorSets(device_, &allocate, sets.data()), "vkAllocateDescriptorSets");
+    for (const Kernel::Binding& binding : kernel_.bindings) {
+      const VkDescriptorBufferInfo range{buffers.at(binding.buffer).handle, 0, VK_WHOLE_SIZE};
+      const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                       .dstSet = sets[binding.set],
+                                       .dstBinding = binding.binding,
+                                       .descriptorCount = 1,
+                                       .descriptorType = descriptor_type(binding),
+                                       .pBufferInfo = &range};
+      vk_.UpdateDescriptorSets(device_, 1, &write, 0, nullptr);
+    }
+    return sets;
+  }
+
+  void dispatch(Objects& objects, const std::vector<VkDescriptorSet>& sets) {
+    const VkCommandBufferAllocateInfo allocate{
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = objects.make(
+            vk_.CreateCommandPool, vk_.DestroyCommandPool,
+            {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = family_},
+            "vkCreateCommandPool"),
+        .commandBufferCount = 1};
+    VkCommandBuffer commands{};
+    check(vk_.AllocateCommandBuffers(device_, &allocate, &commands), "vkAllocateCommandBuffers");
+    const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    check(vk_.BeginCommandBuffer(commands, &begin), "vkBeginCommandBuffer");
+    vk_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_);
+    vk_.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, count(sets),
+                              sets.data(), 0, nullptr);
+    if (const Bytes& push = kernel_.push_constants; !push.empty()) {
+      vk_.CmdPushConstants(commands, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, count(push),
+                           push.data());
+    }
+    vk_.CmdDispatch(commands, kernel_.workgroups[0], kernel_.workgroups[1], kernel_.workgroups[2]);
+    // Waiting for the queue does not by itself make the shader's writes visible to the host.
+    const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
+                                  VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
+    vk_.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                           VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0, nullptr);
+    check(vk_.EndCommandBuffer(commands), "vkEndCommandBuffer");
+    const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                              .commandBufferCount = 1,
+                              .pCommandBuffers = &commands};
+    check(vk_.QueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE), "vkQueueSubmit");
+    check(vk_.QueueWaitIdle(queue_), "vkQueueWaitIdle");
+  }
+
+  Instance vk_;
+  PhysicalDevice physical_;
+  VkDevice device_{};
+  std::uint32_t family_ = 0;
+  VkQueue queue_{};
+  VkPhysicalDeviceMemoryProperties memory_{};
+
+  Kernel kernel_;
+  std::optional<Objects> compiled_;  // owns the three below
+  std::vector<VkDescriptorSetLayout> set_layouts_;
+  VkPipelineLayout layout_{};
+  VkPipeline pipeline_{};
+};
+
+}  // namespace
+}  // namespace vulkan
+
+std::unique_ptr<Runner> open_vulkan(std::uint32_t index, bool validate) {
+  return std::make_unique<vulkan::VulkanRunner>(index, validate);
+}
+
+}  // namespace coopref
