@@ -26,6 +26,8 @@ endif()
 include(cmake/embed.cmake)
 
 add_subdirectory(emulator)
+add_subdirectory(device_runners)
+add_subdirectory(conformance)
 add_subdirectory(cli)
 if(COOPREF_TESTS)
   enable_testing()

@@ -52,6 +52,12 @@ class Command {
   ExitCode* code_;
 };
 
+void add_devices(Command command);
+void add_fuzz(Command command);
+void add_layout(Command command);
 void add_profiles(Command command);
+void add_run(Command command);
+void add_show(Command command);
+void add_worker(Command command);
 
 }  // namespace coopref::cli

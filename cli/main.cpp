@@ -53,6 +53,12 @@ ExitCode dispatch(int argc, char** argv) {
   app.set_version_flag("--version", "coopref " COOPREF_VERSION);
   app.require_subcommand(0, 1);
   ExitCode code = ExitCode::success;
+  add_fuzz({app, "fuzz", "Run random programs on devices, and compare with the emulator", code});
+  add_run({app, "run", "Run saved cases on the emulator, or compare a device with it", code});
+  add_show({app, "show", "Print a case as a listing, as GLSL or as CUDA", code});
+  add_layout({app, "layout", "Show which invocation holds which element of a matrix", code});
+  add_devices({app, "devices", "List the devices on this machine, or show one", code});
+  add_worker({app, "worker", "", code});
   add_profiles({app, "profiles", "List the device profiles, or show one", code});
   try {
     app.parse(argc, argv);

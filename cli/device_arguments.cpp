@@ -1,0 +1,58 @@
+#include "cli/device_arguments.h"
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <map>
+
+namespace coopref::cli {
+
+void DeviceArguments::declare(Command& command) {
+  command.option(
+      "--profile", profile,
+      "The profile to judge by, and that the emulator acts as; `none` for portable cases "
+      "alone. By default the one that names the device");
+  command.option("--timeout", timeout, "The limit for compiling a case, and for running it");
+  command.flag("--validate", validate, "Turn on Vulkan's validation layer");
+}
+
+TargetOptions DeviceArguments::for_device(const std::string& device) const {
+  const DeviceId id = parse_device_id(device);
+  TargetOptions options{{std::filesystem::read_symlink("/proc/self/exe"), "worker", format_as(id)},
+                        profile,
+                        parse_duration(timeout, "--timeout")};
+  if (options.timeout.count() == 0) throw InvalidInput("--timeout must be above 0");
+  if (validate) options.worker.emplace_back("--validate");
+  if (id.api == Api::emulator) {
+    options.profile = profile.value_or("exact");
+    if (profile != "none") options.worker.push_back("--profile=" + *options.profile);
+  }
+  return options;
+}
+
+Device::Seconds parse_duration(const std::string& text, std::string_view flag) {
+  static const std::map<std::string_view, double> units = {
+      {"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+  constexpr double most = 1e9;
+  double count = -1;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  const auto unit = units.find(end);
+  if (unit == units.end() || !(count >= 0 && count <= most)) {
+    throw InvalidInput(
+        fmt::format("{}: {:?} is not a time such as 90s, 15m, 8h or 7d", flag, text));
+  }
+  return Device::Seconds(count * unit->second);
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_safe = [](unsigned char c) {
+    return std::isalnum(c) ||
+           std::string_view("_-./:=,").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace coopref::cli

@@ -1,0 +1,124 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/device_arguments.h"
+#include "emulator/program/case_json.h"
+
+namespace coopref::cli {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> cases;
+  std::optional<std::string> device;
+  DeviceArguments device_arguments;
+  std::vector<std::string> allowed;
+  std::optional<std::uint64_t> lane_shuffle;
+  bool recorded = false, strict = false, json = false;
+};
+
+Options emulator_options(const Arguments& arguments) {
+  Options options;
+  options.lane_shuffle = arguments.lane_shuffle;
+  for (const std::string& name : arguments.allowed) {
+    const auto rule = parse_name<Rule>(name);
+    if (!can_be_allowed(rule))
+      throw InvalidInput(fmt::format("--allow: a program that breaks {} has no meaning", rule));
+    options.allowed.insert(rule);
+  }
+  return options;
+}
+
+/// With no device to compare, what is left to judge is whether the case is defined, and under
+/// --shuffle-lanes whether it depends on the layout.
+Judgement emulate(const Arguments& arguments, const CaseFile& file) {
+  const bool has_own = file.result && !file.result->profile.empty();
+  const Profile profile = load_profile(
+      arguments.device_arguments.profile.value_or(has_own ? file.result->profile : "exact"));
+  Options options = emulator_options(arguments);
+  Buffers outputs = interpret(file.test, profile, options).buffers();
+  options.lane_shuffle.reset();
+  return compare(file.test, interpret(file.test, profile, options), std::move(outputs));
+}
+
+Judgement replay(const Arguments& arguments, const CaseFile& file, const std::string& path) {
+  if (!file.result || file.result->outputs.empty())
+    throw InvalidInput(fmt::format("{}: it holds no device's outputs", path));
+  const std::string name = arguments.device_arguments.profile.value_or(file.result->profile);
+  const auto profile =
+      name.empty() || name == "none" ? std::nullopt : std::optional(load_profile(name));
+  try {
+    return compare(file.test, expect(file.test, profile), file.result->outputs);
+  } catch (const Unsupported& reason) {
+    return {.verdict = Verdict::unsupported, .detail = reason.what()};
+  }
+}
+
+std::vector<std::filesystem::path> all_paths(const std::vector<std::string>& names) {
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& name : names) {
+    const auto found = case_paths(name);
+    if (found.empty()) throw InvalidInput(fmt::format("{}: the folder holds no .json file", name));
+    paths.insert(paths.end(), found.begin(), found.end());
+  }
+  return paths;
+}
+
+ExitCode run(const Arguments& arguments) {
+  if (arguments.device && arguments.recorded)
+    throw InvalidInput("give --device or --recorded, not both");
+  if ((arguments.device || arguments.recorded) &&
+      (!arguments.allowed.empty() || arguments.lane_shuffle)) {
+    throw InvalidInput(
+        "--allow and --shuffle-lanes are for the emulator alone; devices get only defined cases");
+  }
+  const auto paths = all_paths(arguments.cases);
+  std::optional<Target> target;
+  Json results = Json::array();
+  bool failed = false, ran = false;
+  for (const auto& path : paths) {
+    const CaseFile file = load_case(path);
+    if (arguments.device && !target) {
+      fmt::print(
+          stderr, "{}\n",
+          target.emplace(arguments.device_arguments.for_device(*arguments.device)).description());
+    }
+    const Judgement judgement = target               ? target->judge(file.test)
+                                : arguments.recorded ? replay(arguments, file, path)
+                                                     : emulate(arguments, file);
+    const bool supported = judgement.verdict != Verdict::unsupported;
+    const std::string_view kind = judgement.portable ? "portable" : "profile";
+    failed = failed || fails(judgement.verdict, arguments.strict || arguments.lane_shuffle);
+    ran = ran || supported;
+    if (arguments.json) {
+      results.push_back({{"case", path.string()},
+                         {"verdict", name_of(judgement.verdict)},
+                         {"class", supported ? Json(kind) : Json()},
+                         {"detail", judgement.detail},
+                         {"outputs", buffers_to_json(judgement.outputs)}});
+    } else {
+      fmt::print("{}: {}{}{}{}\n", path.string(), judgement.verdict,
+                 supported ? fmt::format(" ({} case)", kind) : "",
+                 judgement.detail.empty() ? "" : ": ", judgement.detail);
+    }
+  }
+  if (arguments.json) fmt::print("{}", pretty_json({{"cases", results}}));
+  return failed ? ExitCode::difference : ran ? ExitCode::success : ExitCode::unsupported;
+}
+
+}  // namespace
+
+void add_run(Command command) {
+  auto& arguments = command.run(run);
+  command.required("CASE", arguments.cases, "Case files, or folders of them");
+  command.option("--device", arguments.device,
+                 "Compare this device with the emulator: emulator, vulkan[:N] or cuda[:N]");
+  command.flag("--recorded", arguments.recorded,
+               "Compare the outputs that the file holds with the emulator");
+  arguments.device_arguments.declare(command);
+  command.flag("--strict", arguments.strict, "Let deviations fail too");
+  command.option("--allow", arguments.allowed, "Go on when this rule is broken");
+  command.option("--shuffle-lanes", arguments.lane_shuffle,
+                 "Scramble the lane layouts with this seed, and fail if that changes the outputs");
+  command.flag("--json", arguments.json, "Print one JSON object, with the outputs");
+}
+
+}  // namespace coopref::cli

@@ -1,0 +1,35 @@
+// The hidden command that a Device starts.
+#include "device_runners/worker.h"
+
+#include "cli/command.h"
+
+namespace coopref::cli {
+namespace {
+
+struct Arguments {
+  std::string device;
+  RunnerOptions options;
+};
+
+ExitCode worker(const Arguments& arguments) {
+  serve([&] {
+    RunnerOptions options = arguments.options;
+    options.device = parse_device_id(arguments.device);
+    try {
+      return open_runner(options);
+    } catch (const Unsupported& reason) {
+      throw Unsupported(fmt::format("no device {}: {}", options.device, reason.what()));
+    }
+  });
+}
+
+}  // namespace
+
+void add_worker(Command command) {
+  auto& arguments = command.run(worker);
+  command.required("DEVICE", arguments.device, "");
+  command.option("--profile", arguments.options.profile, "");
+  command.flag("--validate", arguments.options.validate, "");
+}
+
+}  // namespace coopref::cli

@@ -1,0 +1,181 @@
+#include "conformance/features.h"
+
+#include <algorithm>
+
+#include "emulator/program/support.h"
+#include "emulator/program/walk.h"
+
+namespace coopref {
+namespace {
+
+class Collector {
+ public:
+  Collector(const Case& test, const Capabilities& listed)
+      : test_(test), program_(test.program), listed_(listed) {}
+
+  std::vector<Features> all;
+
+  void block(const Block& statements, const Features& enclosing) {
+    for (const Statement& statement : statements) {
+      found_ = enclosing;
+      add("op", statement.name());
+      const auto parts = parts_of(statement);
+      if (!parts.matrices.empty()) add_matrix(program_[*parts.matrices.front()]);
+      for (const MatrixId* id : parts.matrices) {
+        if (const Home home = program_.matrices[id->index].home; home != Home::local)
+          add("home", home);
+      }
+      for (const ArrayId* id : parts.arrays) add_array(program_[*id], parts.matrices);
+      for (const Expr* expr : parts.expressions) add_expression(*expr, false);
+      for (const FunctionId* id : parts.functions) add_expression(program_[*id].body, true);
+      std::visit(
+          [&](const auto& operation) {
+            if constexpr (requires { add_details(operation); }) add_details(operation);
+          },
+          statement);
+      all.push_back(found_);
+
+      Features inner = enclosing;
+      if (!statement.as<op::Invocations>()) inner.insert(fmt::format("in:{}", statement.name()));
+      for (const Block* nested : parts.blocks) block(*nested, inner);
+    }
+  }
+
+ private:
+  template <class T>
+  void add(std::string_view group, const T& value) {
+    found_.insert(fmt::format("{}:{}", group, value));
+  }
+
+  void add_matrix(const MatrixType& type) {
+    add("type", type.component);
+    add("scope", type.scope);
+    add("use", type.use);
+    if (!std::has_single_bit(type.size())) add("shape", "not-a-power-of-two");
+    if (program_.specialized_shapes) add("shape", "specialized");
+    if (test_.launch.subgroups > 1) add("launch", "several-subgroups");
+    if (test_.launch.workgroups > 1) add("launch", "several-workgroups");
+  }
+
+  void add_array(const Array& array, const std::vector<const MatrixId*>& matrices) {
+    add("storage", array.storage);
+    if (array.width > 1) add("entry", "vector");
+    if (!matrices.empty() && array.scalar != program_[*matrices.front()].component)
+      add("entry", "other-type");
+  }
+
+  void add_expression(const Expr& expr, bool in_function) {
+    for_each_node(expr, [&](const Expr& node) {
+      if (node.spelling != Spelling::literal) add("spelling", node.spelling);
+      if (node.kind == Expr::Kind::component || node.kind == Expr::Kind::length)
+        add("fragment", node.kind);
+      if (!in_function || node.operands.empty()) return;
+      add("function", node.kind == Expr::Kind::binary ? name_of(node.op) : name_of(node.kind));
+    });
+  }
+
+  void add_details(const op::Load& load) {
+    add("order", load.layout);
+    if (load.stride.kind == Expr::Kind::constant && load.stride.bits == 0) add("stride", "zero");
+  }
+  void add_details(const op::Store& store) { add("order", store.layout); }
+  void add_details(const op::Arithmetic& arithmetic) { add("arithmetic", arithmetic.operation); }
+  void add_details(const op::Reduce& reduction) { add("reduce", reduction.mask); }
+  void add_details(const op::Barrier& barrier) { add("barrier", barrier.scope); }
+
+  void add_details(const op::MulAdd& product) {
+    add("from", program_[product.a].component);
+    if (product.saturating) add("mul-add", "saturating");
+    const Form* form =
+        listed_.find_form(request_for(program_, product), test_.launch.workgroup_size());
+    if (form) add("path", form->path);
+  }
+
+  void add_details(const op::Convert& conversion) {
+    const MatrixType &from = program_[conversion.source], &to = program_[conversion.result];
+    add("from", from.component);
+    if (from.use != to.use) add("convert", "use");
+    if (conversion.saturating) add("convert", "saturating");
+  }
+
+  // An access has the features of the mutators that made its layout and its view.
+  template <class Setter, class AnyId>
+  void add_setter(const Setter& set, std::string_view group, std::map<AnyId, Features>& history) {
+    add(group, set.field);
+    Features inherited = set.source ? history[*set.source] : Features{};
+    std::ranges::copy_if(found_, std::inserter(inherited, inherited.end()),
+                         [&](const std::string& feature) {
+                           return feature.starts_with(group) || feature.starts_with("spelling");
+                         });
+    history[set.result] = std::move(inherited);
+  }
+  void add_details(const op::SetLayout& set) { add_setter(set, "layout", layouts_); }
+  void add_details(const op::SetView& set) { add_setter(set, "view", views_); }
+
+  void add_tensor(LayoutId layout, const std::optional<ViewId>& view) {
+    add("rank", program_[layout].rank);
+    add("clamp", program_[layout].clamp_mode);
+    found_.merge(Features(layouts_[layout]));
+    if (!view) return;
+    const auto& [has_dimensions, permutation] = program_[*view];
+    add("view-rank", permutation.size());
+    found_.merge(Features(views_[*view]));
+    if (!std::ranges::is_sorted(permutation)) add("view", "permuted");
+    for (std::uint32_t i = 0; i < permutation.size(); ++i) {
+      if (permutation[permutation[i]] != i) add("view", "not-its-own-inverse");
+    }
+  }
+
+  void add_details(const op::LoadTensor& load) {
+    add_tensor(load.layout, load.view);
+    if (load.decoder) add("decoder", load.vector_width ? "vector" : "scalar");
+  }
+  void add_details(const op::StoreTensor& store) { add_tensor(store.layout, store.view); }
+
+  const Case& test_;
+  const Program& program_;
+  const Capabilities& listed_;
+  Features found_;
+  std::map<LayoutId, Features> layouts_;
+  std::map<ViewId, Features> views_;
+};
+
+}  // namespace
+
+std::vector<Features> statement_features(const Case& test, const Capabilities& listed) {
+  Collector collector(test, listed);
+  collector.block(test.program.body, {});
+  return std::move(collector.all);
+}
+
+Features case_features(const Case& test, const Capabilities& listed) {
+  Features all;
+  for (Features& features : statement_features(test, listed)) all.merge(features);
+  return all;
+}
+
+bool is_lowered(std::string_view feature, Api api) {
+  // CUDA's own loads and stores of matrices are wmma's, which only some cases use.
+  constexpr auto lacking_in_cuda =
+      name_list("op:load", "op:store", "order:", "stride:", "entry:", "op:transpose", "convert:use",
+                "op:reduce", "reduce:", "op:per-element", "op:set-layout", "op:set-view",
+                "layout:", "rank:", "clamp:", "view", "decoder:", "scope:workgroup",
+                "spelling:specialization", "shape:specialized", "home:global", "home:parameter");
+  return api == Api::cuda && std::ranges::any_of(lacking_in_cuda, [&](std::string_view start) {
+           return feature.starts_with(start);
+         });
+}
+
+void Coverage::add(const std::vector<Features>& statements) {
+  Features all;
+  for (const Features& features : statements) {
+    all.insert(features.begin(), features.end());
+    for (auto first = features.begin(); first != features.end(); ++first) {
+      for (auto second = std::next(first); second != features.end(); ++second)
+        pairs.insert({*first, *second});
+    }
+  }
+  for (const std::string& feature : all) ++cases[feature];
+}
+
+}  // namespace coopref

@@ -1,0 +1,30 @@
+// What a case exercises, as names such as "op:load-tensor" and "clamp:repeat".
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "device_runners/runner.h"
+
+namespace coopref {
+
+using Features = std::set<std::string>;
+
+/// One set for each statement. `listed` tells which path a multiply-add takes if it names none.
+std::vector<Features> statement_features(const Case& test, const Capabilities& listed);
+
+Features case_features(const Case& test, const Capabilities& listed);
+
+/// Whether the API lacks the feature, so that generated code stands in for it.
+bool is_lowered(std::string_view feature, Api api);
+
+class Coverage {
+ public:
+  void add(const std::vector<Features>& statements);
+
+  std::map<std::string, std::uint64_t> cases;           // that had each feature
+  std::set<std::pair<std::string, std::string>> pairs;  // that met in one statement
+};
+
+}  // namespace coopref

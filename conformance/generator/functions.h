@@ -1,0 +1,28 @@
+// Scalar functions whose results stay in a domain.
+#pragma once
+
+#include "conformance/generator/draft.h"
+
+namespace coopref::generator {
+
+/// Whether a result in `domain` can be that of `op`, in a case of this draft's kind.
+std::optional<DomainPair> operands_for(Draft& draft, Operator op, Type type, const Domain& domain);
+
+struct MapFunction {
+  FunctionId id;
+  std::vector<Domain> sources;  // what it asks of each matrix
+  std::vector<Expr> extras;
+};
+
+/// With `with_position`, a per-element function; otherwise one of components alone.
+MapFunction some_map(Draft& draft, Type type, const Domain& domain, bool with_position);
+
+struct DecodeFunction {
+  FunctionId id;
+  Record record;
+  Domain scalars;  // what it asks of the records
+};
+
+DecodeFunction some_decoder(Draft& draft, Type type, const Domain& domain, std::uint32_t rank);
+
+}  // namespace coopref::generator

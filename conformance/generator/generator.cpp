@@ -1,0 +1,96 @@
+#include "conformance/generator/generator.h"
+
+#include <rapidcheck/Gen.h>
+#include <rapidcheck/Random.h>
+#include <rapidcheck/seq/Create.h>
+#include <rapidcheck/seq/Transform.h>
+#include <rapidcheck/shrinkable/Create.h>
+
+#include "conformance/generator/producers.h"
+#include "conformance/shrinker.h"
+
+namespace coopref {
+namespace generator {
+namespace {
+
+constexpr std::uint32_t percent_with_profile = 62;
+
+/// A matrix, and a store that lets the judge see it.
+void emit_output(Draft& draft, Transfers& transfers) {
+  Choices& choices = draft.choices;
+  const Scope scope = draft.some_scope();
+  const Use use = choices.weighted<Use>({{70, Use::accumulator}, {13, Use::a}, {17, Use::b}});
+  const MatrixType type = draft.some_type(scope, use);
+  const auto budget = static_cast<int>(choices.weighted<std::uint32_t>(
+      {{draft.profile ? 0 : 12, 0}, {30, 1}, {27, 2}, {20, 4}, {10, 7}, {2, 12}}));
+  const MatrixId matrix = Producers(draft, transfers, budget).operand(type, {});
+  if (choices.percent(9) && transfers.known_length(type)) return transfers.store_components(matrix);
+  const std::function<void()> store = [&] {
+    draft.offers(Feature::tensor_addressing) && choices.percent(30) ? transfers.store_tensor(matrix)
+                                                                    : transfers.store(matrix);
+  };
+  if (choices.percent(4)) return draft.loop(scope, choices.between(2, 3), store);
+  if (choices.percent(4)) return draft.branch(scope, store, store);
+  store();
+}
+
+}  // namespace
+}  // namespace generator
+
+Generator::Generator(Capabilities listed, std::optional<Profile> profile)
+    : listed_(std::move(listed)), profile_(std::move(profile)) {
+  // Cases hold whole bytes only.
+  std::erase_if(listed_.forms, [](const Form& form) {
+    return format_of(form.types.a).width < 8 || format_of(form.types.b).width < 8;
+  });
+  if (listed_.forms.empty()) throw Unsupported("the device lists no matrix type that cases have");
+  if (!profile_) return;
+
+  const Capabilities& known = profile_->capabilities;
+  profiled_ = listed_;
+  profiled_.max_dimension = std::min(listed_.max_dimension, known.max_dimension);
+  profiled_.max_workgroup_size = std::min(listed_.max_workgroup_size, known.max_workgroup_size);
+  profiled_.shared_bytes = std::min(listed_.shared_bytes, known.shared_bytes);
+  std::erase_if(profiled_.features, [&](Feature feature) { return !known.has(feature); });
+  std::erase_if(profiled_.subgroup_sizes, [&](std::uint32_t size) {
+    return std::ranges::count(known.subgroup_sizes, size) == 0;
+  });
+  std::erase_if(profiled_.forms, [&](const Form& form) {
+    const Form* same = known.find_form(
+        {form.types, form.shape, form.scope, form.saturating, form.path}, form.invocations);
+    return !same || same->flexible < form.flexible;
+  });
+}
+
+Case Generator::build(std::uint64_t entropy) const {
+  generator::Choices choices(entropy);
+  const bool hard = !profiled_.forms.empty() && !profiled_.subgroup_sizes.empty() &&
+                    choices.percent(generator::percent_with_profile);
+  generator::Draft draft(choices.word(), hard ? profiled_ : listed_, hard ? &*profile_ : nullptr);
+  generator::Arrays arrays(draft);
+  generator::Transfers transfers(draft, arrays);
+  for (int outputs = choices.weighted<int>({{75, 1}, {21, 2}, {4, 3}}); outputs > 0; --outputs) {
+    generator::emit_output(draft, transfers);
+  }
+  arrays.finish();
+  return std::move(draft.test);
+}
+
+rc::Gen<Case> Generator::cases() const {
+  return [this](rc::Random random, int) {
+    return rc::shrinkable::shrinkRecur(build(random.next()), [this](const Case& test) {
+      const Shrinker shrinker(test, listed_, profile_);
+      return rc::seq::mapMaybe(
+          rc::seq::range<std::size_t>(0, shrinker.size()), [shrinker](std::size_t i) {
+            auto smaller = shrinker.candidate(i);
+            return smaller ? rc::Maybe<Case>(*std::move(smaller)) : rc::Nothing;
+          });
+    });
+  };
+}
+
+Case Generator::generate(std::uint64_t seed, std::uint64_t index) const {
+  return cases()(rc::Random({seed, index, generator_version, 0}), rc::kNominalSize).value();
+}
+
+}  // namespace coopref

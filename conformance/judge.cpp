@@ -1,0 +1,135 @@
+#include "conformance/judge.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "emulator/program/support.h"
+#include "emulator/program/walk.h"
+
+namespace coopref {
+namespace {
+
+struct Difference {
+  ArrayId array;
+  std::size_t offset;
+  Type type;
+  Bits expected, actual;
+  Verdict verdict;
+};
+
+/// The type in which to show an array's elements: that of all that is stored there, or its own.
+Type element_type(const Program& program, ArrayId array) {
+  std::set<Type> stored;
+  for (const Statement* statement : all_statements(program.body)) {
+    if (target_of(*statement) != array) continue;
+    const auto matrices = parts_of(*statement).matrices;
+    stored.insert(matrices.empty() ? program[array].scalar : program[*matrices.front()].component);
+  }
+  const bool fits = stored.size() == 1 && program[array].size() % size_of(*stored.begin()) == 0;
+  return fits ? *stored.begin() : program[array].scalar;
+}
+
+/// The verdict on an element with leeway whose bits differ.
+Verdict weigh(const StoredLeeway& leeway, Bits expected, Bits actual, bool portable) {
+  const double wanted = to_double(leeway.type, expected), got = to_double(leeway.type, actual);
+  if (leeway.any_nan && std::isnan(got)) return Verdict::pass;
+  if (!portable) return Verdict::deviation;
+  if (leeway.any_zero && got == 0) return Verdict::pass;
+  return std::abs(got - wanted) <= leeway.bound ? Verdict::deviation : Verdict::violation;
+}
+
+void find_differences(const Program& program, ArrayId array, const Memory& memory,
+                      const Bytes& actual, bool portable, std::vector<Difference>& found) {
+  const Bytes& expected = memory.bytes();
+  if (expected == actual) return;
+  const Type shown = element_type(program, array);
+  for (std::size_t at = 0; at < expected.size();) {
+    const auto difference = [&](Type type, Verdict verdict) {
+      const std::size_t start = at - at % size_of(type);
+      return Difference{array,
+                        start,
+                        type,
+                        read_bits(&expected[start], size_of(type)),
+                        read_bits(&actual[start], size_of(type)),
+                        verdict};
+    };
+    if (const StoredLeeway* leeway = memory.leeway_at(at)) {
+      Difference element = difference(leeway->type, Verdict::pass);
+      if (element.expected != element.actual)
+        element.verdict = weigh(*leeway, element.expected, element.actual, portable);
+      if (element.verdict != Verdict::pass) found.push_back(element);
+      at += size_of(leeway->type);
+      continue;
+    }
+    if (expected[at] != actual[at]) {
+      const Difference element =
+          difference(shown, portable ? Verdict::violation : Verdict::deviation);
+      const bool counted = !found.empty() && found.back().array == array &&
+                           found.back().offset == element.offset &&
+                           found.back().verdict == element.verdict;
+      if (!counted) found.push_back(element);
+    }
+    ++at;
+  }
+}
+
+}  // namespace
+
+Expectation expect(const Case& test, const std::optional<Profile>& profile,
+                   const Observer& observer) {
+  static const Profile exact = load_profile("exact");
+  // A driver may list more than its profile does. Portable cases need no profile.
+  const bool profiled = profile && !why_unsupported(test, profile->capabilities);
+  Expectation expected = interpret(test, profiled ? *profile : exact, {}, observer);
+  const auto& [portable, evidence, subject] = expected.reliance;
+  if (!portable && !profiled)
+    throw Unsupported(fmt::format("no profile of the device gives {}", subject));
+  if (evidence == Evidence::assumed)
+    throw Unsupported(fmt::format("profile {} has no evidence of {}", profile->name, subject));
+  return expected;
+}
+
+Judgement compare(const Case& test, const Expectation& expected, Buffers outputs) {
+  Judgement judgement{.portable = expected.reliance.portable};
+  std::vector<Difference> found;
+  for (ArrayId id; id.index < outputs.size(); ++id.index) {
+    if (test.program[id].storage != Storage::buffer) continue;
+    find_differences(test.program, id, expected.arrays[id.index], outputs[id.index],
+                     judgement.portable, found);
+  }
+  judgement.outputs = std::move(outputs);
+  if (found.empty()) return judgement;
+
+  const auto violation = std::ranges::find(found, Verdict::violation, &Difference::verdict);
+  const Difference& first = violation == found.end() ? found.front() : *violation;
+  judgement.verdict = first.verdict;
+  judgement.detail =
+      fmt::format("{} element{}; the first{} is {} element {} of {} (byte {}): expected {}, got {}",
+                  found.size(), found.size() == 1 ? " differs" : "s differ",
+                  &first == &found.front() ? "" : " beyond its bound", first.type,
+                  first.offset / size_of(first.type), first.array, first.offset,
+                  describe(first.type, first.expected), describe(first.type, first.actual));
+  return judgement;
+}
+
+Judgement judge(const Case& test, Device& device, const std::optional<Profile>& profile) {
+  std::optional<Expectation> expected;
+  Kernel kernel;
+  try {
+    if (const auto reason = why_unsupported(test, device.info().capabilities))
+      throw Unsupported(*reason);
+    expected = expect(test, profile);
+    kernel = lower(test, device.info());
+  } catch (const Unsupported& reason) {
+    return {.verdict = Verdict::unsupported, .detail = reason.what()};
+  }
+  Outcome outcome = device.execute(kernel, test.inputs);
+  using enum Outcome::Status;
+  if (outcome.status == done) return compare(test, *expected, std::move(outcome.buffers));
+  if (outcome.status == unsupported)
+    return {.verdict = Verdict::unsupported, .detail = outcome.message};
+  return {outcome.status == crash ? Verdict::crash : Verdict::timeout, expected->reliance.portable,
+          outcome.phase, fmt::format("in the {} phase: {}", outcome.phase, outcome.message)};
+}
+
+}  // namespace coopref

@@ -1,0 +1,46 @@
+// From a case and what a device made of it to a verdict.
+#pragma once
+
+#include "device_runners/device.h"
+#include "emulator/program/interpreter.h"
+
+namespace coopref {
+
+enum class Verdict : std::uint8_t {
+  pass,
+  violation,  // a portable case differs
+  deviation,  // legal but different
+  crash,
+  timeout,
+  unsupported,
+};
+constexpr auto names(Verdict) {
+  return name_list("pass", "violation", "deviation", "crash", "timeout", "unsupported");
+}
+
+constexpr bool is_finding(Verdict verdict) {
+  return verdict != Verdict::pass && verdict != Verdict::unsupported;
+}
+constexpr bool fails(Verdict verdict, bool strict) {
+  return is_finding(verdict) && (strict || verdict != Verdict::deviation);
+}
+
+struct Judgement {
+  Verdict verdict = Verdict::pass;
+  bool portable = true;
+  Phase phase = Phase::run;  // of a crash or a timeout
+  std::string detail;
+  Buffers outputs;  // the device's, if it got that far
+};
+
+/// What a device with this profile, or with none, must compute. Throws Unsupported if that
+/// depends on something without evidence.
+Expectation expect(const Case& test, const std::optional<Profile>& profile,
+                   const Observer& observer = {});
+
+Judgement compare(const Case& test, const Expectation& expected, Buffers outputs);
+
+/// Runs the case on the device, unless that does not support it.
+Judgement judge(const Case& test, Device& device, const std::optional<Profile>& profile);
+
+}  // namespace coopref

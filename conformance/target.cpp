@@ -1,0 +1,43 @@
+#include "conformance/target.h"
+
+#include "conformance/shrinker.h"
+
+namespace coopref {
+
+Target::Target(const TargetOptions& options) : device_(options.worker, options.timeout) {
+  if (!options.profile) {
+    profile_ = match_profile(name_of(info().id.api), info().name);
+  } else if (*options.profile != "none") {
+    profile_ = load_profile(*options.profile);
+  }
+}
+
+std::string Target::description() const {
+  return fmt::format("{}: {}, {}, {}", info().id, info().name, info().driver,
+                     profile_ ? "profile " + profile_->name : "no profile, so portable cases only");
+}
+
+std::pair<Case, Judgement> Target::reduce(const Case& test, Judgement judgement,
+                                          Device::Seconds budget) {
+  const auto fails_alike = [&](const Case& candidate) {
+    Judgement again = judge(candidate);
+    if (again.verdict != judgement.verdict || again.phase != judgement.phase) return false;
+    judgement = std::move(again);
+    return true;
+  };
+  Case reduced = coopref::reduce(test, info().capabilities, profile_, fails_alike, budget);
+  return {std::move(reduced), std::move(judgement)};
+}
+
+RecordedResult Target::record(const Case& test, const Judgement& judgement) const {
+  return {info().id.api,
+          info().name,
+          info().driver,
+          profile_ ? profile_->name : "",
+          judgement.verdict,
+          judgement.detail,
+          is_finding(judgement.verdict) ? case_features(test, info().capabilities) : Features{},
+          judgement.outputs};
+}
+
+}  // namespace coopref
