@@ -19,6 +19,13 @@ Json summary(const Profile& profile) {
     json["forms"][i]["summation"] = to_json(*form.summation);
     json["forms"][i++]["evidence"] = name_of(form.evidence);
   }
+  for (const Form& form : profile.capabilities.scaled_forms) {
+    json["scaled_forms"].push_back({{"path", form.path},
+                                    {"types", format_as(form.types)},
+                                    {"scaling", format_as(*form.scaling)},
+                                    {"summation", to_json(*form.summation)},
+                                    {"evidence", name_of(form.evidence)}});
+  }
   return json;
 }
 
@@ -28,6 +35,7 @@ void print_details(const Profile& profile) {
              profile.description, fmt::join(listed.subgroup_sizes, ", "),
              listed.features.empty() ? "none" : fmt::to_string(fmt::join(listed.features, ", ")));
   for (const Form& form : listed.forms) fmt::print("  {:9}  {}\n", form.evidence, form);
+  for (const Form& form : listed.scaled_forms) fmt::print("  {:9}  {}\n", form.evidence, form);
   fmt::print("\nLane layouts\n");
   for (const LaneRule& rule : profile.lanes) {
     fmt::print("  {:9}  {} {} of {}\n", rule.evidence, rule.scope, fmt::join(rule.uses, ", "),

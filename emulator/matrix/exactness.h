@@ -9,11 +9,6 @@
 
 namespace coopref {
 
-/// 2 to a power from -1022 to 1023; beyond these, the nearer of them.
-constexpr double power_of_two(int exponent) {
-  return std::bit_cast<double>(static_cast<Bits>(std::clamp(exponent, -1022, 1023) + 1023) << 52);
-}
-
 constexpr double epsilon(Type type) { return power_of_two(-format_of(type).fraction_bits); }
 
 inline bool is_subnormal(Type type, double value) {

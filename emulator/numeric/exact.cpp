@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include <boost/multiprecision/cpp_int.hpp>
 
@@ -45,8 +46,7 @@ double round_to(Type type, const Dyadic& value) {
   return to_double(type, from_double(type, value.significand < 0 ? -rounded : rounded));
 }
 
-}  // namespace
-
+/// c + sum(a[k] * b[k]), rounded once to nearest even.
 double exact_dot(std::span<const double> a, std::span<const double> b, double c, Type type) {
   double special = std::isfinite(c) ? 0 : c;
   bool all_negative = std::signbit(c);
@@ -60,6 +60,35 @@ double exact_dot(std::span<const double> a, std::span<const double> b, double c,
   for (std::size_t k = 0; k < a.size(); ++k) sum.add_product(Dyadic(a[k]), Dyadic(b[k]));
   if (sum.significand == 0) return all_negative ? -0.0 : 0.0;
   return round_to(type, sum);
+}
+
+}  // namespace
+
+double exact_result(const ExactSum& rule, const Product& product, std::size_t row,
+                    std::size_t column) {
+  const auto read = [](Type type, Strided<const std::uint8_t> array, std::size_t i, std::size_t j) {
+    return to_double(type, read_bits(array.at(i, j), array.size));
+  };
+  const auto scale = [&](Strided<const std::uint8_t> array, std::size_t i, std::size_t j) {
+    return scale_table(product.scaling->type)[*array.at(i, j)].value;
+  };
+  const Type accumulator = product.types.accumulator;
+  double sum = product.c.data ? read(accumulator, product.c, row, column) : 0;
+  std::vector<double> a, b;
+  for (std::size_t k = 0; k < product.k; ++k) {
+    a.push_back(read(product.types.a, product.a, row, k));
+    b.push_back(read(product.types.b, product.b, k, column));
+    if (product.scaling) {
+      a.back() *= scale(product.a_scales, row, k / product.scaling->size);
+      b.back() *= scale(product.b_scales, k / product.scaling->size, column);
+    }
+    if (std::ssize(a) == rule.block || k + 1 == product.k) {
+      sum = exact_dot(a, b, sum, accumulator);
+      a.clear();
+      b.clear();
+    }
+  }
+  return sum;
 }
 
 }  // namespace coopref

@@ -1,13 +1,14 @@
-// Dot products with no rounding on the way, in big integers.
+// Sums with no rounding on the way, in big integers: slow, and right for every input.
 #pragma once
 
-#include <span>
+#include <cstddef>
 
-#include "emulator/numeric/format.h"
+#include "emulator/numeric/product.h"
 
 namespace coopref {
 
-/// c + sum(a[k] * b[k]), rounded once to nearest even in `type`, with IEEE's zeros and infinities.
-double exact_dot(std::span<const double> a, std::span<const double> b, double c, Type type);
+/// The value of one result of a float product, with IEEE's zeros and infinities.
+double exact_result(const ExactSum& rule, const Product& product, std::size_t row,
+                    std::size_t column);
 
 }  // namespace coopref

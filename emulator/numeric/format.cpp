@@ -13,17 +13,6 @@ constexpr Format binary64 = format_of(Type::f64);
 
 constexpr Bits ones(int count) { return (Bits{1} << count) - 1; }
 
-constexpr double power_of_two(int exponent) {
-  return std::bit_cast<double>(static_cast<Bits>(exponent + binary64.bias) << 52);
-}
-
-/// The exponent and fraction fields of the largest finite value.
-constexpr Bits largest_code(const Format& format) {
-  const Bits all = ones(format.exponent_bits + format.fraction_bits);
-  if (format.specials == ieee) return all - ones(format.fraction_bits) - 1;
-  return format.specials == nan_only ? all - 1 : all;
-}
-
 }  // namespace
 
 double to_double(Type type, Bits bits) {
@@ -37,7 +26,7 @@ double to_double(Type type, Bits bits) {
   const Bits fraction = code & ones(format.fraction_bits);
   const int field = static_cast<int>(code >> format.fraction_bits);
   double magnitude = 0;
-  if (code > largest_code(format)) {
+  if (code > format.largest_code()) {
     magnitude = fraction == 0 ? std::numeric_limits<double>::infinity()
                               : std::numeric_limits<double>::quiet_NaN();
   } else {
@@ -72,7 +61,7 @@ Bits from_double(Type type, double value, Rounding rounding) {
   const bool stays_finite =
       format.specials == none || (rounding == Rounding::toward_zero && std::isfinite(value));
   // One past the largest code is the infinity or the NaN.
-  const Bits limit = largest_code(format) + (stays_finite ? 0 : 1);
+  const Bits limit = format.largest_code() + (stays_finite ? 0 : 1);
   return sign | std::min(code, limit) << format.unused_bits();
 }
 
@@ -84,7 +73,7 @@ Bits default_nan(Type type) {
 
 double highest_value(Type type) {
   const Format& format = format_of(type);
-  if (is_float(type)) return to_double(type, largest_code(format) << format.unused_bits());
+  if (is_float(type)) return to_double(type, format.largest_code() << format.unused_bits());
   return static_cast<double>(is_signed_integer(type) ? format.mask() >> 1 : format.mask());
 }
 

@@ -1,6 +1,7 @@
 // Number formats as parameters over raw bits, and the one place where values are rounded to them.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -43,6 +44,16 @@ struct Format {
   constexpr int unused_bits() const { return width - 1 - exponent_bits - fraction_bits; }
   constexpr Bits mask() const { return ~Bits{0} >> (64 - width); }
   constexpr Bits sign_bit() const { return Bits{1} << (width - 1); }
+
+  /// The exponent and fraction fields of the largest finite value.
+  constexpr Bits largest_code() const {
+    const Bits codes = Bits{1} << (exponent_bits + fraction_bits);
+    if (specials == Specials::ieee) return codes - (Bits{1} << fraction_bits) - 1;
+    return codes - (specials == Specials::nan_only ? 2 : 1);
+  }
+  constexpr int max_exponent() const {
+    return static_cast<int>(largest_code() >> fraction_bits) - bias;
+  }
 };
 
 namespace detail {
@@ -112,6 +123,11 @@ inline void write_bits(std::uint8_t* to, std::uint32_t size, Bits bits) {
 
 enum class Rounding : std::uint8_t { nearest_even, toward_zero };
 constexpr auto names(Rounding) { return name_list("nearest-even", "toward-zero"); }
+
+/// 2 to a power from -1022 to 1023; beyond these, the nearer of them.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<Bits>(std::clamp(exponent, -1022, 1023) + 1023) << 52);
+}
 
 /// The value of an integer's bits.
 constexpr std::int64_t to_integer(Type type, Bits bits) {

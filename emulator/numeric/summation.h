@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "emulator/numeric/format.h"
 
@@ -53,7 +54,32 @@ struct WidenedSum {
   bool operator==(const WidenedSum&) const = default;
 };
 
-using Summation = std::variant<ExactSum, RoundedSum, AlignedSum, WidenedSum>;
+/// AMD's CDNA3: the products are aligned and cut among themselves, and their sum is aligned with c
+/// by rounding down.
+struct Cdna3Sum {
+  int block;
+  /// The fp8 unit aligns even and odd k apart, and drops a c that is far below the products.
+  bool split_even_odd = false;
+  bool operator==(const Cdna3Sum&) const = default;
+};
+
+/// AMD's RDNA3: blocks of two, in which a term of the other sign than c is a one's complement.
+struct Rdna3Sum {
+  bool operator==(const Rdna3Sum&) const = default;
+};
+
+/// AMD's RDNA4: a step aligns two groups of products apart, then with c, always rounding down.
+struct Rdna4Sum {
+  int group;
+  std::vector<int> steps;  // the first k of each step of an instruction, in the order taken
+  bool operator==(const Rdna4Sum&) const = default;
+};
+
+using Summation =
+    std::variant<ExactSum, RoundedSum, AlignedSum, WidenedSum, Cdna3Sum, Rdna3Sum, Rdna4Sum>;
+
+/// After how many products the rule starts over with a rounded c. Absent if it never does.
+std::optional<int> block_length(const Summation& summation);
 
 /// Whether the family says which NaN a result is.
 bool fixes_nan(const Summation& summation);

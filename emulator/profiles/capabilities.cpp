@@ -20,8 +20,9 @@ std::string format_as(const MulAddRequest& request) {
 }
 
 std::string format_as(const Form& form) {
-  return fmt::format("{}{}{}",
+  return fmt::format("{}{}{}{}",
                      MulAddRequest{form.types, form.shape, form.scope, form.saturating, form.path},
+                     form.scaling ? fmt::format(" scaled by {}", *form.scaling) : "",
                      form.flexible ? " and multiples" : "",
                      form.invocations ? fmt::format(", {} invocations", form.invocations) : "");
 }

@@ -57,6 +57,7 @@ struct Form {
   // Only profiles know these.
   std::optional<Summation> summation;
   Evidence evidence = Evidence::assumed;
+  std::optional<Scaling> scaling;
 
   /// The type of the operand with this use, at the form's own shape.
   MatrixType operand(Use use) const;
@@ -79,7 +80,8 @@ struct Launch {
 };
 
 struct Capabilities {
-  std::vector<Form> forms;  // the first that fits is the one used
+  std::vector<Form> forms;         // the first that fits is the one used
+  std::vector<Form> scaled_forms;  // with block scales, which only whole products have
   std::set<Feature> features;
   std::vector<std::uint32_t> subgroup_sizes = {32};
   std::uint32_t max_workgroup_size = 1024;

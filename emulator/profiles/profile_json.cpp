@@ -41,11 +41,6 @@ Shape parse_shape(std::string_view text) {
   return {parse_dimension(parts[0]), parse_dimension(parts[1]), parse_dimension(parts[2])};
 }
 
-MulAddTypes parse_types(std::string_view text) {
-  const auto parts = split(text, ',', 3, "f16,f16,f32");
-  return {parse_name<Type>(parts[0]), parse_name<Type>(parts[1]), parse_name<Type>(parts[2])};
-}
-
 template <class Read>
 auto read_list(JsonReader& json, const std::string& key, Read read) {
   std::vector<decltype(read(json))> values;
@@ -57,7 +52,7 @@ auto read_list(JsonReader& json, const std::string& key, Read read) {
 
 /// One entry stands for every combination of its scopes, types and shapes.
 void read_forms(JsonReader& json, const std::map<std::string, Summation>& summations,
-                std::vector<Form>& forms) {
+                Capabilities& listed) {
   Form form;
   form.path = json.get<std::string>("path");
   form.flexible = json.get("flexible", false);
@@ -68,6 +63,7 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
     if (found == summations.end()) name->fail("\"summations\" has no entry of this name");
     form.summation = found->second;
   }
+  if (const auto scaling = json.find("scaling")) form.scaling = scaling->parsed(parse_scaling);
   for (const Scope scope : json.get("scopes", std::vector{Scope::subgroup})) {
     for (const auto invocations : json.get("invocations", std::vector<std::uint32_t>{0})) {
       for (const JsonReader& types : json.at("types").items()) {
@@ -76,12 +72,22 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
           form.invocations = invocations;
           form.types = types.parsed(parse_types);
           form.shape = shape.parsed(parse_shape);
-          forms.push_back(form);
+          (form.scaling ? listed.scaled_forms : listed.forms).push_back(form);
         }
       }
     }
   }
   json.finish();
+}
+
+void check_summation(const JsonReader& json, const Form& form) {
+  if (!form.summation) json.fail(fmt::format("the form {} names no \"summation\"", form));
+  try {
+    check_supported(*form.summation, form.types);
+    if (form.scaling) check_supported(*form.summation, *form.scaling);
+  } catch (const Unsupported& error) {
+    json.fail(fmt::format("the form {}: {}", form, error.what()));
+  }
 }
 
 LaneDigit read_digit(JsonReader& json) {
@@ -142,6 +148,11 @@ ReductionRule read_reduction_rule(JsonReader& json) {
 
 }  // namespace
 
+MulAddTypes parse_types(std::string_view text) {
+  const auto parts = split(text, ',', 3, "f16,f16,f32");
+  return {parse_name<Type>(parts[0]), parse_name<Type>(parts[1]), parse_name<Type>(parts[2])};
+}
+
 MatrixType parse_matrix_type(std::string_view text) {
   const auto parts = split(text, ' ', 4, "f16 16x8 A subgroup");
   const auto shape = split(parts[1], 'x', 2, "16x8");
@@ -168,7 +179,7 @@ Capabilities read_capabilities(JsonReader& json) {
     for (const auto& [name, value] : named->members())
       summations.emplace(name, read_summation(value));
   }
-  for (JsonReader& entry : json.at("forms").items()) read_forms(entry, summations, listed.forms);
+  for (JsonReader& entry : json.at("forms").items()) read_forms(entry, summations, listed);
   return listed;
 }
 
@@ -207,9 +218,8 @@ Profile read_profile(JsonReader json) {
   }
   profile.default_path = json.get<std::string>("default_path", "");
   profile.capabilities = read_capabilities(json);
-  for (const Form& form : profile.capabilities.forms) {
-    if (!form.summation) json.fail(fmt::format("the form {} names no \"summation\"", form));
-  }
+  for (const Form& form : profile.capabilities.forms) check_summation(json, form);
+  for (const Form& form : profile.capabilities.scaled_forms) check_summation(json, form);
   profile.lanes = read_list(json, "lanes", read_lane_rule);
   if (const auto rule = json.find("arithmetic")) profile.arithmetic = read_arithmetic_rule(*rule);
   profile.conversions = read_list(json, "conversions", read_conversion_rule);

@@ -1,12 +1,16 @@
 #include "emulator/profiles/summation_json.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 namespace coopref {
 namespace {
 
-enum class Family : std::uint8_t { exact, rounded, aligned, widened };
-constexpr auto names(Family) { return name_list("exact", "rounded", "aligned", "widened"); }
+enum class Family : std::uint8_t { exact, rounded, aligned, widened, cdna3, rdna3, rdna4 };
+constexpr auto names(Family) {
+  return name_list("exact", "rounded", "aligned", "widened", "cdna3", "rdna3", "rdna4");
+}
 static_assert(names(Family{}).size() == std::variant_size_v<Summation>);
 
 constexpr int max_block = 64;
@@ -34,6 +38,46 @@ void keys(auto& file, AlignedSum& rule) {
 
 void keys(auto& file, WidenedSum& rule) { keys(file, rule.half); }
 
+void keys(auto& file, Cdna3Sum& rule) {
+  file.number("block", rule.block, 2, max_block);
+  file.option("split_even_odd", rule.split_even_odd);
+}
+
+void keys(auto&, Rdna3Sum&) {}
+
+void keys(auto& file, Rdna4Sum& rule) {
+  file.number("group", rule.group, 2, 4);
+  file.choice("steps", rule.steps);
+}
+
+/// What is wrong with a rule whose keys are each in range.
+std::string_view conflict(const auto&) { return {}; }
+
+std::string_view conflict(const RoundedSum& rule) {
+  const bool fits =
+      rule.order == RoundedSum::Order::sequential || rule.block == 2 || rule.block == 4;
+  return fits ? "" : "a pairwise block holds 2 or 4 products";
+}
+
+std::string_view conflict(const AlignedSum& rule) {
+  const bool fits = !rule.run || (*rule.run % 2 == 0 && rule.block % *rule.run == 0);
+  return fits ? "" : "a run must be even and divide the block";
+}
+
+std::string_view conflict(const WidenedSum& rule) {
+  return rule.half.block % 2 == 0 && !rule.half.run ? ""
+                                                    : "the block must be even and have no runs";
+}
+
+std::string_view conflict(const Rdna4Sum& rule) {
+  if (rule.group == 3) return "a group holds 2 or 4 products";
+  std::vector<int> rising(std::clamp<std::size_t>(rule.steps.size(), 1, 8));
+  for (int step = 0; int& first : rising) first = 2 * rule.group * step++;
+  return std::ranges::is_permutation(rule.steps, rising)
+             ? ""
+             : "up to 8 steps, of two groups each, must cover every k once";
+}
+
 struct Reader {
   JsonReader& json;
 
@@ -59,8 +103,8 @@ struct Writer {
   void number(const char* key, std::optional<int> value, int, int) {
     if (value) json[key] = *value;
   }
-  void choice(const char* key, bool value) { json[key] = value; }
-  void choice(const char* key, NamedEnum auto value) { json[key] = name_of(value); }
+  void choice(const char* key, const auto& value) { json[key] = value; }
+  void choice(const char* key, const NamedEnum auto& value) { json[key] = name_of(value); }
   template <class T>
   void option(const char* key, T value) {
     if (value != T{}) choice(key, value);
@@ -70,12 +114,14 @@ struct Writer {
 }  // namespace
 
 Summation read_summation(JsonReader json) {
-  const auto blanks =
-      std::to_array<Summation>({ExactSum{}, RoundedSum{}, AlignedSum{}, WidenedSum{}});
+  const auto blanks = std::to_array<Summation>(
+      {ExactSum{}, RoundedSum{}, AlignedSum{}, WidenedSum{}, Cdna3Sum{}, Rdna3Sum{}, Rdna4Sum{}});
   Summation summation = blanks[static_cast<int>(json.get<Family>("family"))];
   Reader reader{json};
   std::visit([&](auto& rule) { keys(reader, rule); }, summation);
   json.finish();
+  const auto problem = std::visit([](const auto& rule) { return conflict(rule); }, summation);
+  if (!problem.empty()) json.fail(problem);
   return summation;
 }
 

@@ -9,6 +9,9 @@
 //    "result_fraction_bits": 13}
 //   {"family": "widened", "block": 16, "fraction_bits": 25, "exponent_floor": -21,
 //    "rounding": "nearest-even"}             the keys describe the f16 rule underneath
+//   {"family": "cdna3", "block": 16, "split_even_odd": true}
+//   {"family": "rdna3"}
+//   {"family": "rdna4", "group": 2, "steps": [0, 8, 4, 12]}
 #pragma once
 
 #include "emulator/numeric/summation.h"

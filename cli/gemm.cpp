@@ -1,0 +1,58 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/gemm_arguments.h"
+#include "emulator/profiles/summation_json.h"
+
+namespace coopref::cli {
+namespace {
+
+struct Arguments : GemmArguments {
+  std::string out, profile;
+  bool json = false;
+};
+
+ExitCode gemm(const Arguments& arguments) {
+  const Profile profile = load_profile(arguments.profile);
+  const GemmOptions options = arguments.options();
+  const GemmFiles files(arguments);
+  const Form form = gemm_form(profile, files.request());
+
+  const Type type = options.result_type.value_or(form.types.accumulator);
+  // D follows C, so that whoever passes raw bits gets raw bits back.
+  const bool like_c = files.c() && type == form.types.accumulator;
+  const NpyArray d{like_c ? files.c()->kind : kind_of(type), size_of(type),
+                   files.gemm().result_shape(), files.gemm().compute(*form.summation, options)};
+  write_npy(arguments.out, d);
+
+  if (arguments.json) {
+    fmt::print("{}", pretty_json({{"out", arguments.out},
+                                  {"type", name_of(type)},
+                                  {"shape", d.shape},
+                                  {"profile", profile.name},
+                                  {"types", format_as(form.types)},
+                                  {"path", form.path},
+                                  {"instruction_k", form.shape.k},
+                                  {"summation", to_json(*form.summation)},
+                                  {"evidence", name_of(form.evidence)}}));
+  } else {
+    fmt::print("{}: {} {}, by {} {} {} (evidence: {})\n", arguments.out, type,
+               fmt::join(d.shape, "x"), profile.name, form.path, form.types, form.evidence);
+  }
+  return ExitCode::success;
+}
+
+}  // namespace
+
+void add_gemm(Command command) {
+  auto& arguments = command.run(gemm);
+  command.required("A", arguments.a, "A .npy matrix, M x K, or a batch of them");
+  command.required("B", arguments.b, "K x N");
+  command.option("C", arguments.c, "M x N, where the accumulator starts; zero if left out");
+  command.required("-o,--out", arguments.out, "Where to write D = A * B + C");
+  command.required("--profile", arguments.profile,
+                   "A name or a file; `coopref profiles` lists them");
+  arguments.declare_flags(command);
+  command.flag("--json", arguments.json, "Print one JSON object");
+}
+
+}  // namespace coopref::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cfenv>
+
+namespace coopref {
+
+/// While it lives, the thread rounds to nearest even, keeps subnormals and traps nothing, whatever
+/// the caller had set. The caller's modes and flags then come back.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatEnvironment() { std::fesetenv(&callers_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+
+ private:
+  std::fenv_t callers_;
+};
+
+/// For use inside a DefaultFloatEnvironment.
+struct RoundTowardZero {
+  RoundTowardZero() { std::fesetround(FE_TOWARDZERO); }
+  ~RoundTowardZero() { std::fesetround(FE_TONEAREST); }
+  RoundTowardZero(const RoundTowardZero&) = delete;
+  RoundTowardZero& operator=(const RoundTowardZero&) = delete;
+};
+
+}  // namespace coopref

@@ -1,0 +1,72 @@
+// Whole products of any size, summed as libraries sum them on a matrix unit. See docs/gemm.md.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "emulator/numeric/mul_add.h"
+#include "emulator/numeric/product.h"
+#include "emulator/numeric/scale.h"
+
+namespace coopref {
+
+/// Packed, row-major raw bits: a matrix, or with three extents a batch of them.
+struct ArrayView {
+  std::vector<std::size_t> shape;
+  std::span<const std::uint8_t> bytes;
+};
+
+struct BlockScales {
+  Scaling scaling;
+  ArrayView a, b;  // M x K/size and K/size x N, rounded up
+};
+
+/// A plain matrix among batches serves every product.
+struct GemmOperands {
+  MulAddTypes types;
+  ArrayView a, b;
+  std::optional<ArrayView> c;  // zero if absent
+  std::optional<BlockScales> scales;
+};
+
+/// By default one chain of instructions runs from C through all of K. A library may instead cut K
+/// into parts, whose results it adds in rising order in f32 (in f64 for f64). C then starts the
+/// first chain, and the others start from zero.
+struct GemmOrder {
+  std::optional<std::size_t> split_k_size;
+  std::optional<std::size_t> promote_every;  // cuts each part of a split again
+};
+
+struct GemmOptions {
+  GemmOrder order;
+  std::optional<Type> result_type;  // by rounding to nearest even; the accumulator's if absent
+  unsigned threads = 0;             // at most; 0 for all
+};
+
+/// Operands that are known to fit together.
+class Gemm {
+ public:
+  /// Throws InvalidInput if they do not. The bytes must outlive the Gemm.
+  explicit Gemm(GemmOperands operands);
+
+  const GemmOperands& operands() const { return operands_; }
+  const std::vector<std::size_t>& result_shape() const { return result_shape_; }
+  std::size_t batch_size() const { return result_shape_.size() == 3 ? result_shape_[0] : 1; }
+
+  /// One product of the batch, with no D.
+  Product product(std::size_t index) const;
+
+  Bytes compute(const Summation& summation, const GemmOptions& options = {}) const;
+
+ private:
+  GemmOperands operands_;
+  std::vector<std::size_t> result_shape_;
+};
+
+/// Computes one product on the calling thread. Its D has the result type.
+void multiply(const Summation& summation, const Product& product, const GemmOrder& order,
+              Type result_type);
+
+}  // namespace coopref

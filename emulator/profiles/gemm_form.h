@@ -1,0 +1,28 @@
+// Which of a profile's instructions a whole product runs on.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "emulator/profiles/profile.h"
+
+namespace coopref {
+
+struct GemmRequest {
+  MulAddTypes types;
+  std::optional<Scaling> scaling;
+  std::optional<std::string> path;             // the profile's default if absent
+  std::optional<std::uint32_t> instruction_k;  // that of the first form listed if absent
+};
+
+/// Throws Unsupported, and names the nearest forms, if the profile has none that fits.
+Form gemm_form(const Profile& profile, const GemmRequest& request);
+
+/// The forms that whole products can tell apart: without their scopes, M and N.
+std::vector<Form> gemm_forms(const Profile& profile);
+
+/// The flags that select the form, such as "--types f16,f16,f32 --instruction-k 8". Those that the
+/// defaults make needless are left out.
+std::string gemm_flags(const Profile& profile, const Form& form);
+
+}  // namespace coopref
