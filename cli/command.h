@@ -53,7 +53,9 @@ class Command {
 };
 
 void add_devices(Command command);
+void add_explain(Command command);
 void add_fuzz(Command command);
+void add_gemm(Command command);
 void add_layout(Command command);
 void add_profiles(Command command);
 void add_run(Command command);

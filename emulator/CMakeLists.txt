@@ -10,6 +10,7 @@ target_link_libraries(coopref_emulator PUBLIC fmt::fmt nlohmann_json::nlohmann_j
 add_subdirectory(support)
 add_subdirectory(numeric)
 add_subdirectory(profiles)
+add_subdirectory(explain)
 add_subdirectory(matrix)
 add_subdirectory(program)
 add_subdirectory(spirv)

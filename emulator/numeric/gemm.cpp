@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include "emulator/numeric/float_environment.h"
 #include "emulator/numeric/kernels/kernels.h"
+#include "emulator/numeric/parallel.h"
 
 namespace coopref {
 namespace {
@@ -49,22 +46,6 @@ Strided<const std::uint8_t> matrix_of(const ArrayView& array, std::size_t index,
                                       std::uint32_t element_size) {
   const Strided<const std::uint8_t> all{array.bytes.data(), array.shape.back(), element_size};
   return all.from(array.shape.size() == 3 ? index * rows_of(array) : 0, 0);
-}
-
-void check_options(const GemmOperands& operands, const GemmOptions& options) {
-  const Type accumulator = operands.types.accumulator;
-  const Type result = options.result_type.value_or(accumulator);
-  if (result != accumulator && !(is_float(accumulator) && is_float(result))) {
-    throw InvalidInput(
-        fmt::format("a result type is for rounding floats, not {} to {}", accumulator, result));
-  }
-  for (const auto length : {options.order.split_k_size, options.order.promote_every}) {
-    if (length == 0U) throw InvalidInput("a part of K cannot have length 0");
-    if (length && operands.scales && *length % operands.scales->scaling.size != 0) {
-      throw InvalidInput(fmt::format("a part of K of length {} would cut a scale's block of {}",
-                                     *length, operands.scales->scaling.size));
-    }
-  }
 }
 
 /// The results of `part(terms)` for the parts of K, added in rising order.
@@ -175,8 +156,24 @@ Product Gemm::product(std::size_t index) const {
   return product;
 }
 
+void Gemm::check(const GemmOptions& options) const {
+  const Type accumulator = operands_.types.accumulator;
+  const Type result = options.result_type.value_or(accumulator);
+  if (result != accumulator && !(is_float(accumulator) && is_float(result))) {
+    throw InvalidInput(
+        fmt::format("a result type is for rounding floats, not {} to {}", accumulator, result));
+  }
+  for (const auto length : {options.order.split_k_size, options.order.promote_every}) {
+    if (length == 0U) throw InvalidInput("a part of K cannot have length 0");
+    if (length && operands_.scales && *length % operands_.scales->scaling.size != 0) {
+      throw InvalidInput(fmt::format("a part of K of length {} would cut a scale's block of {}",
+                                     *length, operands_.scales->scaling.size));
+    }
+  }
+}
+
 Bytes Gemm::compute(const Summation& summation, const GemmOptions& options) const {
-  check_options(operands_, options);
+  check(options);
   check_supported(summation, operands_.types);
   if (operands_.scales) check_supported(summation, operands_.scales->scaling);
   const Type type = options.result_type.value_or(operands_.types.accumulator);
@@ -186,24 +183,19 @@ Bytes Gemm::compute(const Summation& summation, const GemmOptions& options) cons
   const std::size_t m = rows_of(operands_.a), n = result_shape_.back();
   const Strided<std::uint8_t> d{result.data(), n, size_of(type)};
   // Each task decodes its own operands, so tasks are as large as still gives every thread several.
-  tbb::task_arena arena(options.threads == 0 ? tbb::task_arena::automatic
-                                             : std::min<int>(std::min(options.threads, 1U << 16),
-                                                             tbb::info::default_concurrency()));
   std::size_t rows = kernel_rows, columns = kernel_columns;
   const auto tasks = [&] { return batch_size() * divide_up(m, rows) * divide_up(n, columns); };
-  const std::size_t wanted = 4 * static_cast<std::size_t>(arena.max_concurrency() - 1);
-  while (tasks() < wanted && rows > 32) (rows < columns ? columns : rows) /= 2;
+  const std::size_t wanted = 4 * (usable_threads(options.threads) - 1);
+  while (tasks() < wanted && rows > 64) (rows < columns ? columns : rows) /= 2;
 
-  arena.execute([&] {
-    tbb::parallel_for(std::size_t{0}, tasks(), [&](std::size_t task) {
-      const std::size_t across = divide_up(n, columns), down = divide_up(m, rows);
-      const std::size_t index = task / across / down;
-      Product whole = product(index);
-      whole.d = d.from(index * m, 0);
-      multiply(summation,
-               whole.results(task / across % down * rows, task % across * columns, rows, columns),
-               options.order, type);
-    });
+  const std::size_t across = divide_up(n, columns), down = divide_up(m, rows);
+  run_in_parallel(tasks(), options.threads, [&](std::size_t task) {
+    const std::size_t index = task / across / down;
+    Product whole = product(index);
+    whole.d = d.from(index * m, 0);
+    multiply(summation,
+             whole.results(task / across % down * rows, task % across * columns, rows, columns),
+             options.order, type);
   });
   return result;
 }

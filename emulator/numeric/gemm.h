@@ -37,6 +37,7 @@ struct GemmOperands {
 struct GemmOrder {
   std::optional<std::size_t> split_k_size;
   std::optional<std::size_t> promote_every;  // cuts each part of a split again
+  bool operator==(const GemmOrder&) const = default;
 };
 
 struct GemmOptions {
@@ -58,6 +59,8 @@ class Gemm {
   /// One product of the batch, with no D.
   Product product(std::size_t index) const;
 
+  /// Throws InvalidInput if the options make no sense for these operands.
+  void check(const GemmOptions& options) const;
   Bytes compute(const Summation& summation, const GemmOptions& options = {}) const;
 
  private:

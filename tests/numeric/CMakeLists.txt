@@ -1,6 +1,7 @@
 find_package(hwy REQUIRED)
 
-coopref_test(numeric format_test.cpp recordings_test.cpp reference.cpp summation_test.cpp
+coopref_test(numeric
+  explain_test.cpp format_test.cpp gemm_test.cpp recordings_test.cpp reference.cpp summation_test.cpp
   LIBRARIES hwy::hwy)
 target_include_directories(numeric_tests SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 if(COOPREF_SANITIZE)
