@@ -21,14 +21,13 @@ struct Arguments {
   bool strict = false, coverage = false, json = false;
 };
 
-std::vector<RecordedResult> load_known(const std::vector<std::string>& folders) {
-  std::vector<RecordedResult> known;
+std::vector<CaseFile> load_known(const std::vector<std::string>& folders) {
+  std::vector<CaseFile> known;
   for (const std::string& folder : folders) {
     for (const auto& path : case_paths(folder)) {
-      const auto result = load_case(path).result;
+      const auto& result = known.emplace_back(load_case(path)).result;
       if (!result || result->signature.empty())
         throw InvalidInput(fmt::format("{}: it holds no finding", path.string()));
-      known.push_back(*result);
     }
   }
   return known;

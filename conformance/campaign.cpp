@@ -101,11 +101,12 @@ class Campaign {
 
     // The case as it was comes first: reducing takes long, and may be cut short.
     save(options_.out / "unreduced");
-    std::tie(file.test, judgement) = target.reduce(file.test, judgement, options_.reduce_time);
+    std::tie(file.test, judgement) =
+        target.reduce(file.test, judgement, options_.reduce_time, options_.known);
     file.origin += ", reduced";
     save(options_.out);
-    const bool known = std::ranges::any_of(options_.known, [&](const RecordedResult& other) {
-      return is_same_finding(*file.result, other);
+    const bool known = std::ranges::any_of(options_.known, [&](const CaseFile& other) {
+      return is_same_finding(*file.result, *other.result);
     });
     const std::scoped_lock lock(mutex_);
     report_.findings.push_back(

@@ -16,7 +16,7 @@ struct CampaignOptions {
   Device::Seconds reduce_time{60};  // for each finding
   std::filesystem::path out;
   std::optional<std::filesystem::path> record;  // every case that ran goes here, with its outputs
-  std::vector<RecordedResult> known;
+  std::vector<CaseFile> known;                  // reduced findings
 };
 
 struct Finding {

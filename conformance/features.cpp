@@ -37,6 +37,11 @@ class Collector {
 
       Features inner = enclosing;
       if (!statement.as<op::Invocations>()) inner.insert(fmt::format("in:{}", statement.name()));
+      for (const Expr* control : parts.expressions) {
+        for_each_node(*control, [&](const Expr& node) {
+          if (node.kind == Expr::Kind::subgroup_id) inner.insert("in:control-by-subgroup");
+        });
+      }
       for (const Block* nested : parts.blocks) block(*nested, inner);
     }
   }
@@ -52,6 +57,8 @@ class Collector {
     add("scope", type.scope);
     add("use", type.use);
     if (!std::has_single_bit(type.size())) add("shape", "not-a-power-of-two");
+    const auto is_granule = [&](const Form& form) { return form.operand(type.use) == type; };
+    if (std::ranges::none_of(listed_.forms, is_granule)) add("shape", "flexible");
     if (program_.specialized_shapes) add("shape", "specialized");
     if (test_.launch.subgroups > 1) add("launch", "several-subgroups");
     if (test_.launch.workgroups > 1) add("launch", "several-workgroups");

@@ -73,13 +73,12 @@ std::optional<Case> Shrinker::candidate(std::size_t edit) const {
 
 Case reduce(Case test, const Capabilities& listed, const std::optional<Profile>& profile,
             const std::function<bool(const Case&)>& interesting,
-            std::chrono::duration<double> budget) {
-  const auto deadline = std::chrono::steady_clock::now() + budget;
+            const std::function<bool(const Case&)>& enough) {
   // After a success the next edit takes the place of the last, so a pass goes on where it is.
   for (bool progress = true; std::exchange(progress, false);) {
     Shrinker shrinker(test, listed, profile);
     for (std::size_t edit = 0; edit < shrinker.size();) {
-      if (std::chrono::steady_clock::now() >= deadline) return test;
+      if (enough(test)) return test;
       if (auto smaller = shrinker.candidate(edit); smaller && interesting(*smaller)) {
         test = *std::move(smaller);
         shrinker = Shrinker(test, listed, profile);

@@ -1,7 +1,6 @@
 // From a case to smaller cases. rapidcheck and the reduction of findings both draw on this.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 
@@ -33,9 +32,9 @@ class Shrinker {
   const std::optional<Profile>* profile_;
 };
 
-/// Takes candidates that are `interesting` until none is left, or the time is up.
+/// Takes candidates that are `interesting` until none is left, or the case is small `enough`.
 Case reduce(Case test, const Capabilities& listed, const std::optional<Profile>& profile,
             const std::function<bool(const Case&)>& interesting,
-            std::chrono::duration<double> budget);
+            const std::function<bool(const Case&)>& enough);
 
 }  // namespace coopref

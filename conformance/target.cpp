@@ -1,6 +1,9 @@
 #include "conformance/target.h"
 
+#include <algorithm>
+
 #include "conformance/shrinker.h"
+#include "emulator/program/walk.h"
 
 namespace coopref {
 
@@ -18,14 +21,23 @@ std::string Target::description() const {
 }
 
 std::pair<Case, Judgement> Target::reduce(const Case& test, Judgement judgement,
-                                          Device::Seconds budget) {
+                                          Device::Seconds budget, std::span<const CaseFile> known) {
+  const auto deadline = std::chrono::steady_clock::now() + budget;
   const auto fails_alike = [&](const Case& candidate) {
     Judgement again = judge(candidate);
     if (again.verdict != judgement.verdict || again.phase != judgement.phase) return false;
     judgement = std::move(again);
     return true;
   };
-  Case reduced = coopref::reduce(test, info().capabilities, profile_, fails_alike, budget);
+  const auto is_enough = [&](const Case& smallest) {
+    const auto length = [](const Case& of) { return all_statements(of.program.body).size(); };
+    return std::chrono::steady_clock::now() >= deadline ||
+           std::ranges::any_of(known, [&](const CaseFile& other) {
+             return length(smallest) <= length(other.test) &&
+                    is_same_finding(record(smallest, judgement), *other.result);
+           });
+  };
+  Case reduced = coopref::reduce(test, info().capabilities, profile_, fails_alike, is_enough);
   return {std::move(reduced), std::move(judgement)};
 }
 

@@ -76,10 +76,9 @@ std::string register_product(const Form& form, MemoryLayout a_layout, MemoryLayo
                                        layout_text(b_layout), shape_text(form));
   const std::string inputs =
       form.path == "wmma" && a == Type::f16 ? "" : fmt::format(".{}.{}", a, b);
-  return fmt::format(
-      "  __device__ static void run(Word* c, const Word* a, const Word* b) {{\n    {}\n  }}\n",
-      code.statement(fmt::format("{0}.{1}{2}.{1} {3}, {4}, {5}, {3};", opcode, ptx_type(c), inputs,
-                                 d_regs, a_regs, b_regs)));
+  return fmt::format("  static void run(Word* c, const Word* a, const Word* b) {{\n    {}\n  }}\n",
+                     code.statement(fmt::format("{0}.{1}{2}.{1} {3}, {4}, {5}, {3};", opcode,
+                                                ptx_type(c), inputs, d_regs, a_regs, b_regs)));
 }
 
 /// wgmma: A is in registers, and `b` describes a tile in shared memory.
@@ -92,7 +91,7 @@ std::string warpgroup_product(const Form& form) {
   // Floats take the signs of A and B, and those of 16 bits whether B is transposed.
   const std::string_view options = !is_float(a) ? "" : size_of(a) == 2 ? ", 1, 1, 0" : ", 1, 1";
   return fmt::format(
-      "  __device__ static void run(Word* c, const Word* a, u64 b) {{\n    {}\n  }}\n",
+      "  static void run(Word* c, const Word* a, u64 b) {{\n    {}\n  }}\n",
       code.statement(
           fmt::format("{{ .reg .pred add_c; setp.eq.b32 add_c, 0, 0; wgmma.fence.sync.aligned; "
                       "wgmma.mma_async.sync.aligned.{}.{}.{}.{} {}, {}, {}, add_c{}; "
@@ -125,9 +124,8 @@ std::string wmma_operand(const Form& form, Use use, MemoryLayout layout) {
       layout == MemoryLayout::row_major ? "row_major" : "column_major");
   for (const bool store : {false, true}) {
     if (store && !either) break;
-    text += fmt::format(
-        "    __device__ static void {}({}Word* x, u8* address, uint stride, Layout as) {{\n",
-        store ? "store" : "load", store ? "const " : "");
+    text += fmt::format("    static void {}({}Word* x, u8* address, uint stride, Layout as) {{\n",
+                        store ? "store" : "load", store ? "const " : "");
     if (either) {
       text += fmt::format("      if (as == column_major) {}\n      else ",
                           wmma_transfer(form, use, store, MemoryLayout::column_major));

@@ -165,7 +165,7 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture) 
   // Only sm_90a has wgmma.
   const std::string target =
       fmt::format("-arch=sm_{}{}", architecture, architecture == 90 ? "a" : "");
-  const std::array options{target.c_str(), "-std=c++17", "-fmad=false", "-w"};
+  const std::array options{target.c_str(), "-std=c++17", "-default-device", "-fmad=false", "-w"};
   const auto fetch = [&](auto get_size, auto get) {
     std::size_t size = 0;
     nvrtc.check(get_size(program, &size));

@@ -53,7 +53,6 @@ VkPhysicalDevice choose(const Instance& vk, std::uint32_t index) {
 
 std::optional<Type> component_type(VkComponentTypeKHR type) {
   static const std::map<VkComponentTypeKHR, Type> types = {
-      {VK_COMPONENT_TYPE_FLOAT64_KHR, Type::f64},
       {VK_COMPONENT_TYPE_FLOAT32_KHR, Type::f32},
       {VK_COMPONENT_TYPE_FLOAT16_KHR, Type::f16},
       {VK_COMPONENT_TYPE_BFLOAT16_KHR, Type::bf16},
@@ -69,7 +68,7 @@ std::optional<Type> component_type(VkComponentTypeKHR type) {
   return found == types.end() ? std::nullopt : std::optional(found->second);
 }
 
-/// Nothing for an entry that GLSL or a case cannot express.
+/// Nothing for an entry that a case or glslang cannot express, such as one of 64 bits.
 template <class Entry>
 std::optional<Form> to_form(const Entry& entry, Shape shape) {
   const auto a = component_type(entry.AType), b = component_type(entry.BType),

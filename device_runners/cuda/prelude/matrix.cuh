@@ -6,7 +6,7 @@ enum class Use { A, B, accumulator };
 enum class Mask { row, column, row_and_column, two_by_two };
 
 template <Scope scope>
-__device__ void barrier() {
+void barrier() {
   if constexpr (scope == subgroup) {
     __syncwarp();
   } else {
@@ -19,7 +19,7 @@ __device__ void barrier() {
 constexpr int staging_size = 4096;
 
 template <Scope scope>
-__device__ u8* staging(u8* scratch) {
+u8* staging(u8* scratch) {
   constexpr int subgroups = workgroup_size / 32;
   const u64 slot =
       u64(blockIdx.x) * (subgroups + 1) + (scope == subgroup ? threadIdx.x / 32 : subgroups);
@@ -48,7 +48,7 @@ struct Matrix {
   T x[length];
 
   // PTX ISA, "Matrix Fragments for mma.m16n8k16" and its neighbours.
-  __device__ static Position position(uint c) {
+  static Position position(uint c) {
     const uint thread = threadIdx.x % threads, group = thread / 4, member = thread % 4;
     const uint word = c / packed, k = member * packed + c % packed;
     if constexpr (!native) {
@@ -69,7 +69,7 @@ struct Matrix {
 
 // Small matrices are unrolled into registers; large ones would take too long to compile.
 template <class M, class Visit>
-__device__ void for_each_component(Visit visit) {
+void for_each_component(Visit visit) {
 #pragma unroll(M::length <= 8 ? M::length : 1)
   for (int c = 0; c < M::length; ++c) {
     const Position at = M::position(c);
@@ -78,25 +78,25 @@ __device__ void for_each_component(Visit visit) {
 }
 
 template <class M, class Value>
-__device__ void assign(M& matrix, Value value) {
+void assign(M& matrix, Value value) {
   for_each_component<M>([&](int c, uint row, uint column) { matrix.x[c] = value(c, row, column); });
 }
 
 template <class T>
-__device__ T& element_at(u8* start, u64 pitch, Layout layout, uint row, uint column) {
+T& element_at(u8* start, u64 pitch, Layout layout, uint row, uint column) {
   return layout == row_major ? ((T*)(start + row * pitch))[column]
                              : ((T*)(start + column * pitch))[row];
 }
 
 template <class M>
-__device__ void load(M& matrix, u8* start, u64 pitch, Layout layout) {
+void load(M& matrix, u8* start, u64 pitch, Layout layout) {
   assign(matrix, [&](int, uint row, uint column) {
     return element_at<typename M::Component>(start, pitch, layout, row, column);
   });
 }
 
 template <class M>
-__device__ void store(const M& matrix, u8* start, u64 pitch, Layout layout) {
+void store(const M& matrix, u8* start, u64 pitch, Layout layout) {
   for_each_component<M>([&](int c, uint row, uint column) {
     element_at<typename M::Component>(start, pitch, layout, row, column) = matrix.x[c];
   });
@@ -109,24 +109,24 @@ struct Spilled {
   static constexpr u64 pitch = M::columns * sizeof(T);
   u8* start;
 
-  __device__ Spilled(u8* scratch, int which)
+  Spilled(u8* scratch, int which)
       : start(staging<M::scope>(scratch) + staging_size + which * spill_size) {}
 
-  __device__ Spilled(const M& matrix, u8* scratch, int which = 0) : Spilled(scratch, which) {
+  Spilled(const M& matrix, u8* scratch, int which = 0) : Spilled(scratch, which) {
     barrier<M::scope>();
     store(matrix, start, pitch, row_major);
     barrier<M::scope>();
   }
 
-  __device__ T& operator()(uint row, uint column) const {
+  T& operator()(uint row, uint column) const {
     return element_at<T>(start, pitch, row_major, row, column);
   }
-  __device__ u8* address(uint row, uint column) const { return (u8*)&(*this)(row, column); }
+  u8* address(uint row, uint column) const { return (u8*)&(*this)(row, column); }
 };
 
 template <bool saturate, class T, class U, Scope S, int Rows, int Columns, Use To, Use From>
-__device__ void convert_matrix(Matrix<T, S, Rows, Columns, To>& to,
-                               const Matrix<U, S, Rows, Columns, From>& from, u8* scratch) {
+void convert_matrix(Matrix<T, S, Rows, Columns, To>& to,
+                    const Matrix<U, S, Rows, Columns, From>& from, u8* scratch) {
   if constexpr (To == From && (To == Use::accumulator || sizeof(T) == sizeof(U))) {
     assign(to, [&](int c, uint, uint) { return convert<T, saturate>(from.x[c]); });
   } else {
@@ -137,14 +137,14 @@ __device__ void convert_matrix(Matrix<T, S, Rows, Columns, To>& to,
 }
 
 template <class To, class From>
-__device__ void transpose(To& to, const From& from, u8* scratch) {
+void transpose(To& to, const From& from, u8* scratch) {
   const Spilled<From> source(from, scratch);
   assign(to, [&](int, uint row, uint column) { return source(column, row); });
 }
 
 // Each thread folds what its own components need, row by row.
 template <Mask mask, class To, class From, class Combine>
-__device__ void reduce(To& to, const From& from, Combine combine, u8* scratch) {
+void reduce(To& to, const From& from, Combine combine, u8* scratch) {
   const Spilled<From> source(from, scratch);
   constexpr uint height = mask == Mask::row ? 1 : mask == Mask::two_by_two ? 2 : From::rows;
   constexpr uint width = mask == Mask::column ? 1 : mask == Mask::two_by_two ? 2 : From::columns;

@@ -5,13 +5,13 @@ template <class I, int count, class T>
 struct Registers {
   typename I::Word words[count * sizeof(T) / sizeof(typename I::Word)];
 
-  __device__ explicit Registers(const T* components) { memcpy(words, components, sizeof words); }
-  __device__ void copy_to(T* components) const { memcpy(components, words, sizeof words); }
+  explicit Registers(const T* components) { memcpy(words, components, sizeof words); }
+  void copy_to(T* components) const { memcpy(components, words, sizeof words); }
 };
 
 // The operands of one instruction in one warp, out of spilled matrices.
 template <class I, class A>
-__device__ auto a_tile(const Spilled<A>& a, uint row, uint k) {
+auto a_tile(const Spilled<A>& a, uint row, uint k) {
   Matrix<typename A::Component, subgroup, 16, I::k, Use::A> tile;
   load(tile, a.address(row, k), a.pitch, row_major);
   return Registers<I, I::k / 2, typename A::Component>(tile.x);
@@ -21,7 +21,7 @@ template <class C>
 using AccumulatorTile = Matrix<typename C::Component, subgroup, 16, 8, Use::accumulator>;
 
 template <class I, class A, class B, class C>
-__device__ void mma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
+void mma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
   constexpr int across = C::columns / 8, tiles = C::rows / 16 * across, depth = A::columns;
   using Sum = Registers<I, 4, typename C::Component>;
   using Left = Registers<I, I::k / 2, typename A::Component>;
@@ -62,7 +62,7 @@ __device__ void mma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
 }
 
 template <class I, class A, class B, class C>
-__device__ void mma_then_saturate(C& d, const A& a, const B& b, const C& c, u8* scratch) {
+void mma_then_saturate(C& d, const A& a, const B& b, const C& c, u8* scratch) {
   C product;
   assign(product, [](int, uint, uint) { return 0; });
   mma<I>(product, a, b, product, scratch);
@@ -75,7 +75,7 @@ __device__ void mma_then_saturate(C& d, const A& a, const B& b, const C& c, u8* 
 
 // The warpgroups share out tiles of 64 x 8, of which each warp holds 16 rows as for mma.sync.
 template <class I, class A, class B, class C>
-__device__ void wgmma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
+void wgmma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
   using T = typename B::Component;
   constexpr int across = C::columns / 8, tiles = C::rows / 64 * across,
                 groups = workgroup_size / 128;

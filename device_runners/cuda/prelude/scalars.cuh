@@ -1,4 +1,4 @@
-// Scalar types, their arithmetic and their conversions.
+// Scalar types, their arithmetic and their conversions. All of the prelude is device code.
 
 using u8 = unsigned char;
 using u16 = unsigned short;
@@ -35,7 +35,7 @@ constexpr bool is_integer =
     same<T, u8> || same<T, s8> || same<T, u16> || same<T, s16> || same<T, u32> || same<T, s32>;
 
 template <class To, class From>
-__device__ To bitcast(From from) {
+To bitcast(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
   return to;
@@ -43,18 +43,20 @@ __device__ To bitcast(From from) {
 
 // The low bytes of two words.
 template <class T>
-__device__ T from_words(u32 low, u32 high) {
+T from_words(u32 low, u32 high) {
   return bitcast<T>(u64(high) << 32 | low);
 }
 
 // The exact value, as a float if that can hold it.
+inline float widen(f16 x) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
+  return wide;
+}
+
 template <class T>
-__device__ auto widen(T x) {
-  if constexpr (same<T, f16>) {
-    float wide;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
-    return wide;
-  } else if constexpr (same<T, bf16>) {
+auto widen(T x) {
+  if constexpr (same<T, bf16>) {
     return __uint_as_float(u32(x.bits) << 16);
   } else if constexpr (same<T, tf32>) {
     return __uint_as_float(x.bits & ~0x1fffu);
@@ -72,14 +74,14 @@ __device__ auto widen(T x) {
 }
 
 // Rounded to odd, a float rounds to any narrower format as the double itself would.
-__device__ inline float round_to_odd(float x) { return x; }
-__device__ inline float round_to_odd(double x) {
+inline float round_to_odd(float x) { return x; }
+inline float round_to_odd(double x) {
   const float cut = __double2float_rz(x);
   return __uint_as_float(__float_as_uint(cut) | (double(cut) != x));
 }
 
 template <class To, bool saturate = false, class From>
-__device__ To convert(From from) {
+To convert(From from) {
   const auto x = widen(from);
   if constexpr (same<To, From>) {
     return from;
@@ -117,7 +119,7 @@ __device__ To convert(From from) {
 // Integers wrap, so they are computed unsigned. f16 has instructions of its own.
 #define ARITHMETIC(name, symbol, instruction)                                           \
   template <class T>                                                                    \
-  __device__ T name(T x, T y) {                                                         \
+  T name(T x, T y) {                                                                    \
     if constexpr (same<T, f16>) {                                                       \
       f16 z;                                                                            \
       asm(instruction ".rn.f16 %0, %1, %2;" : "=h"(z.bits) : "h"(x.bits), "h"(y.bits)); \
@@ -134,13 +136,13 @@ ARITHMETIC(op_multiply, *, "mul")
 
 // A float has over twice the digits of f16, so rounding to it first changes no quotient.
 template <class T>
-__device__ T op_divide(T x, T y) {
+T op_divide(T x, T y) {
   return T(x / y);
 }
-__device__ inline f16 op_divide(f16 x, f16 y) { return convert<f16>(widen(x) / widen(y)); }
+inline f16 op_divide(f16 x, f16 y) { return convert<f16>(widen(x) / widen(y)); }
 
 template <class T>
-__device__ T op_negate(T x) {
+T op_negate(T x) {
   if constexpr (same<T, f16>) {
     return {u16(x.bits ^ 0x8000)};
   } else if constexpr (is_integer<T>) {
@@ -151,44 +153,44 @@ __device__ T op_negate(T x) {
 }
 
 template <class T>
-__device__ u32 op_less(T x, T y) {
+u32 op_less(T x, T y) {
   return x < y;
 }
 template <class T>
-__device__ u32 op_equal(T x, T y) {
+u32 op_equal(T x, T y) {
   return x == y;
 }
-__device__ inline u32 op_less(f16 x, f16 y) { return widen(x) < widen(y); }
-__device__ inline u32 op_equal(f16 x, f16 y) { return widen(x) == widen(y); }
+inline u32 op_less(f16 x, f16 y) { return widen(x) < widen(y); }
+inline u32 op_equal(f16 x, f16 y) { return widen(x) == widen(y); }
 template <class T>
-__device__ T op_minimum(T x, T y) {
+T op_minimum(T x, T y) {
   return op_less(y, x) ? y : x;
 }
 template <class T>
-__device__ T op_maximum(T x, T y) {
+T op_maximum(T x, T y) {
   return op_less(x, y) ? y : x;
 }
 template <class T>
-__device__ T op_remainder(T x, T y) {
+T op_remainder(T x, T y) {
   return T(x % y);
 }
 template <class T>
-__device__ T op_and(T x, T y) {
+T op_and(T x, T y) {
   return T(x & y);
 }
 template <class T>
-__device__ T op_or(T x, T y) {
+T op_or(T x, T y) {
   return T(x | y);
 }
 template <class T>
-__device__ T op_xor(T x, T y) {
+T op_xor(T x, T y) {
   return T(x ^ y);
 }
 template <class T>
-__device__ T op_shift_left(T x, T y) {
+T op_shift_left(T x, T y) {
   return T(u32(x) << (y & (8 * sizeof x - 1)));
 }
 template <class T>
-__device__ T op_shift_right(T x, T y) {
+T op_shift_right(T x, T y) {
   return T(x >> (y & (8 * sizeof x - 1)));
 }

@@ -11,17 +11,17 @@ struct TensorLayout {
        block_size[Rank];
   uint clamp_value = 0;
 
-  __device__ TensorLayout() {
+  TensorLayout() {
     for (uint& size : block_size) size = 1;
   }
 
-  __device__ TensorLayout with_block_size(const uint (&sizes)[Rank]) const {
+  TensorLayout with_block_size(const uint (&sizes)[Rank]) const {
     TensorLayout t = *this;
     for (int i = 0; i < Rank; ++i) t.block_size[i] = sizes[i];
     return t;
   }
 
-  __device__ TensorLayout with_dimension(const uint (&dimensions)[Rank]) const {
+  TensorLayout with_dimension(const uint (&dimensions)[Rank]) const {
     TensorLayout t = *this;
     uint blocks = 1;
     for (int i = Rank - 1; i >= 0; --i) {
@@ -33,13 +33,13 @@ struct TensorLayout {
     return t;
   }
 
-  __device__ TensorLayout with_stride(const uint (&strides)[Rank]) const {
+  TensorLayout with_stride(const uint (&strides)[Rank]) const {
     TensorLayout t = *this;
     for (int i = 0; i < Rank; ++i) t.stride[i] = strides[i];
     return t;
   }
 
-  __device__ TensorLayout with_slice(const uint (&pairs)[2 * Rank]) const {
+  TensorLayout with_slice(const uint (&pairs)[2 * Rank]) const {
     TensorLayout t = *this;
     for (int i = 0; i < Rank; ++i) {
       t.offset[i] += pairs[2 * i];
@@ -48,7 +48,7 @@ struct TensorLayout {
     return t;
   }
 
-  __device__ TensorLayout with_clamp_value(uint value) const {
+  TensorLayout with_clamp_value(uint value) const {
     TensorLayout t = *this;
     t.clamp_value = value;
     return t;
@@ -58,7 +58,7 @@ struct TensorLayout {
 // Both views give an element's position in the flattened slice, or false if it is clipped.
 struct NoView {
   template <class L>
-  __device__ bool position(const L&, uint columns, uint row, uint column, uint& index) const {
+  bool position(const L&, uint columns, uint row, uint column, uint& index) const {
     index = row * columns + column;
     return true;
   }
@@ -70,7 +70,7 @@ struct TensorView {
   uint dimension[rank] = {}, stride[rank] = {};
   uint clip_row = 0, clip_rows = ~0u, clip_column = 0, clip_columns = ~0u;
 
-  __device__ TensorView with_dimension(const uint (&dimensions)[rank]) const {
+  TensorView with_dimension(const uint (&dimensions)[rank]) const {
     TensorView v = *this;
     uint size = 1;
     for (int i = rank - 1; i >= 0; --i) {
@@ -81,13 +81,13 @@ struct TensorView {
     return v;
   }
 
-  __device__ TensorView with_stride(const uint (&strides)[rank]) const {
+  TensorView with_stride(const uint (&strides)[rank]) const {
     TensorView v = *this;
     for (int i = 0; i < rank; ++i) v.stride[i] = strides[i];
     return v;
   }
 
-  __device__ TensorView with_clip(const uint (&clip)[4]) const {
+  TensorView with_clip(const uint (&clip)[4]) const {
     TensorView v = *this;
     v.clip_row = clip[0];
     v.clip_rows = clip[1];
@@ -97,8 +97,7 @@ struct TensorView {
   }
 
   template <class L>
-  __device__ bool position(const L& layout, uint columns, uint row, uint column,
-                           uint& index) const {
+  bool position(const L& layout, uint columns, uint row, uint column, uint& index) const {
     if (row < clip_row || row >= clip_row + clip_rows) return false;
     if (column < clip_column || column >= clip_column + clip_columns) return false;
     TensorView v = *this;
@@ -121,7 +120,7 @@ struct Block {
 
 // False where a load gives the clamp value and a store is dropped.
 template <bool is_store, class L>
-__device__ bool find_block(const L& t, uint position, Block<L::rank>& block) {
+bool find_block(const L& t, uint position, Block<L::rank>& block) {
   block.index = 0;
   for (int i = L::rank - 1; i >= 0; --i) {
     const int extent = t.dimension[i];
@@ -147,7 +146,7 @@ __device__ bool find_block(const L& t, uint position, Block<L::rank>& block) {
 }
 
 template <bool is_store, class M, class L, class V, class Inside, class Outside>
-__device__ void for_each_block(const L& layout, const V& view, Inside inside, Outside outside) {
+void for_each_block(const L& layout, const V& view, Inside inside, Outside outside) {
 #pragma unroll 1
   for (int c = 0; c < M::length; ++c) {
     const Position at = M::position(c);
@@ -163,7 +162,7 @@ __device__ void for_each_block(const L& layout, const V& view, Inside inside, Ou
 }
 
 template <class Scalar, int Length, class M, class L, class V, class Decode>
-__device__ void decode_tensor(M& matrix, u8* base, const L& layout, const V& view, Decode decode) {
+void decode_tensor(M& matrix, u8* base, const L& layout, const V& view, Decode decode) {
   for_each_block<false, M>(
       layout, view,
       [&](int c, const auto& block) {
@@ -174,14 +173,14 @@ __device__ void decode_tensor(M& matrix, u8* base, const L& layout, const V& vie
 }
 
 template <class M, class L, class V>
-__device__ void load_tensor(M& matrix, u8* base, const L& layout, const V& view) {
+void load_tensor(M& matrix, u8* base, const L& layout, const V& view) {
   using T = typename M::Component;
   decode_tensor<T, 1>(matrix, base, layout, view,
                       [](const T* element, auto, auto) { return *element; });
 }
 
 template <class M, class L, class V>
-__device__ void store_tensor(const M& matrix, u8* base, const L& layout, const V& view) {
+void store_tensor(const M& matrix, u8* base, const L& layout, const V& view) {
   for_each_block<true, M>(
       layout, view,
       [&](int c, const auto& block) { ((typename M::Component*)base)[block.index] = matrix.x[c]; },

@@ -10,7 +10,7 @@ struct Fragments {
 
 // PTX wants each line aligned to the fragment's size, at most 32 bytes, and no lines overlapping.
 template <class Tile>
-__device__ bool suits_wmma(u8* start, u64 pitch, Layout layout) {
+bool suits_wmma(u8* start, u64 pitch, Layout layout) {
   const u64 line =
       (layout == row_major ? Tile::columns : Tile::rows) * sizeof(typename Tile::Component);
   return u64(start) % 32 == 0 && pitch % 32 == 0 && pitch >= line;
@@ -20,7 +20,7 @@ __device__ bool suits_wmma(u8* start, u64 pitch, Layout layout) {
 constexpr u64 staging_pitch = 128;
 
 template <class Tile>
-__device__ void copy_tile(u8* to, u64 to_pitch, u8* from, u64 from_pitch, Layout layout) {
+void copy_tile(u8* to, u64 to_pitch, u8* from, u64 from_pitch, Layout layout) {
   using T = typename Tile::Component;
   __syncwarp();
 #pragma unroll 1
@@ -33,7 +33,7 @@ __device__ void copy_tile(u8* to, u64 to_pitch, u8* from, u64 from_pitch, Layout
 }
 
 template <class Tile, class F, class Visit>
-__device__ void for_each_tile(F& fragments, u8* start, u64 pitch, Layout layout, Visit visit) {
+void for_each_tile(F& fragments, u8* start, u64 pitch, Layout layout, Visit visit) {
 #pragma unroll 1
   for (int i = 0; i < F::down * F::across; ++i) {
     const int row = i / F::across, column = i % F::across;
@@ -44,8 +44,8 @@ __device__ void for_each_tile(F& fragments, u8* start, u64 pitch, Layout layout,
 }
 
 template <class Tile, int Rows, int Columns>
-__device__ void load(Fragments<Tile, Rows, Columns>& fragments, u8* start, u64 pitch, Layout layout,
-                     u8* scratch) {
+void load(Fragments<Tile, Rows, Columns>& fragments, u8* start, u64 pitch, Layout layout,
+          u8* scratch) {
   constexpr uint size = sizeof(typename Tile::Component);
   for_each_tile<Tile>(fragments, start, pitch, layout, [&](auto* x, u8* tile) {
     if (suits_wmma<Tile>(tile, pitch, layout)) return Tile::load(x, tile, pitch / size, layout);
@@ -55,8 +55,8 @@ __device__ void load(Fragments<Tile, Rows, Columns>& fragments, u8* start, u64 p
 }
 
 template <class Tile, int Rows, int Columns>
-__device__ void store(const Fragments<Tile, Rows, Columns>& fragments, u8* start, u64 pitch,
-                      Layout layout, u8* scratch) {
+void store(const Fragments<Tile, Rows, Columns>& fragments, u8* start, u64 pitch, Layout layout,
+           u8* scratch) {
   constexpr uint size = sizeof(typename Tile::Component);
   for_each_tile<Tile>(fragments, start, pitch, layout, [&](auto* x, u8* tile) {
     if (suits_wmma<Tile>(tile, pitch, layout)) return Tile::store(x, tile, pitch / size, layout);
@@ -68,12 +68,12 @@ __device__ void store(const Fragments<Tile, Rows, Columns>& fragments, u8* start
 
 // Operands that other statements also use live in a Matrix, and change form through the scratch.
 template <class Tile, int Rows, int Columns>
-__device__ auto to_fragments(const Fragments<Tile, Rows, Columns>& fragments, u8*) {
+auto to_fragments(const Fragments<Tile, Rows, Columns>& fragments, u8*) {
   return fragments;
 }
 
 template <class Tile, class T, int Rows, int Columns, Use U>
-__device__ auto to_fragments(const Matrix<T, subgroup, Rows, Columns, U>& matrix, u8* scratch) {
+auto to_fragments(const Matrix<T, subgroup, Rows, Columns, U>& matrix, u8* scratch) {
   const Spilled<Matrix<T, subgroup, Rows, Columns, U>> spilled(matrix, scratch);
   Fragments<Tile, Rows, Columns> fragments;
   load(fragments, spilled.start, spilled.pitch, row_major, scratch);
@@ -81,7 +81,7 @@ __device__ auto to_fragments(const Matrix<T, subgroup, Rows, Columns, U>& matrix
 }
 
 template <class I, class D, class A, class B, class C>
-__device__ void wmma(D& d, const A& a, const B& b, const C& c, u8* scratch) {
+void wmma(D& d, const A& a, const B& b, const C& c, u8* scratch) {
   const auto left = to_fragments<typename I::A>(a, scratch);
   const auto right = to_fragments<typename I::B>(b, scratch);
   auto sums = to_fragments<typename I::C>(c, scratch);
