@@ -54,6 +54,7 @@ class Command {
 
 void add_devices(Command command);
 void add_explain(Command command);
+void add_exec(Command command);
 void add_fuzz(Command command);
 void add_gemm(Command command);
 void add_layout(Command command);

@@ -13,6 +13,8 @@ void DeviceArguments::declare(Command& command) {
       "The profile to judge by, and that the emulator acts as; `none` for portable cases "
       "alone. By default the one that names the device");
   command.option("--timeout", timeout, "The limit for compiling a case, and for running it");
+  command.option("--compiler", compiler,
+                 "For --device spirv: a shell command that turns {spirv} or {glsl} into {out}");
   command.flag("--validate", validate, "Turn on Vulkan's validation layer");
 }
 
@@ -23,7 +25,9 @@ TargetOptions DeviceArguments::for_device(const std::string& device) const {
                         parse_duration(timeout, "--timeout")};
   if (options.timeout.count() == 0) throw InvalidInput("--timeout must be above 0");
   if (validate) options.worker.emplace_back("--validate");
-  if (id.api == Api::emulator) {
+  if (compiler && id.api != Api::spirv) throw InvalidInput("--compiler is for --device spirv");
+  if (compiler) options.worker.push_back("--compiler=" + *compiler);
+  if (id.api == Api::emulator || id.api == Api::spirv) {
     options.profile = profile.value_or("exact");
     if (profile != "none") options.worker.push_back("--profile=" + *options.profile);
   }

@@ -7,7 +7,7 @@
 namespace coopref::cli {
 
 struct DeviceArguments {
-  std::optional<std::string> profile;
+  std::optional<std::string> profile, compiler;
   std::string timeout = "30s";
   bool validate = false;
 

@@ -58,6 +58,7 @@ ExitCode dispatch(int argc, char** argv) {
   add_show({app, "show", "Print a case as a listing, as GLSL or as CUDA", code});
   add_gemm({app, "gemm", "Multiply matrices with a device's bits", code});
   add_explain({app, "explain", "Find the profile and order that give a product's bits", code});
+  add_exec({app, "exec", "Run a SPIR-V or GLSL shader on the CPU, and check it", code});
   add_layout({app, "layout", "Show which invocation holds which element of a matrix", code});
   add_devices({app, "devices", "List the devices on this machine, or show one", code});
   add_worker({app, "worker", "", code});

@@ -29,6 +29,7 @@ void add_worker(Command command) {
   auto& arguments = command.run(worker);
   command.required("DEVICE", arguments.device, "");
   command.option("--profile", arguments.options.profile, "");
+  command.option("--compiler", arguments.options.compiler, "");
   command.flag("--validate", arguments.options.validate, "");
 }
 

@@ -7,7 +7,8 @@ find_path(NVRTC_INCLUDE_DIR nvrtc.h REQUIRED
   PATHS ${CMAKE_PREFIX_PATH} /usr/local/cuda)
 
 add_library(coopref_runners STATIC
-  device.cpp emulator_runner.cpp messages.cpp runner.cpp source_writer.cpp worker.cpp
+  device.cpp emulator_runner.cpp messages.cpp runner.cpp source_writer.cpp spirv_runner.cpp
+  worker.cpp
   cuda/back_end.cpp cuda/instructions.cpp cuda/runner.cpp
   vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/instance.cpp vulkan/physical_device.cpp
   vulkan/runner.cpp)

@@ -28,8 +28,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, capabilities, p
                                    preserves_subnormals, rounds_to_even, architecture)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Binding, set, binding, buffer, uniform)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Constant, id, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Address, holder, target, offset, target_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, source, spirv, entry_point, bindings, specialization,
-                                   push_constants, own_buffers, scratch_size, workgroups,
+                                   push_constants, addresses, own_buffers, scratch_size, workgroups,
                                    workgroup_size, subgroup_size)
 
 namespace {

@@ -5,6 +5,7 @@
 #include "device_runners/cuda/back_end.h"
 #include "device_runners/cuda/runner.h"
 #include "device_runners/emulator_runner.h"
+#include "device_runners/spirv_runner.h"
 #include "device_runners/vulkan/back_end.h"
 #include "device_runners/vulkan/runner.h"
 
@@ -18,23 +19,29 @@ DeviceId parse_device_id(std::string_view text) {
     DeviceId id{api};
     if (name == text) return id;
     const auto number = std::from_chars(text.data() + name.size() + 1, end, id.index);
-    if (api != Api::emulator && number.ec == std::errc{} && number.ptr == end) return id;
+    if ((api == Api::vulkan || api == Api::cuda) && number.ec == std::errc{} && number.ptr == end)
+      return id;
   }
-  throw InvalidInput(fmt::format("device {:?} is not emulator, vulkan[:N] or cuda[:N]", text));
+  throw InvalidInput(
+      fmt::format("device {:?} is not emulator, spirv, vulkan[:N] or cuda[:N]", text));
 }
 
 std::string format_as(const DeviceId& id) {
-  return id.api == Api::emulator ? "emulator" : fmt::format("{}:{}", id.api, id.index);
+  const bool numbered = id.api == Api::vulkan || id.api == Api::cuda;
+  return !numbered ? std::string(name_of(id.api)) : fmt::format("{}:{}", id.api, id.index);
 }
 
 std::unique_ptr<Runner> open_runner(const RunnerOptions& options) {
   if (options.device.api == Api::vulkan) return open_vulkan(options.device.index, options.validate);
   if (options.device.api == Api::cuda) return open_cuda(options.device.index);
+  if (options.device.api == Api::spirv) return open_spirv(options.profile, options.compiler);
   return open_emulator(options.profile);
 }
 
 Kernel lower(const Case& test, const DeviceInfo& device) {
-  if (device.id.api == Api::vulkan) return lower_to_glsl(test, device);
+  if (device.id.api == Api::vulkan || device.id.api == Api::spirv) {
+    return lower_to_glsl(test, device);
+  }
   if (device.id.api == Api::cuda) return lower_to_cuda(test, device);
   return lower_to_emulator(test);
 }

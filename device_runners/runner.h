@@ -10,8 +10,8 @@
 
 namespace coopref {
 
-enum class Api : std::uint8_t { emulator, vulkan, cuda };
-constexpr auto names(Api) { return name_list("emulator", "vulkan", "cuda"); }
+enum class Api : std::uint8_t { emulator, vulkan, cuda, spirv };
+constexpr auto names(Api) { return name_list("emulator", "vulkan", "cuda", "spirv"); }
 
 /// A device as users name it: "emulator", "vulkan", "cuda:1".
 struct DeviceId {
@@ -41,6 +41,13 @@ struct Kernel {
     std::uint32_t id;
     Bytes value;
   };
+  /// Vulkan: a place in a buffer, or in the push constants, that gets a buffer's address.
+  struct Address {
+    static constexpr std::uint32_t push = ~0U;
+
+    std::uint32_t holder = push, target = 0;  // indices into the run's buffers
+    std::uint64_t offset = 0, target_offset = 0;
+  };
 
   std::string source;                // GLSL, CUDA C++, or for the emulator the case itself
   std::vector<std::uint32_t> spirv;  // in place of GLSL
@@ -48,6 +55,7 @@ struct Kernel {
   std::vector<Binding> bindings;
   std::vector<Constant> specialization;
   Bytes push_constants;
+  std::vector<Address> addresses;
   Buffers own_buffers;             // the back end's, numbered after those of the run
   std::uint64_t scratch_size = 0;  // CUDA: a last parameter points to so many undefined bytes
   std::array<std::uint32_t, 3> workgroups = {1, 1, 1};
@@ -71,6 +79,7 @@ struct RunnerOptions {
   DeviceId device;
   std::string profile = "exact";  // that the emulator acts as
   bool validate = false;          // Vulkan: any message of the validation layer is an error
+  std::string compiler;           // spirv: a command that each shader goes through
 };
 
 /// Throws Unsupported if there is no such device.

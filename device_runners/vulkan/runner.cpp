@@ -92,6 +92,7 @@ class VulkanRunner : public Runner {
     std::vector<MappedBuffer> mapped;
     mapped.reserve(buffers.size());
     for (const Bytes& contents : buffers) mapped.push_back(upload(objects, contents));
+    for (const Kernel::Address& address : kernel_.addresses) place(address, mapped);
     dispatch(objects, bind(objects, mapped));
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       std::copy_n(mapped[i].bytes, buffers[i].size(), buffers[i].begin());
@@ -216,6 +217,16 @@ class VulkanRunner : public Runner {
     check(vk_.MapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &bytes), "vkMapMemory");
     std::memcpy(bytes, contents.data(), contents.size());
     return {buffer, static_cast<std::uint8_t*>(bytes)};
+  }
+
+  void place(const Kernel::Address& address, const std::vector<MappedBuffer>& buffers) {
+    const VkBufferDeviceAddressInfo target{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                           .buffer = buffers.at(address.target).handle};
+    std::uint8_t* holder = address.holder == Kernel::Address::push
+                               ? kernel_.push_constants.data()
+                               : buffers.at(address.holder).bytes;
+    write_bits(holder + address.offset, sizeof(VkDeviceAddress),
+               vk_.GetBufferDeviceAddress(device_, &target) + address.target_offset);
   }
 
   std::vector<VkDescriptorSet> bind(Objects& objects, const std::vector<MappedBuffer>& buffers) {

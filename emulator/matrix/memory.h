@@ -114,6 +114,11 @@ struct Pointer {
   Memory& memory;
   std::uint64_t offset;      // in bytes
   std::uint32_t entry_size;  // in bytes; strides count entries
+  bool from_binding = true;  // robust access does not cover buffer addresses
+
+  Memory::Transfer::Robustness robustness() const {
+    return static_cast<Memory::Transfer::Robustness>(from_binding);
+  }
 };
 
 }  // namespace coopref

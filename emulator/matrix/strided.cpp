@@ -37,7 +37,7 @@ Matrix flipped(const Matrix& matrix) {
 
 void store_rows(Context& context, const Matrix& matrix, const Pointer& pointer,
                 std::uint64_t pitch) {
-  Memory::Transfer transfer(context, pointer.memory);
+  Memory::Transfer transfer(context, pointer.memory, pointer.robustness());
   const std::uint32_t length = matrix.type.columns;
   for (std::uint32_t row = 0; row < matrix.type.rows; ++row) {
     transfer.write(pointer.offset + row * pitch, matrix.elements, row * length, length);
@@ -52,7 +52,7 @@ Matrix load(Context& context, const MatrixType& type, const Pointer& pointer, st
   MatrixType stored = type;
   if (layout == MemoryLayout::column_major) std::swap(stored.rows, stored.columns);
   Matrix lines(stored);
-  Memory::Transfer transfer(context, pointer.memory);
+  Memory::Transfer transfer(context, pointer.memory, pointer.robustness());
   for (std::uint32_t row = 0; row < stored.rows; ++row) {
     transfer.read(pointer.offset + row * pitch, lines.elements, row * stored.columns,
                   stored.columns);

@@ -1,0 +1,191 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/device_arguments.h"
+#include "cli/exec_device.h"
+#include "emulator/support/json.h"
+
+namespace coopref::cli {
+namespace {
+
+struct Arguments {
+  std::string shader, groups = "1,1,1";
+  std::optional<std::string> device, local_size;
+  std::vector<std::string> bind, buffer, save, save_device, spec, push, defines, include_folders;
+  DeviceArguments device_arguments;
+  Dispatch dispatch;  // for the flags that need no parsing
+  bool no_checks = false, json = false;
+};
+
+std::array<std::uint32_t, 3> parse_extents(const std::string& text, std::string_view flag) {
+  auto numbers = parse_numbers(text, ',', flag);
+  if (numbers.size() > 3 || std::ranges::count(numbers, 0) > 0) {
+    throw InvalidInput(fmt::format("{} takes one to three numbers above 0, such as 2,2,1", flag));
+  }
+  numbers.resize(3, 1);
+  return {numbers[0], numbers[1], numbers[2]};
+}
+
+Dispatch dispatch_for(const Arguments& arguments) {
+  Dispatch dispatch = arguments.dispatch;
+  dispatch.checks = !arguments.no_checks;
+  dispatch.groups = parse_extents(arguments.groups, "--groups");
+  if (arguments.local_size)
+    dispatch.local_size = parse_extents(*arguments.local_size, "--local-size");
+  for (const std::string& list : arguments.spec) add_values(dispatch.constants, list, "--spec");
+  for (const std::string& source : arguments.push) {
+    std::error_code no_path;  // a long list is too long for one
+    if (source.find('=') != source.npos && !std::filesystem::exists(source, no_path)) {
+      add_values(dispatch.push_values, source, "--push");
+    } else if (dispatch.push_bytes.empty()) {
+      dispatch.push_bytes = read_array(source).bytes;
+    } else {
+      throw InvalidInput("--push takes only one file");
+    }
+  }
+  return dispatch;
+}
+
+std::optional<Device> open_device(const Arguments& arguments) {
+  if (!arguments.device) {
+    if (!arguments.save_device.empty()) throw InvalidInput("--save-device needs --device");
+    return std::nullopt;
+  }
+  if (parse_device_id(*arguments.device).api != Api::vulkan) {
+    throw InvalidInput("--device: a shader runs on vulkan[:N] only");
+  }
+  TargetOptions options = arguments.device_arguments.for_device(*arguments.device);
+  Device device(options.worker, options.timeout);
+  fmt::print(stderr, "{}: {}, {}\n", device.info().id, device.info().name, device.info().driver);
+  return device;
+}
+
+Profile choose_profile(const Arguments& arguments, const std::optional<Device>& device) {
+  if (const auto& name = arguments.device_arguments.profile) return load_profile(*name);
+  const auto matched = device ? match_profile("vulkan", device->info().name) : std::nullopt;
+  if (matched) return *matched;
+  throw InvalidInput(fmt::format("{}give --profile, such as sm90-vulkan or exact",
+                                 device ? "no profile names this device; " : ""));
+}
+
+void print_notes(const DispatchResult& result) {
+  constexpr std::size_t most = 5;
+  for (const std::string& warning : result.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  for (std::size_t i = 0; i < std::min(most, result.inexact.size()); ++i) {
+    fmt::print(stderr, "inexact: {}\n", result.inexact[i]);
+  }
+  if (result.inexact.size() > most) {
+    fmt::print(stderr, "inexact: and {} more, which --json lists\n", result.inexact.size() - most);
+  }
+}
+
+/// Adds the verdict to the report, and gives the same as text.
+std::string judge_device(Json& report, const Outcome& outcome,
+                         const std::vector<Difference>& differences, const ExecBuffers& buffers) {
+  if (outcome.status != Outcome::Status::done) {
+    const std::string verdict = outcome.status == Outcome::Status::crash ? "crash" : "timeout";
+    report.update({{"verdict", verdict}, {"message", outcome.message}});
+    return fmt::format("{} in the {} phase: {}\n", verdict, outcome.phase, outcome.message);
+  }
+  report.update(
+      {{"verdict", differences.empty() ? "pass" : "difference"}, {"differences", Json::array()}});
+  std::string text = differences.empty() ? "pass: the device gives the same bits\n" : "";
+  for (const Difference& each : differences) {
+    const Type type = buffers.type(each.buffer);
+    report["differences"].push_back({{"buffer", buffers.label(each.buffer)},
+                                     {"elements", each.count},
+                                     {"first", each.first},
+                                     {"largest", each.largest}});
+    text += fmt::format(
+        "{}: {} of {} elements differ, by at most {:g}; element {} is {} on the device, not {}\n",
+        buffers.label(each.buffer), each.count, each.total, each.largest, each.first,
+        describe(type, each.got), describe(type, each.expected));
+  }
+  return text;
+}
+
+ExitCode exec(const Arguments& arguments) {
+  Dispatch dispatch = dispatch_for(arguments);
+  const ExecBuffers buffers(arguments.buffer, arguments.bind, dispatch.buffers);
+  const auto saves = buffers.saves(arguments.save, "--save");
+  const auto device_saves = buffers.saves(arguments.save_device, "--save-device");
+  const spirv::Module module(
+      load_shader(arguments.shader, arguments.defines, arguments.include_folders));
+  std::optional<Device> device = open_device(arguments);
+  const Profile profile = choose_profile(arguments, device);
+  const spirv::Executable executable(module, profile, dispatch);
+
+  DispatchResult result;
+  try {
+    result = spirv::run(executable);
+    buffers.save(saves, result.buffers);
+  } catch (const UndefinedBehavior& error) {
+    result.errors = {error.what()};
+  }
+  for (const std::string& error : result.errors) fmt::print(stderr, "{}\n", error);
+  print_notes(result);
+  Json report = {{"profile", profile.name},
+                 {"errors", result.errors},
+                 {"warnings", result.warnings},
+                 {"inexact", result.inexact}};
+  std::string text;
+  if (dispatch.find_non_finite) {
+    report["first_non_finite"] = result.first_non_finite ? Json(*result.first_non_finite) : Json();
+    text += fmt::format("first non-finite value: {}\n", result.first_non_finite.value_or("none"));
+  }
+
+  // A program with undefined behaviour never reaches a device.
+  ExitCode code = result.errors.empty() ? ExitCode::success : ExitCode::undefined_behavior;
+  if (device && result.errors.empty()) {
+    const Outcome outcome = run_on_device(*device, executable);
+    if (outcome.status == Outcome::Status::unsupported) throw Unsupported(outcome.message);
+    std::vector<Difference> differences;
+    if (outcome.status == Outcome::Status::done) {
+      buffers.save(device_saves, outcome.buffers);
+      differences = compare(executable, buffers, result.buffers, outcome.buffers);
+    }
+    report["device"] = device->info().name;
+    text += judge_device(report, outcome, differences, buffers);
+    if (report["verdict"] != "pass") code = ExitCode::difference;
+  }
+  fmt::print("{}", arguments.json ? pretty_json(report) : text);
+  return code;
+}
+
+}  // namespace
+
+void add_exec(Command command) {
+  auto& arguments = command.run(exec);
+  Dispatch& dispatch = arguments.dispatch;
+  DeviceArguments& device = arguments.device_arguments;
+  command.required("SHADER", arguments.shader, "A compute shader, as SPIR-V or as GLSL");
+  command.option("--profile", device.profile,
+                 "The device to act as; by default the one that names --device");
+  command.option("--groups", arguments.groups, "The numbers of workgroups");
+  command.option("--bind", arguments.bind,
+                 "[SET.]N=SOURCE: a file, zeros:f32:64x128, empty:f32:64x128, values:M=64,a=@A, or "
+                 "@ and another binding or buffer");
+  command.option("--buffer", arguments.buffer, "NAME=SOURCE: a buffer whose address is @NAME");
+  command.option("--save", arguments.save, "[SET.]N=FILE or NAME=FILE: as .npy, or else as bytes");
+  command.option("--spec", arguments.spec, "Specialization constants by id or name: 0=128,K=64");
+  command.option("--push", arguments.push, "Push constants: a file, or M=64,scale=0.125");
+  command.option("-D,--define", arguments.defines, "NAME[=VALUE], for GLSL");
+  command.option("-I,--include", arguments.include_folders, "A folder for #include");
+  command.option("--entry-point", dispatch.entry_point, "If the module has several");
+  command.option("--subgroup-size", dispatch.subgroup_size, "By default 32, or the profile's own");
+  command.option("--local-size", arguments.local_size, "Sets the constants of the local size");
+  command.option("--allow", dispatch.allowed, "RULE or RULE@FILE:LINE: go on after such a breach");
+  command.flag("--keep-going", dispatch.keep_going, "Report each breach, not only the first");
+  command.flag("--robust", dispatch.robust, "As with robust buffer access: stray reads give zero");
+  command.flag("--no-checks", arguments.no_checks, "Run faster, without looking for breaches");
+  command.flag("--find-non-finite", dispatch.find_non_finite,
+               "Name the first operation that makes an infinity or a NaN from finite values");
+  command.option("--max-steps", dispatch.max_steps, "The step limit for each workgroup");
+  command.option("--threads", dispatch.threads, "0 for all cores");
+  command.option("--device", arguments.device, "vulkan[:N]: also run there, and compare");
+  command.option("--save-device", arguments.save_device, "As --save, for the device's results");
+  command.option("--timeout", device.timeout, "The device's limit for compiling, and for running");
+  command.flag("--validate", device.validate, "Turn on Vulkan's validation layer");
+  command.flag("--json", arguments.json, "Print one JSON object");
+}
+
+}  // namespace coopref::cli

@@ -1,0 +1,52 @@
+// The buffers of `coopref exec`: where their contents come from, and where they are saved.
+#pragma once
+
+#include "coopref/shader.h"
+#include "emulator/numeric/format.h"
+#include "emulator/support/npy.h"
+
+namespace coopref::cli {
+
+class ExecBuffers {
+ public:
+  /// From the arguments of --buffer and of --bind. Fills in `buffers`.
+  ExecBuffers(const std::vector<std::string>& named, const std::vector<std::string>& bound,
+              std::vector<ShaderBuffer>& buffers);
+
+  struct Save {
+    std::size_t buffer;
+    std::filesystem::path path;
+  };
+  std::vector<Save> saves(const std::vector<std::string>& arguments, std::string_view flag) const;
+  void save(const std::vector<Save>& saves, const std::vector<Bytes>& contents) const;
+
+  /// As the command line names it.
+  const std::string& label(std::size_t buffer) const { return forms_[buffer].label; }
+  /// How to show its elements.
+  Type type(std::size_t buffer) const { return forms_[buffer].type; }
+
+ private:
+  struct Form {
+    std::string label;
+    Type type = Type::u8;
+    NpyArray array;  // without the bytes
+  };
+
+  std::size_t add(const std::string& label, const std::string& source);
+  std::size_t find(const std::string& key) const;
+
+  std::vector<ShaderBuffer>& buffers_;
+  std::vector<Form> forms_;
+};
+
+/// Adds those of a list such as "M=64,scale=0.125".
+void add_values(ShaderValues& values, const std::string& list, std::string_view flag);
+
+/// A list such as "2,2,1" or "64x128".
+std::vector<std::uint32_t> parse_numbers(const std::string& text, char separator,
+                                         std::string_view flag);
+
+/// The elements of an .npy file, or the bytes of any other.
+NpyArray read_array(const std::filesystem::path& path);
+
+}  // namespace coopref::cli

@@ -1,0 +1,41 @@
+#include "emulator/spirv/allowances.h"
+
+#include <algorithm>
+
+namespace coopref::spirv {
+
+Allowances::Allowances(const Module& module, const std::vector<std::string>& texts,
+                       std::vector<std::string>& warnings) {
+  for (const std::string& text : texts) {
+    const std::size_t at = text.find('@');
+    const Rule rule = parse_name<Rule>(text.substr(0, at));
+    if (!can_be_allowed(rule)) {
+      throw InvalidInput(
+          fmt::format("{} cannot be allowed: the run has no meaning after it", rule));
+    }
+    if (at == text.npos) {
+      everywhere.insert(rule);
+      continue;
+    }
+    const std::string place = '/' + text.substr(at + 1);
+    if (place.back() == ':' || place[place.find_last_not_of("0123456789")] != ':') {
+      throw InvalidInput(fmt::format("{:?} is not RULE@FILE:LINE", text));
+    }
+    bool found = false;
+    for (const Instruction& in : module.instructions()) {
+      if (in.file == 0 ||
+          !fmt::format("/{}:{}", module.definition(in.file).text(0), in.line).ends_with(place))
+        continue;
+      at_sites.emplace(rule, in.site);
+      found = true;
+    }
+    if (!found) warnings.push_back(fmt::format("the module has no code at {}", place.substr(1)));
+  }
+}
+
+bool Allowances::somewhere(Rule rule) const {
+  return everywhere.contains(rule) ||
+         std::ranges::any_of(at_sites, [&](const auto& each) { return each.first == rule; });
+}
+
+}  // namespace coopref::spirv

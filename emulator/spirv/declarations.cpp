@@ -1,0 +1,307 @@
+// The module's header, types, constants and global variables.
+#include <algorithm>
+#include <set>
+
+#include "emulator/matrix/typing.h"
+#include "emulator/spirv/builder.h"
+#include "emulator/spirv/host_values.h"
+#include "emulator/spirv/types.h"
+#include "emulator/spirv/variables.h"
+
+namespace coopref::spirv {
+namespace {
+
+using spv::Decoration;
+
+std::optional<Feature> feature_of(spv::Capability capability) {
+  using enum spv::Capability;
+  switch (capability) {
+    case CooperativeMatrixReductionsNV:
+      return Feature::reductions;
+    case CooperativeMatrixConversionsNV:
+      return Feature::conversions;
+    case CooperativeMatrixPerElementOperationsNV:
+      return Feature::per_element_operations;
+    case CooperativeMatrixTensorAddressingNV:
+    case TensorAddressingNV:
+      return Feature::tensor_addressing;
+    case CooperativeMatrixBlockLoadsNV:
+      return Feature::block_loads;
+    case CooperativeMatrixDecodeVectorNV:
+      return Feature::decode_vector;
+    default:
+      return std::nullopt;
+  }
+}
+
+class Declarations {
+ public:
+  explicit Declarations(Builder& builder)
+      : b_(builder), module_(builder.module), unused_(builder.dispatch.constants) {}
+
+  void lower() {
+    choose_entry_point();
+    for (const Instruction& in : module_.instructions()) {
+      if (in.opcode == Op::OpFunction) break;
+      b_.begin(in);
+      declare(in);
+    }
+    b_.begin(*entry_);
+    check_launch();
+    for (const auto& [name, text] : unused_) {
+      // Hosts pass the same ids to many shaders, but a name that matches nothing is a slip.
+      if (name.empty() || name.find_first_not_of("0123456789") != name.npos) {
+        throw InvalidInput(fmt::format("the module has no specialization constant {:?}", name));
+      }
+      b_.program.warnings.push_back(
+          fmt::format("the module has no specialization constant {}", name));
+    }
+  }
+
+ private:
+  void choose_entry_point() {
+    const std::string& wanted = b_.dispatch.entry_point;
+    std::vector<std::string> names;
+    for (const Instruction& in : module_.instructions()) {
+      if (in.opcode != Op::OpEntryPoint ||
+          static_cast<spv::ExecutionModel>(in[0]) != spv::ExecutionModel::GLCompute) {
+        continue;
+      }
+      if (names.emplace_back(in.text(2)) == wanted || wanted.empty()) entry_ = &in;
+    }
+    if (names.empty()) throw Unsupported("the module has no compute entry point");
+    if (!entry_ || (wanted.empty() && names.size() > 1)) {
+      throw InvalidInput(fmt::format("name one of the entry points: {}", fmt::join(names, ", ")));
+    }
+    b_.entry_point = (*entry_)[1];
+    b_.program.entry_point = entry_->text(2);
+  }
+
+  void declare(const Instruction& in) {
+    switch (in.opcode) {
+      case Op::OpCapability:
+        return require(feature_of(static_cast<spv::Capability>(in[0])));
+      case Op::OpMemoryModel:
+        b_.vulkan_memory_model = static_cast<spv::MemoryModel>(in[1]) == spv::MemoryModel::Vulkan;
+        return;
+      case Op::OpExecutionMode:
+      case Op::OpExecutionModeId:
+        if (in[0] == b_.entry_point) set_mode(in);
+        return;
+      case Op::OpDecorate:
+        if (static_cast<Decoration>(in[1]) == Decoration::BuiltIn &&
+            static_cast<spv::BuiltIn>(in[2]) == spv::BuiltIn::WorkgroupSize) {
+          size_constant_ = in[0];
+        }
+        return;
+      case Op::OpExtension:
+      case Op::OpExtInstImport:
+      case Op::OpEntryPoint:
+      case Op::OpString:
+      case Op::OpSource:
+      case Op::OpSourceContinued:
+      case Op::OpSourceExtension:
+      case Op::OpModuleProcessed:
+      case Op::OpName:
+      case Op::OpMemberName:
+      case Op::OpMemberDecorate:
+      case Op::OpDecorateId:
+      case Op::OpDecorateString:
+      case Op::OpMemberDecorateString:
+        return;
+      case Op::OpVariable:
+        return declare_global(b_, in);
+      case Op::OpTypeCooperativeMatrixKHR:
+        return declare_matrix(in);
+      default:
+        if (!declare_type(b_, in)) b_.fold([&] { declare_constant(in); });
+    }
+  }
+
+  void require(std::optional<Feature> feature) {
+    if (!feature || b_.profile.capabilities.has(*feature)) return;
+    b_.report(Breach{Rule::unlisted_feature, fmt::format("the profile {} lacks the feature {}",
+                                                         b_.profile.name, *feature)});
+  }
+
+  void set_mode(const Instruction& in) {
+    using enum spv::ExecutionMode;
+    const auto mode = static_cast<spv::ExecutionMode>(in[1]);
+    if (mode == LocalSize || mode == LocalSizeId) size_mode_ = &in;
+    if (mode == DenormPreserve || mode == DenormFlushToZero) {
+      b_.float_modes[in[2]].flush = mode == DenormFlushToZero;
+    }
+    if (mode == RoundingModeRTZ) {
+      if (in[2] == 64) b_.lacks("rounding of f64 toward zero");
+      b_.float_modes[in[2]].rounding = Rounding::toward_zero;
+    }
+  }
+
+  /// The id of the constant that gives an axis of the local size, or 0 if a literal does.
+  Id size_id(std::size_t axis) const {
+    if (size_constant_ != 0) {
+      const Instruction& composite = module_.definition(size_constant_);
+      return composite[std::min(axis, composite.operands.size() - 1)];
+    }
+    return size_mode_->opcode == Op::OpExecutionModeId ? (*size_mode_)[2 + axis] : 0;
+  }
+
+  std::optional<std::string> given_value(Id id, std::uint32_t spec_id) {
+    std::optional<std::string> text;
+    for (const std::string& key : {std::to_string(spec_id), module_.name(id)}) {
+      const auto found = b_.dispatch.constants.find(key);
+      if (key.empty() || found == b_.dispatch.constants.end()) continue;
+      unused_.erase(key);
+      text = found->second;
+    }
+    for (std::size_t axis = 0; b_.dispatch.local_size && axis < 3; ++axis) {
+      if (!text && module_.decoration(size_id(axis), Decoration::SpecId) == spec_id) {
+        text = std::to_string((*b_.dispatch.local_size)[axis]);
+      }
+    }
+    return text;
+  }
+
+  /// Several constants may have one SpecId, and a name given for any of them sets them all.
+  Bits specialize(Id id, const DataType& type, Bits fallback) {
+    const auto spec_id = module_.decoration(id, Decoration::SpecId);
+    if (!spec_id) return fallback;
+    for (const Instruction& in : module_.instructions()) {
+      if (in.opcode == Op::OpFunction) break;
+      if (in.opcode != Op::OpDecorate || static_cast<Decoration>(in[1]) != Decoration::SpecId ||
+          in[2] != *spec_id) {
+        continue;
+      }
+      if (const auto text = given_value(in[0], *spec_id)) {
+        const std::string name = fmt::format("specialization constant {}", *spec_id);
+        fallback = parse_value(type, name, *text);
+        b_.program.specialized[*spec_id] = {fallback, static_cast<std::uint32_t>(type.size)};
+      }
+    }
+    return fallback;
+  }
+
+  void declare_constant(const Instruction& in) {
+    const auto scalar = [&](Bits bits) {
+      const DataType& type = b_.type(in.type);
+      // A narrow signed literal comes extended to its word.
+      bits &= ~Bits{0} >> (64 - type.width);
+      b_.alias(in.result, b_.constant(type, specialize(in.result, type, bits)));
+    };
+    Instruction same = in;
+    switch (in.opcode) {
+      case Op::OpConstantTrue:
+      case Op::OpSpecConstantTrue:
+        return scalar(1);
+      case Op::OpConstantFalse:
+      case Op::OpSpecConstantFalse:
+        return scalar(0);
+      case Op::OpConstant:
+      case Op::OpSpecConstant:
+        return scalar(in[0] | (in.operands.size() > 1 ? Bits{in[1]} << 32 : 0));
+      case Op::OpConstantNull:
+        return b_.alias(in.result, b_.constant(b_.type(in.type), 0));
+      case Op::OpConstantComposite:
+      case Op::OpSpecConstantComposite:
+        same.opcode = Op::OpCompositeConstruct;
+        break;
+      case Op::OpConstantCompositeReplicateEXT:
+      case Op::OpSpecConstantCompositeReplicateEXT:
+        same.opcode = Op::OpCompositeConstructReplicateEXT;
+        break;
+      case Op::OpSpecConstantOp:
+        same.opcode = static_cast<Op>(in[0]);
+        same.operands = in.operands.subspan(1);
+        break;
+      default:
+        break;
+    }
+    b_.lower(same);
+    b_.begin(in);
+  }
+
+  void declare_matrix(const Instruction& in) {
+    // Its lane layout needs the launch, whose constants glslang may declare after it.
+    settle_launch();
+    const MatrixType& type = declare_matrix_type(b_, in).matrix;
+    b_.report(check_listed(b_.profile.capabilities, b_.program.launch, type));
+    widest_ = std::max(widest_.value_or(type.scope), type.scope);
+  }
+
+  std::uint32_t size_of_axis(std::size_t axis) {
+    const Id id = size_id(axis);
+    if (id == 0) return (*size_mode_)[2 + axis];
+    const Instruction& in = module_.definition(id);
+    if (in.opcode == Op::OpConstant || in.opcode == Op::OpSpecConstant) {
+      return static_cast<std::uint32_t>(specialize(id, integer_type(32, false), in[0]));
+    }
+    if (in.site > b_.instruction().site && &b_.instruction() != entry_) {
+      b_.lacks("a local size that is computed after a matrix type");
+    }
+    return b_.literal(id);
+  }
+
+  void settle_launch() {
+    Program& program = b_.program;
+    if (program.invocations() != 0) return;
+    constexpr std::uint32_t most = 1 << 12;
+    double total = 1;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      total *= program.local_size[axis] = size_of_axis(axis);
+    }
+    if (total == 0 || total > most) {
+      throw InvalidInput(fmt::format("the local size {} must come to between 1 and {} invocations",
+                                     fmt::join(program.local_size, ","), most));
+    }
+    if (b_.dispatch.local_size.value_or(program.local_size) != program.local_size) {
+      throw InvalidInput(
+          fmt::format("the module fixes its local size at {}", fmt::join(program.local_size, ",")));
+    }
+    const auto& offered = b_.profile.capabilities.subgroup_sizes;
+    const std::uint32_t size = b_.dispatch.subgroup_size.value_or(
+        std::ranges::count(offered, 32) > 0 ? 32 : offered.front());
+    if (!std::has_single_bit(size) || size > max_lanes) {
+      throw InvalidInput(
+          fmt::format("a subgroup size is a power of two up to {}, not {}", max_lanes, size));
+    }
+    program.launch = {1, (program.invocations() + size - 1) / size, size};
+  }
+
+  void check_launch() {
+    settle_launch();
+    const Program& program = b_.program;
+    if (widest_ && program.invocations() % program.launch.subgroup_size != 0) {
+      // No layout exists for a part of a subgroup, so this cannot be allowed.
+      throw UndefinedBehavior(fmt::format(
+          "{}: matrices need whole subgroups of {}, but the local size is {} "
+          "(VUID-VkPipelineShaderStageCreateInfo-module-08987)",
+          Rule::invalid_launch, program.launch.subgroup_size, fmt::join(program.local_size, ",")));
+    }
+    if (widest_ && program.local_size[0] % program.launch.subgroup_size != 0) {
+      b_.report(Breach{Rule::invalid_launch,
+                       fmt::format("matrices need a local size X that is a multiple of {}, not {} "
+                                   "(VUID-VkPipelineShaderStageCreateInfo-module-08987)",
+                                   program.launch.subgroup_size, program.local_size[0])});
+    }
+    std::uint64_t shared_size = 0;
+    for (const Resource& resource : program.resources) {
+      if (resource.kind == Resource::Kind::shared) shared_size += resource.type->size;
+    }
+    b_.report(coopref::check_launch(b_.profile.capabilities, program.launch,
+                                    widest_.value_or(Scope::subgroup), shared_size));
+  }
+
+  Builder& b_;
+  const Module& module_;
+  ShaderValues unused_;
+  const Instruction* entry_ = nullptr;
+  const Instruction* size_mode_ = nullptr;
+  Id size_constant_ = 0;  // it overrides the execution mode
+  std::optional<Scope> widest_;
+};
+
+}  // namespace
+
+void lower_declarations(Builder& builder) { Declarations(builder).lower(); }
+
+}  // namespace coopref::spirv

@@ -1,0 +1,13 @@
+// OpVariable: built-ins, private and local variables, shared memory, and the host's resources.
+#pragma once
+
+#include "emulator/spirv/builder.h"
+
+namespace coopref::spirv {
+
+void declare_global(Builder& builder, const Instruction& in);
+
+/// A variable in registers, which gets its first value where the instruction stands.
+void declare_local(Builder& builder, const Instruction& in);
+
+}  // namespace coopref::spirv

@@ -1,0 +1,70 @@
+// Runs a Vulkan compute shader on the CPU, as `coopref exec` does. Link with coopref::spirv.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coopref/error.h"
+
+namespace coopref {
+
+/// Values by name, as text that the module gives a type: "64", "0.125", "true", the raw bits
+/// "0x3c00", or "@A" and "@A+256" for addresses in the buffer named A.
+using ShaderValues = std::map<std::string, std::string>;
+
+struct ShaderBinding {
+  std::uint32_t set = 0, binding = 0;
+
+  bool operator==(const ShaderBinding&) const = default;
+};
+
+struct ShaderBuffer {
+  std::vector<ShaderBinding> bindings;  // several alias it; with none, only addresses reach it
+  std::vector<std::uint8_t> bytes;
+  std::string name;
+  ShaderValues values;     // members of its first binding's block, written over the bytes
+  bool undefined = false;  // only the number of bytes counts
+};
+
+struct Dispatch {
+  std::string profile;
+  std::array<std::uint32_t, 3> groups = {1, 1, 1};
+  std::vector<ShaderBuffer> buffers;
+  ShaderValues constants;  // specialization constants, by name or SpecId
+  std::vector<std::uint8_t> push_bytes;
+  ShaderValues push_values;  // written over the bytes
+  std::string entry_point;   // needed only where the module has several
+  std::optional<std::uint32_t> subgroup_size;
+  std::optional<std::array<std::uint32_t, 3>> local_size;  // sets its specialization constants
+
+  bool checks = true;
+  std::vector<std::string> allowed;  // RULE or RULE@FILE:LINE
+  bool keep_going = false;           // return undefined behaviour in `errors`, and do not throw it
+  bool robust = false;               // as if robust buffer access were enabled
+  bool find_non_finite = false;
+  std::uint64_t max_steps = 200'000'000;  // for each workgroup
+  std::uint32_t threads = 0;              // 0 for all cores
+};
+
+struct DispatchResult {
+  std::vector<std::vector<std::uint8_t>> buffers;  // in the order given
+  std::vector<std::string> errors;                 // the first for each rule and instruction
+  std::vector<std::string> warnings;               // about values that the module has no use for
+  std::vector<std::string> inexact;  // instructions that ran, and may not give the device's bits
+  std::optional<std::string> first_non_finite;
+};
+
+/// The words of a SPIR-V file, or of a GLSL file once compiled. A define is NAME or NAME=VALUE.
+std::vector<std::uint32_t> load_shader(const std::filesystem::path& path,
+                                       const std::vector<std::string>& defines = {},
+                                       const std::vector<std::string>& include_folders = {});
+
+/// Throws InvalidInput, Unsupported or UndefinedBehavior.
+DispatchResult run_shader(const std::vector<std::uint32_t>& spirv, const Dispatch& dispatch);
+
+}  // namespace coopref
