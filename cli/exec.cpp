@@ -54,6 +54,7 @@ std::optional<Device> open_device(const Arguments& arguments) {
     throw InvalidInput("--device: a shader runs on vulkan[:N] only");
   }
   TargetOptions options = arguments.device_arguments.for_device(*arguments.device);
+  if (arguments.dispatch.robust) options.worker.emplace_back("--robust");
   Device device(options.worker, options.timeout);
   fmt::print(stderr, "{}: {}, {}\n", device.info().id, device.info().name, device.info().driver);
   return device;

@@ -71,6 +71,8 @@ ExitCode fuzz(const Arguments& arguments) {
   std::string replay_flags = arguments.strict ? " --strict" : "";
   if (const auto& profile = arguments.device_arguments.profile)
     replay_flags += " --profile " + shell_word(*profile);
+  if (const auto& compiler = arguments.device_arguments.compiler)
+    replay_flags += " --compiler " + shell_word(*compiler);
   if (arguments.device_arguments.validate) replay_flags += " --validate";
   if (const auto& timeout = arguments.device_arguments.timeout;
       timeout != DeviceArguments().timeout)
@@ -94,8 +96,9 @@ ExitCode fuzz(const Arguments& arguments) {
 
 void add_fuzz(Command command) {
   auto& arguments = command.run(fuzz);
-  command.required("--device", arguments.devices,
-                   "emulator, vulkan[:N] or cuda[:N]; repeat it to run the same cases on several");
+  command.required(
+      "--device", arguments.devices,
+      "emulator, spirv, vulkan[:N] or cuda[:N]; repeat it to run the same cases on several");
   command.option("--seed", arguments.seed, "The same seed gives the same cases");
   command.option("--count", arguments.count, "The number of cases; 500 unless --time is given");
   command.option("--time", arguments.time, "Start no case after this time, such as 15m or 8h");

@@ -31,6 +31,7 @@ void add_worker(Command command) {
   command.option("--profile", arguments.options.profile, "");
   command.option("--compiler", arguments.options.compiler, "");
   command.flag("--validate", arguments.options.validate, "");
+  command.flag("--robust", arguments.options.robust, "");
 }
 
 }  // namespace coopref::cli

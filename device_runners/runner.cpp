@@ -32,7 +32,8 @@ std::string format_as(const DeviceId& id) {
 }
 
 std::unique_ptr<Runner> open_runner(const RunnerOptions& options) {
-  if (options.device.api == Api::vulkan) return open_vulkan(options.device.index, options.validate);
+  if (options.device.api == Api::vulkan)
+    return open_vulkan(options.device.index, options.validate, options.robust);
   if (options.device.api == Api::cuda) return open_cuda(options.device.index);
   if (options.device.api == Api::spirv) return open_spirv(options.profile, options.compiler);
   return open_emulator(options.profile);

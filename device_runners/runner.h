@@ -79,6 +79,7 @@ struct RunnerOptions {
   DeviceId device;
   std::string profile = "exact";  // that the emulator acts as
   bool validate = false;          // Vulkan: any message of the validation layer is an error
+  bool robust = false;            // Vulkan: enable robust buffer access
   std::string compiler;           // spirv: a command that each shader goes through
 };
 

@@ -97,15 +97,15 @@ std::vector<std::uint32_t> widths(VkShaderFloatControlsIndependence independence
 
 }  // namespace
 
-PhysicalDevice::PhysicalDevice(const Instance& vk, std::uint32_t index)
+PhysicalDevice::PhysicalDevice(const Instance& vk, std::uint32_t index, bool robust)
     : handle(choose(vk, index)) {
   info.id = {Api::vulkan, index};
-  read_features(vk);
+  read_features(vk, robust);
   read_properties(vk);
   read_forms(vk);
 }
 
-void PhysicalDevice::read_features(const Instance& vk) {
+void PhysicalDevice::read_features(const Instance& vk, bool robust) {
   const auto add = [&](const char* extension, auto& its_features) {
     if (!has_extension(vk, handle, extension)) return false;
     extensions.push_back(extension);
@@ -121,7 +121,9 @@ void PhysicalDevice::read_features(const Instance& vk) {
   add(VK_EXT_SHADER_FLOAT8_EXTENSION_NAME, float8_);
   vk.GetPhysicalDeviceFeatures2(handle, &features);
   // Robust access would hide stray accesses, and changes the code that a driver generates.
-  features.features.robustBufferAccess = matrix_.cooperativeMatrixRobustBufferAccess = VK_FALSE;
+  if (!robust) {
+    features.features.robustBufferAccess = matrix_.cooperativeMatrixRobustBufferAccess = VK_FALSE;
+  }
 
   const std::pair<Feature, VkBool32> offered[] = {
       {Feature::reductions, matrix2_.cooperativeMatrixReductions},

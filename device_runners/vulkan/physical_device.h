@@ -11,7 +11,7 @@ namespace coopref::vulkan {
 class PhysicalDevice {
  public:
   /// Counts the devices that have cooperative matrices, GPUs before software drivers.
-  PhysicalDevice(const Instance& vk, std::uint32_t index);
+  PhysicalDevice(const Instance& vk, std::uint32_t index, bool robust = false);
   PhysicalDevice(const PhysicalDevice&) = delete;
 
   /// Throws Unsupported if the module declares a capability that the device lacks.
@@ -28,7 +28,7 @@ class PhysicalDevice {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
 
  private:
-  void read_features(const Instance& vk);
+  void read_features(const Instance& vk, bool robust);
   void read_properties(const Instance& vk);
   void read_forms(const Instance& vk);
 

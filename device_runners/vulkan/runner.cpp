@@ -51,7 +51,8 @@ std::uint32_t count(const std::vector<T>& items) {
 
 class VulkanRunner : public Runner {
  public:
-  VulkanRunner(std::uint32_t index, bool validate) : vk_(validate), physical_(vk_, index) {
+  VulkanRunner(std::uint32_t index, bool validate, bool robust)
+      : vk_(validate), physical_(vk_, index, robust) {
     const auto families = enumerate(VkQueueFamilyProperties{}, [&](auto size, auto items) {
       vk_.GetPhysicalDeviceQueueFamilyProperties(physical_.handle, size, items);
     });
@@ -308,8 +309,8 @@ class VulkanRunner : public Runner {
 }  // namespace
 }  // namespace vulkan
 
-std::unique_ptr<Runner> open_vulkan(std::uint32_t index, bool validate) {
-  return std::make_unique<vulkan::VulkanRunner>(index, validate);
+std::unique_ptr<Runner> open_vulkan(std::uint32_t index, bool validate, bool robust) {
+  return std::make_unique<vulkan::VulkanRunner>(index, validate, robust);
 }
 
 }  // namespace coopref

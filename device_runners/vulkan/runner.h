@@ -4,6 +4,6 @@
 
 namespace coopref {
 
-std::unique_ptr<Runner> open_vulkan(std::uint32_t index, bool validate);
+std::unique_ptr<Runner> open_vulkan(std::uint32_t index, bool validate, bool robust);
 
 }  // namespace coopref
