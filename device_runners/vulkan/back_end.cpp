@@ -174,6 +174,7 @@ class GlslWriter : private GlslScalars {
 
   std::string matrix_type(MatrixId id) {
     const MatrixType& type = program_[id];
+    if (type.component == Type::f64) throw Unsupported("glslang has no matrices of f64");
     return fmt::format("coopmat<{}, {}, {}, {}, gl_MatrixUse{}>", type_name(type.component),
                        spell(type.scope), dimension(type.rows), dimension(type.columns),
                        spell(type.use, "A", "B", "Accumulator"));

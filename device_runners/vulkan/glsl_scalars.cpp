@@ -62,9 +62,15 @@ std::string GlslScalars::constant_text(const Expr& constant) {
   if (type == Type::u32) return word(constant);
   // Other floats have no literal, or one that a compiler may not keep.
   const double value = to_double(type, constant.bits);
-  if (constant.spelling == Spelling::literal && is_float(type) && has_arithmetic(type) &&
-      is_plain(type, value) && constant.bits != format_of(type).sign_bit()) {
+  if (constant.spelling == Spelling::literal && is_float(type) && is_plain(type, value) &&
+      constant.bits != format_of(type).sign_bit()) {
     return fmt::format("{}({:#}lf)", type_name(type), value);
+  }
+  if (constant.spelling == Spelling::literal && !has_arithmetic(type)) {
+    // glslang 16.6 folds the bit casts to bf16 and to the 8-bit floats to wrong values.
+    Expr unfolded = constant;
+    unfolded.spelling = Spelling::runtime;
+    return constant_text(unfolded);
   }
   const std::string low = word(constant);
   return from_bits(type,

@@ -11,3 +11,10 @@ foreach(shader scalars control)
             --groups 4 --bind 0=zeros:u32:128x256)
   set_tests_properties(exec_${shader} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endforeach()
+
+# The case interpreter is the second opinion on the rest.
+set(count $<IF:$<BOOL:${COOPREF_SANITIZE}>,10,150>)
+set(fuzz coopref fuzz --device spirv --strict --count ${count} --jobs 1 --reduce-time 5s)
+add_test(NAME exec_fuzz COMMAND ${fuzz} --seed 1 --profile exact)
+add_test(NAME exec_fuzz_optimised
+  COMMAND ${fuzz} --seed 2 --profile sm90-vulkan --compiler "${SPIRV_OPT} -O {spirv} -o {out}")
