@@ -46,19 +46,23 @@ void store_rows(Context& context, const Matrix& matrix, const Pointer& pointer,
 
 }  // namespace
 
-Matrix load(Context& context, const MatrixType& type, const Pointer& pointer, std::int64_t stride,
-            MemoryLayout layout) {
-  const std::uint64_t pitch = checked_pitch(context, type, pointer, stride, layout);
+Matrix read_lines(Memory::Transfer& transfer, const MatrixType& type, std::uint64_t offset,
+                  std::uint64_t pitch, MemoryLayout layout) {
   MatrixType stored = type;
   if (layout == MemoryLayout::column_major) std::swap(stored.rows, stored.columns);
   Matrix lines(stored);
-  Memory::Transfer transfer(context, pointer.memory, pointer.robustness());
   for (std::uint32_t row = 0; row < stored.rows; ++row) {
-    transfer.read(pointer.offset + row * pitch, lines.elements, row * stored.columns,
-                  stored.columns);
+    transfer.read(offset + row * pitch, lines.elements, row * stored.columns, stored.columns);
   }
   if (layout == MemoryLayout::column_major) return flipped(lines);
   return lines;
+}
+
+Matrix load(Context& context, const MatrixType& type, const Pointer& pointer, std::int64_t stride,
+            MemoryLayout layout) {
+  const std::uint64_t pitch = checked_pitch(context, type, pointer, stride, layout);
+  Memory::Transfer transfer(context, pointer.memory, pointer.robustness());
+  return read_lines(transfer, type, pointer.offset, pitch, layout);
 }
 
 void store(Context& context, const Matrix& matrix, const Pointer& pointer, std::int64_t stride,

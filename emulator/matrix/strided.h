@@ -20,4 +20,8 @@ Matrix load(Context& context, const MatrixType& type, const Pointer& pointer, st
 void store(Context& context, const Matrix& matrix, const Pointer& pointer, std::int64_t stride,
            MemoryLayout layout);
 
+/// A load without its rules of alignment: lines that start `pitch` bytes apart.
+Matrix read_lines(Memory::Transfer& transfer, const MatrixType& type, std::uint64_t offset,
+                  std::uint64_t pitch, MemoryLayout layout);
+
 }  // namespace coopref

@@ -71,9 +71,14 @@ Matrix load_tensor(Context& context, Matrix object, const Pointer& base, const T
   Memory::Transfer transfer = begin_transfer(context, base);
   const MatrixType type = object.type;
   const TensorAddressing addressing(context, type, layout, view, Direction::load);
-  if (decoder) check_decoder(context, *decoder, base, layout);
-  const Context::Callbacks callbacks(context);
   const std::uint64_t size = size_of(type.component);
+  if (decoder) {
+    check_decoder(context, *decoder, base, layout);
+  } else if (const auto tile = addressing.as_tile()) {
+    return read_lines(transfer, type, base.offset + tile->index * size, tile->stride * size,
+                      tile->layout);
+  }
+  const Context::Callbacks callbacks(context);
   for (std::uint32_t row = 0; row < type.rows; ++row) {
     for (std::uint32_t column = 0, count = 0; column < type.columns; column += count) {
       const TensorPlace place = addressing.locate(row, column);

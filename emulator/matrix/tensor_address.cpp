@@ -17,7 +17,11 @@ std::int64_t modulo(std::int64_t x, std::int64_t divisor) {
 TensorAddressing::TensorAddressing(Context& context, const MatrixType& type,
                                    const TensorLayout& layout, const TensorView* view,
                                    Direction direction)
-    : context_(context), layout_(layout), direction_(direction), columns_(type.columns) {
+    : context_(context),
+      layout_(layout),
+      direction_(direction),
+      rows_(type.rows),
+      columns_(type.columns) {
   context.enforce(check_type(layout.type));
   for (std::uint32_t axis = 0; axis < layout.type.rank; ++axis) {
     if (layout.span[axis] == 0 || layout.block_size[axis] == 0) {
@@ -147,6 +151,31 @@ TensorPlace TensorAddressing::locate(std::uint32_t row, std::uint32_t column) co
                           "a block's index");
   }
   return place;
+}
+
+std::optional<TensorTile> TensorAddressing::as_tile() const {
+  const bool unclipped = clip_.row_offset == 0 && clip_.row_span >= rows_ &&
+                         clip_.column_offset == 0 && clip_.column_span >= columns_;
+  const bool transposed =
+      view_rank_ == 2 && view_extents_ == Axes{columns_, rows_} && view_strides_ == Axes{rows_, 1};
+  if (layout_.type.rank != 2 || layout_.stride[1] != 1 || !unclipped ||
+      (view_rank_ > 0 && !transposed)) {
+    return std::nullopt;
+  }
+  const auto shape = transposed ? std::array{columns_, rows_} : std::array{rows_, columns_};
+  std::uint64_t first = 0, last = 0;
+  for (std::uint32_t axis = 0; axis < 2; ++axis) {
+    const std::int64_t start = layout_.offset[axis], end = start + shape[axis];
+    if (layout_.span[axis] != shape[axis] || layout_.block_size[axis] != 1 || start < 0 ||
+        end > layout_.dimension[axis] || !std::in_range<std::int32_t>(end)) {
+      return std::nullopt;
+    }
+    first += start * layout_.stride[axis];
+    last += (end - 1) * layout_.stride[axis];
+  }
+  if (!std::in_range<std::uint32_t>(last)) return std::nullopt;
+  return TensorTile{static_cast<std::uint32_t>(first), layout_.stride[0],
+                    transposed ? MemoryLayout::column_major : MemoryLayout::row_major};
 }
 
 }  // namespace coopref

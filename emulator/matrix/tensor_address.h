@@ -2,6 +2,7 @@
 // docs/tensors.md walks through the steps.
 #pragma once
 
+#include "emulator/matrix/strided.h"
 #include "emulator/matrix/tensor_layout.h"
 
 namespace coopref {
@@ -21,6 +22,12 @@ struct TensorPlace {
   std::uint32_t run = 1;  // elements of the row from this one on whose indices are consecutive
 };
 
+/// A matrix that lies in a tensor as a strided one does in an array. Both numbers count elements.
+struct TensorTile {
+  std::uint32_t index, stride;
+  MemoryLayout layout;
+};
+
 class TensorAddressing {
  public:
   /// Checks all that does not depend on the element. `view` may be null.
@@ -28,6 +35,10 @@ class TensorAddressing {
                    const TensorView* view, Direction direction);
 
   TensorPlace locate(std::uint32_t row, std::uint32_t column) const;
+
+  /// What `locate` gives for all elements at once, in the usual case: a tile inside a 2-D tensor,
+  /// perhaps transposed, that nothing clips.
+  std::optional<TensorTile> as_tile() const;
 
  private:
   void adopt(const TensorView& view);
@@ -38,7 +49,7 @@ class TensorAddressing {
   Context& context_;
   const TensorLayout& layout_;
   Direction direction_;
-  std::uint32_t columns_;
+  std::uint32_t rows_, columns_;
   TensorView::Clip clip_;
   // The view's axes, fastest first; none where it leaves positions as they are.
   std::uint32_t view_rank_ = 0;
