@@ -246,9 +246,7 @@ Buffers Expectation::buffers() const {
 
 Expectation interpret(const Case& test, const Profile& profile, const Options& options,
                       const Observer& observer) {
-  const bool anything_goes = options.allowed.contains(Rule::unlisted_type) ||
-                             options.allowed.contains(Rule::invalid_launch);
-  if (const auto reason = why_unsupported(test, profile.capabilities); reason && !anything_goes) {
+  if (const auto reason = why_unsupported(test, profile.capabilities, options.allowed)) {
     throw Unsupported(fmt::format("profile {}: {}", profile.name, *reason));
   }
   return Interpreter(test, profile, options, observer).run();

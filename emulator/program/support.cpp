@@ -35,18 +35,21 @@ MulAddRequest request_for(const Program& program, const op::MulAdd& product) {
                      product.path);
 }
 
-std::optional<std::string> why_unsupported(const Case& test, const Capabilities& capabilities) {
+std::optional<std::string> why_unsupported(const Case& test, const Capabilities& capabilities,
+                                           const std::set<Rule>& allowed) {
   const Program& program = test.program;
-  const auto text = [](const Breach& breach) {
-    return fmt::format("{}: {}", breach.rule, breach.detail);
+  std::optional<std::string> first;
+  const auto note = [&](const std::optional<Breach>& breach) {
+    if (!breach || first || allowed.contains(breach->rule)) return;
+    first = fmt::format("{}: {}", breach->rule, breach->detail);
   };
   for (const Feature feature : features_needed(program)) {
-    if (!capabilities.has(feature)) return fmt::format("the feature {} is not offered", feature);
+    if (capabilities.has(feature)) continue;
+    note(Breach{Rule::unlisted_feature, fmt::format("the feature {} is not offered", feature)});
   }
   Scope widest = Scope::subgroup;
   for (const MatrixVariable& matrix : program.matrices) {
-    if (const auto breach = check_listed(capabilities, test.launch, matrix.type))
-      return text(*breach);
+    note(check_listed(capabilities, test.launch, matrix.type));
     widest = std::max(widest, matrix.type.scope);
   }
   std::uint64_t shared_size = 0;
@@ -54,18 +57,13 @@ std::optional<std::string> why_unsupported(const Case& test, const Capabilities&
     // A device may pad each array to the alignment that matrices need.
     if (array.storage == Storage::shared) shared_size += (array.size() + 15) / 16 * 16;
   }
-  if (const auto breach = check_launch(capabilities, test.launch, widest, shared_size)) {
-    return text(*breach);
-  }
+  note(check_launch(capabilities, test.launch, widest, shared_size));
   for (const Statement* statement : all_statements(program.body)) {
-    const auto* product = statement->as<op::MulAdd>();
-    if (!product) continue;
-    if (const auto breach =
-            check_listed(capabilities, test.launch, request_for(program, *product))) {
-      return text(*breach);
+    if (const auto* product = statement->as<op::MulAdd>()) {
+      note(check_listed(capabilities, test.launch, request_for(program, *product)));
     }
   }
-  return std::nullopt;
+  return first;
 }
 
 }  // namespace coopref
