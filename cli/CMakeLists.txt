@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(coopref
   main.cpp
   campaign_output.cpp device_arguments.cpp layout_picture.cpp
-  devices.cpp fuzz.cpp layout.cpp run.cpp show.cpp worker.cpp
+  devices.cpp fuzz.cpp layout.cpp reduce.cpp run.cpp show.cpp worker.cpp
   exec.cpp exec_buffers.cpp exec_device.cpp
   explain.cpp gemm.cpp gemm_arguments.cpp profiles.cpp)
 target_link_libraries(coopref PRIVATE coopref_conformance coopref::spirv CLI11::CLI11)

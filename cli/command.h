@@ -59,6 +59,7 @@ void add_fuzz(Command command);
 void add_gemm(Command command);
 void add_layout(Command command);
 void add_profiles(Command command);
+void add_reduce(Command command);
 void add_run(Command command);
 void add_show(Command command);
 void add_worker(Command command);

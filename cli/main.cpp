@@ -55,6 +55,7 @@ ExitCode dispatch(int argc, char** argv) {
   ExitCode code = ExitCode::success;
   add_fuzz({app, "fuzz", "Run random programs on devices, and compare with the emulator", code});
   add_run({app, "run", "Run saved cases on the emulator, or compare a device with it", code});
+  add_reduce({app, "reduce", "Shrink a case that fails on a device", code});
   add_show({app, "show", "Print a case as a listing, as GLSL or as CUDA", code});
   add_gemm({app, "gemm", "Multiply matrices with a device's bits", code});
   add_explain({app, "explain", "Find the profile and order that give a product's bits", code});

@@ -66,6 +66,13 @@ class Collector {
 
   void add_array(const Array& array, const std::vector<const MatrixId*>& matrices) {
     add("storage", array.storage);
+    const auto is_odd_neighbour = [&](const Array& other) {
+      return &other != &array && other.storage == Storage::shared && other.size() % 16 != 0;
+    };
+    if (array.storage == Storage::shared && !matrices.empty() &&
+        std::ranges::any_of(program_.arrays, is_odd_neighbour)) {
+      add("storage", "beside-an-odd-sized-array");
+    }
     if (array.width > 1) add("entry", "vector");
     if (!matrices.empty() && array.scalar != program_[*matrices.front()].component)
       add("entry", "other-type");
@@ -95,7 +102,9 @@ class Collector {
     if (product.saturating) add("mul-add", "saturating");
     const Form* form =
         listed_.find_form(request_for(program_, product), test_.launch.workgroup_size());
-    if (form) add("path", form->path);
+    if (!form) return;
+    add("path", form->path);
+    add("tile", fmt::format("{}x{}x{}", form->shape.m, form->shape.n, form->shape.k));
   }
 
   void add_details(const op::Convert& conversion) {
@@ -116,7 +125,33 @@ class Collector {
                          });
     history[set.result] = std::move(inherited);
   }
-  void add_details(const op::SetLayout& set) { add_setter(set, "layout", layouts_); }
+
+  void add_details(const op::SetLayout& set) {
+    add_setter(set, "layout", layouts_);
+    Axes blocks = set.source && blocks_.contains(*set.source) ? blocks_[*set.source]
+                                                              : TensorLayout().block_size;
+    Features& features = layouts_[set.result];
+    // The corners of a layout, as far as constants show them.
+    const auto mark = [&](const char* corner, bool present) {
+      present ? void(features.insert(corner)) : void(features.erase(corner));
+    };
+    bool has_one = false, ragged = false;
+    for (std::size_t axis = 0; axis < program_[set.result].rank && axis < set.values.size();
+         ++axis) {
+      const auto value = static_cast<std::uint32_t>(set.values[axis].bits);
+      if (set.field == op::LayoutField::block_size) blocks[axis] = std::max(value, 1U);
+      has_one = has_one || value == 1;
+      ragged = ragged || (axis > 0 && value % blocks[axis] != 0);
+    }
+    if (set.field == op::LayoutField::dimension) mark("layout:dimension-of-one", has_one);
+    if (set.field == op::LayoutField::dimension || set.field == op::LayoutField::stride) {
+      const bool packed = set.field == op::LayoutField::dimension;
+      mark("layout:packed-with-a-partial-block", packed && ragged);
+      mark("layout:innermost-stride-not-one", !packed && set.values.back().bits != 1);
+    }
+    blocks_[set.result] = blocks;
+  }
+
   void add_details(const op::SetView& set) { add_setter(set, "view", views_); }
 
   void add_tensor(LayoutId layout, const std::optional<ViewId>& view) {
@@ -144,6 +179,7 @@ class Collector {
   const Capabilities& listed_;
   Features found_;
   std::map<LayoutId, Features> layouts_;
+  std::map<LayoutId, Axes> blocks_;
   std::map<ViewId, Features> views_;
 };
 

@@ -77,6 +77,16 @@ std::string GlslScalars::constant_text(const Expr& constant) {
                    type == Type::f64 ? fmt::format("uvec2({}, {})", low, word(constant, 1)) : low);
 }
 
+std::string GlslScalars::conversion_text(const Expr& expr) {
+  const Type type = expr.type;
+  std::string converted = fmt::format("{}({})", type_name(type), text(expr.operands[0]));
+  if (!is_float(type) || size_of(type) >= 4) return converted;
+  // NoContraction does not reach conversions, so a compiler may skip this one's rounding if the
+  // value is widened again; NVIDIA's does. Adding a zero that it cannot see to the bits stops that.
+  const std::string zero = word(expr::constant(Type::u32, 0, Spelling::runtime));
+  return from_bits(type, fmt::format("uint({}) + {}", to_bits(type, converted), zero));
+}
+
 std::string GlslScalars::binary_text(const Expr& expr) {
   const Type type = expr.operands[0].type;
   const std::string x = text(expr.operands[0]);
@@ -138,7 +148,7 @@ std::string GlslScalars::text(const Expr& expr) {
     case negate:
       return fmt::format("(-{})", operand(0));
     case convert:
-      return fmt::format("{}({})", type_name(expr.type), operand(0));
+      return conversion_text(expr);
     case bitcast:
       return from_bits(expr.type, to_bits(expr.operands[0].type, operand(0)));
     case select: {

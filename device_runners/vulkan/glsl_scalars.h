@@ -19,6 +19,7 @@ class GlslScalars : public SourceWriter {
 
  private:
   std::string constant_text(const Expr& constant);
+  std::string conversion_text(const Expr& expr);
   std::string binary_text(const Expr& expr);
   std::string from_bits(Type type, const std::string& bits);
   std::string to_bits(Type type, const std::string& value);

@@ -53,7 +53,11 @@ struct Matrix {
     const uint word = c / packed, k = member * packed + c % packed;
     if constexpr (!native) {
       const uint element = (c * threads + thread) % (Rows * Columns);
-      return {element / Columns, element % Columns};
+      // NVRTC 13.0 turns element / 8 * 8 into element here (docs/devices.md), unless it cannot see
+      // where the row comes from.
+      uint row = element / Columns;
+      asm("" : "+r"(row));
+      return {row, element % Columns};
     } else if constexpr (U == Use::A) {
       constexpr uint across = Columns / (4 * packed);
       return {word / 2 / across * 16 + word % 2 * 8 + group, word / 2 % across * 4 * packed + k};
