@@ -5,7 +5,7 @@ add_executable(coopref
   campaign_output.cpp device_arguments.cpp layout_picture.cpp
   devices.cpp fuzz.cpp layout.cpp reduce.cpp run.cpp show.cpp worker.cpp
   exec.cpp exec_buffers.cpp exec_device.cpp
-  explain.cpp gemm.cpp gemm_arguments.cpp profiles.cpp)
+  explain.cpp gemm.cpp gemm_arguments.cpp probe.cpp profiles.cpp)
 target_link_libraries(coopref PRIVATE coopref_conformance coopref::spirv CLI11::CLI11)
 target_compile_definitions(coopref PRIVATE COOPREF_VERSION="${PROJECT_VERSION}")
 # Parsing flags takes no time, but optimising the parser does.

@@ -58,6 +58,7 @@ void add_exec(Command command);
 void add_fuzz(Command command);
 void add_gemm(Command command);
 void add_layout(Command command);
+void add_probe(Command command);
 void add_profiles(Command command);
 void add_reduce(Command command);
 void add_run(Command command);

@@ -61,6 +61,7 @@ ExitCode dispatch(int argc, char** argv) {
   add_explain({app, "explain", "Find the profile and order that give a product's bits", code});
   add_exec({app, "exec", "Run a SPIR-V or GLSL shader on the CPU, and check it", code});
   add_layout({app, "layout", "Show which invocation holds which element of a matrix", code});
+  add_probe({app, "probe", "Measure how a device sums, and write its profile", code});
   add_devices({app, "devices", "List the devices on this machine, or show one", code});
   add_worker({app, "worker", "", code});
   add_profiles({app, "profiles", "List the device profiles, or show one", code});

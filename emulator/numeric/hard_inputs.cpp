@@ -90,15 +90,59 @@ void cancel_pairs(MulAddInputs& inputs, MulAddTypes types, Shape shape, Drawer& 
   }
 }
 
+/// Keeps a few small products, and puts two large ones that cancel before them.
+void bury(MulAddInputs& inputs, MulAddTypes types, Shape shape) {
+  const auto large = [](Type type) {
+    return power_of_two(std::min(format_of(type).max_exponent(), 8));
+  };
+  const std::size_t a_size = size_of(types.a), b_size = size_of(types.b);
+  for (std::size_t i = 0; i < shape.m * shape.k; ++i) {
+    const std::size_t k = i % shape.k;
+    const double value = k == 0 ? large(types.a) : k == 1 ? -large(types.a) : 0;
+    if (k != 2 && k != 4) write_bits(&inputs.a[i * a_size], a_size, from_double(types.a, value));
+  }
+  for (std::size_t i = 0; i < 2 * shape.n; ++i)
+    write_bits(&inputs.b[i * b_size], b_size, from_double(types.b, large(types.b)));
+}
+
+/// Whether the second product still moves the result shows a unit's exponent floor. The first row
+/// has no products, and shows what becomes of a subnormal c.
+MulAddInputs faint_inputs(MulAddTypes types, Shape shape, Drawer& draw) {
+  const Format& sum = format_of(types.accumulator);
+  const int least = sum.min_exponent() - sum.fraction_bits;
+  MulAddInputs inputs{Bytes(shape.m * shape.k * size_of(types.a)),
+                      Bytes(shape.k * shape.n * size_of(types.b)),
+                      Bytes(shape.m * shape.n * size_of(types.accumulator))};
+  const auto set = [](Bytes& array, Type type, std::size_t index, double sign, int exponent) {
+    write_bits(&array[index * size_of(type)], size_of(type),
+               from_double(type, std::ldexp(sign, exponent)));
+  };
+  for (std::size_t row = 1; row < shape.m; ++row) {
+    set(inputs.a, types.a, row * shape.k, 1, least / 2);
+    set(inputs.a, types.a, row * shape.k + 1, row % 2 ? -1 : 1, least / 2 - draw.between(0, 12));
+  }
+  const int depth = draw.between(0, 1) ? 12 : 3;
+  for (std::size_t column = 0; column < shape.n; ++column) {
+    set(inputs.c, types.accumulator, column, column % 2 ? -1 : 1,
+        least + draw.between(0, sum.fraction_bits));
+    set(inputs.b, types.b, column, 1, least - least / 2 - static_cast<int>(column % 2));
+    set(inputs.b, types.b, shape.n + column, 1, least / 2 - depth + draw.between(0, 3));
+  }
+  return inputs;
+}
+
 }  // namespace
 
 MulAddInputs hard_inputs(MulAddTypes types, Shape shape, Hardship hardship, std::uint64_t seed) {
   Drawer draw(hardship, seed);
+  if (hardship == Hardship::faint && is_float(types.a) && shape.k >= 2)
+    return faint_inputs(types, shape, draw);
   const auto centre = [&](Type type, int share) {
     if (!is_float(type)) return 0;
     const Format &own = format_of(type), &sum = format_of(types.accumulator);
     if (hardship == Hardship::huge)
       return std::min(sum.max_exponent() / share - 4, own.max_exponent());
+    if (hardship == Hardship::buried) return std::max(-8 / share, own.min_exponent());
     if (hardship != Hardship::tiny) return 0;
     return std::max((sum.min_exponent() - draw.between(0, 24)) / share, own.min_exponent());
   };
@@ -109,6 +153,7 @@ MulAddInputs hard_inputs(MulAddTypes types, Shape shape, Hardship hardship, std:
   inputs.c = draw.array(types.accumulator, shape.m * shape.n,
                         cancelling ? -draw.between(0, 30) : centre(types.accumulator, 1));
   if (cancelling) cancel_pairs(inputs, types, shape, draw);
+  if (hardship == Hardship::buried && is_float(types.a) && shape.k >= 2) bury(inputs, types, shape);
   // An exponent floor shows only where c is zero.
   if (hardship == Hardship::tiny)
     std::fill_n(inputs.c.begin(), shape.m / 2 * shape.n * size_of(types.accumulator), 0);

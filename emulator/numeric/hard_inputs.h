@@ -18,10 +18,12 @@ enum class Hardship : std::uint8_t {
   cancelling,  // pairs of products nearly cancel, so that the lowest bits show
   one_sign,    // long significands with one exponent, so that carries pile up
   few_bits,    // sums land on ties
+  faint,       // the least subnormal or half of it, and one product far below that
+  buried,      // small products beside two large ones that cancel, so that the cut shows
 };
 constexpr auto names(Hardship) {
   return name_list("near-one", "medium-range", "any-finite", "tiny", "huge", "sparse", "specials",
-                   "cancelling", "one-sign", "few-bits");
+                   "cancelling", "one-sign", "few-bits", "faint", "buried");
 }
 
 /// Packed and row-major.

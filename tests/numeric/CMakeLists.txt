@@ -9,3 +9,17 @@ if(COOPREF_SANITIZE)
 else()
   set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
+
+# The commands, on recordings.
+set(tile ${PROJECT_SOURCE_DIR}/tests/recordings/muladd/mma_bf16_bf16_f32_k16)
+add_test(NAME gemm_command COMMAND coopref gemm ${tile}/A.npy ${tile}/B.npy ${tile}/C.npy
+  -o D.npy --profile sm90 --types bf16,bf16,f32)
+add_test(NAME gemm_command_result COMMAND ${CMAKE_COMMAND} -E compare_files D.npy ${tile}/D.npy)
+set_tests_properties(gemm_command PROPERTIES FIXTURES_SETUP gemm_result)
+set_tests_properties(gemm_command_result PROPERTIES FIXTURES_REQUIRED gemm_result)
+
+set(product ${PROJECT_SOURCE_DIR}/tests/recordings/gemm/f16_k256)
+add_test(NAME explain_command COMMAND coopref explain ${product}/A.npy ${product}/B.npy
+  ${product}/D_result_type_f16.npy --types f16,f16,f32 --profile sm90 --at 1,2)
+set_tests_properties(explain_command PROPERTIES PASS_REGULAR_EXPRESSION
+  "every element:\n  --profile sm90 --types f16,f16,f32 --result-type f16\n.*k = 240 to 255")

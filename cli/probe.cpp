@@ -1,0 +1,52 @@
+#include "conformance/probe.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/device_arguments.h"
+#include "emulator/support/files.h"
+
+namespace coopref::cli {
+namespace {
+
+struct Arguments {
+  std::string device;
+  DeviceArguments device_arguments;
+  std::optional<std::string> out;
+  std::uint64_t seed = 1;
+  bool json = false;
+};
+
+ExitCode run_probe(const Arguments& arguments) {
+  const TargetOptions options = arguments.device_arguments.for_device(arguments.device);
+  Device device(options.worker, options.timeout);
+  fmt::print(stderr, "{}: {}, {}\n", device.info().id, device.info().name, device.info().driver);
+
+  Json findings = Json::array();
+  bool all_fit = true;
+  const Json profile = probe(device, arguments.seed, [&](const ProbeFinding& finding) {
+    all_fit &= finding.status != ProbeFinding::Status::no_fit;
+    findings.push_back({{"subject", finding.subject},
+                        {"status", name_of(finding.status)},
+                        {"detail", finding.detail}});
+    fmt::print(arguments.json ? stderr : stdout, "{:11}  {}: {}\n", finding.status, finding.subject,
+               finding.detail);
+    std::fflush(stdout);
+  });
+  if (arguments.json) fmt::print("{}", pretty_json({{"findings", findings}, {"profile", profile}}));
+  if (profile["forms"].empty() && all_fit) throw Unsupported("the device ran no multiply-add");
+  if (arguments.out) write_file(*arguments.out, pretty_json(profile));
+  return all_fit ? ExitCode::success : ExitCode::difference;
+}
+
+}  // namespace
+
+void add_probe(Command command) {
+  auto& arguments = command.run(run_probe);
+  command.required("--device", arguments.device, "emulator, vulkan[:N] or cuda[:N]");
+  command.option("-o,--out", arguments.out, "Write the profile to this file");
+  command.option("--seed", arguments.seed, "Of the inputs");
+  arguments.device_arguments.declare(command);
+  command.flag("--json", arguments.json, "Print one JSON object");
+}
+
+}  // namespace coopref::cli
