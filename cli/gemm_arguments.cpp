@@ -109,7 +109,8 @@ ArrayView view_as(Type type, const NpyArray& array, std::string_view file) {
   const bool raw = array.kind == 'V' || (array.kind == 'u' && is_float(type));
   const bool small =
       (array.kind == 'f' && type == Type::e5m2) || (array.kind == 'i' && type == Type::s4);
-  if (array.element_size != size_of(type) || !(raw || small || array.kind == kind_of(type))) {
+  const bool fits = raw || small || array.kind == kind_of(type);
+  if (!fits || array.element_size != size_of(type)) {
     throw InvalidInput(fmt::format("{}: holds {}, which is neither {} nor its raw bits", file,
                                    array.dtype(), type));
   }

@@ -44,7 +44,7 @@ class Drawer {
       case Hardship::specials:
         if (between(0, 39) != 0) return around(type, centre, 3);
         if (between(0, 2) == 0) return around(type, format.min_exponent() - 2, 2);
-        if (between(0, 1) == 0) return from_double(type, sign ? -INFINITY : INFINITY);
+        if (between(0, 1) == 0) return from_double(type, sign ? -HUGE_VAL : HUGE_VAL);
         if (format.specials != Format::Specials::ieee) return default_nan(type);
         return sign | from_double(type, INFINITY) | (random_() & (format.sign_bit() - 1));
       case Hardship::one_sign:

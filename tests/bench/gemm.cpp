@@ -126,8 +126,8 @@ class Problem {
     return bytes;
   }
 
-  std::mt19937 random_{
-      1};  // NOLINT(bugprone-random-generator-seed): every run times the same inputs
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run times the same inputs
+  std::mt19937 random_{1};
   Form form_;
   std::size_t size_;
   Bytes a_, b_, c_, scales_;
