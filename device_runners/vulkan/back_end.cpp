@@ -273,8 +273,28 @@ class GlslWriter : private GlslScalars {
     const std::string result = name(conversion.result), source = name(conversion.source);
     if (from.use != to.use) extensions_.insert(matrix2);
     if (from == to) return line("{} = {};", result, source);
-    if (conversion.saturating) return line("saturatedConvertEXT({}, {});", result, source);
-    line("{} = {}({});", result, matrix_type(conversion.result), source);
+    if (conversion.saturating) {
+      line("saturatedConvertEXT({}, {});", result, source);
+    } else {
+      line("{} = {}({});", result, matrix_type(conversion.result), source);
+    }
+    // Lavapipe skips that of an integer even on the way to a multiply-add.
+    if (from.component != to.component && is_narrow_float(to.component) &&
+        (!is_float(from.component) || may_be_widened(conversion.result))) {
+      line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1};", result,
+           rounded(to.component, result + "[c]"));
+    }
+  }
+
+  /// Whether the matrix can reach a conversion with no arithmetic and no memory between.
+  bool may_be_widened(MatrixId id) const {
+    return std::ranges::any_of(all_statements(program_.body), [&](const Statement* statement) {
+      const auto parts = parts_of(*statement);
+      const bool hands_on = statement->as<op::Convert>() || statement->as<op::Transpose>() ||
+                            !parts.functions.empty();
+      return hands_on && std::any_of(parts.matrices.begin() + 1, parts.matrices.end(),
+                                     [&](const MatrixId* used) { return *used == id; });
+    });
   }
 
   void emit(const op::Transpose& transposition) {

@@ -38,6 +38,16 @@ const GlslType& glsl_type(Type type) {
   return *found;
 }
 
+/// glslang would fold such an expression in double precision, and fold bit casts of bf16 wrongly.
+bool is_constant_float_operation(const Expr& expr) {
+  bool constant = !expr.operands.empty(), has_float = false;
+  for_each_node(expr, [&](const Expr& node) {
+    constant = constant && node.kind < Expr::Kind::counter && node.spelling != Spelling::runtime;
+    has_float = has_float || is_float(node.type);
+  });
+  return constant && has_float;
+}
+
 }  // namespace
 
 std::string GlslScalars::type_name(Type type, std::uint32_t width) {
@@ -77,14 +87,14 @@ std::string GlslScalars::constant_text(const Expr& constant) {
                    type == Type::f64 ? fmt::format("uvec2({}, {})", low, word(constant, 1)) : low);
 }
 
-std::string GlslScalars::conversion_text(const Expr& expr) {
-  const Type type = expr.type;
-  std::string converted = fmt::format("{}({})", type_name(type), text(expr.operands[0]));
-  if (!is_float(type) || size_of(type) >= 4) return converted;
-  // NoContraction does not reach conversions, so a compiler may skip this one's rounding if the
-  // value is widened again; NVIDIA's does. Adding a zero that it cannot see to the bits stops that.
+std::string GlslScalars::rounded(Type type, const std::string& value) {
   const std::string zero = word(expr::constant(Type::u32, 0, Spelling::runtime));
-  return from_bits(type, fmt::format("uint({}) + {}", to_bits(type, converted), zero));
+  return from_bits(type, fmt::format("uint({}) + {}", to_bits(type, value), zero));
+}
+
+std::string GlslScalars::conversion_text(const Expr& expr) {
+  const std::string converted = fmt::format("{}({})", type_name(expr.type), text(expr.operands[0]));
+  return is_narrow_float(expr.type) ? rounded(expr.type, converted) : converted;
 }
 
 std::string GlslScalars::binary_text(const Expr& expr) {
@@ -139,6 +149,13 @@ std::string GlslScalars::scalar_at(ArrayId array, const Expr& index) {
 
 std::string GlslScalars::text(const Expr& expr) {
   using enum Expr::Kind;
+  if (is_constant_float_operation(expr)) {
+    Expr unfolded = expr;
+    for_each_node(unfolded, [](Expr& node) {
+      if (node.kind == constant) node.spelling = Spelling::runtime;
+    });
+    return text(unfolded);
+  }
   const auto operand = [&](std::size_t i) { return text(expr.operands[i]); };
   switch (expr.kind) {
     case constant:

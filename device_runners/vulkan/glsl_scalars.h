@@ -15,6 +15,11 @@ class GlslScalars : public SourceWriter {
   std::string type_name(Type type, std::uint32_t width = 1);
   std::string scalar_at(ArrayId array, const Expr& index);
 
+  /// NoContraction does not reach conversions, so a compiler may skip the rounding of one whose
+  /// result is widened again; NVIDIA's does. This adds a zero that it cannot see to the bits.
+  std::string rounded(Type type, const std::string& value);
+  static bool is_narrow_float(Type type) { return is_float(type) && size_of(type) < 4; }
+
   std::set<std::string_view> extensions_;  // that the text so far needs
 
  private:
