@@ -41,7 +41,9 @@ inline void RaceDetector::Page::fill(Role role, std::size_t first, std::size_t e
 
 RaceDetector::AccessId RaceDetector::begin(const Access& access, Kind kind) {
   Record record{access, kind};
-  record.access.agent.lane = Agent::all;
+  // The record only tells a collective access from a lane's, since lane 127 looks like all in an
+  // id.
+  if (access.agent.lane != Agent::all) record.access.agent.lane = 0;
   // A collective write needs an id of its own, to tell when it covers a byte twice.
   const bool needs_own = kind == Kind::write && access.agent.lane == Agent::all;
   std::uint32_t& recent =
@@ -85,7 +87,8 @@ void RaceDetector::forget_unused_records() {
 
 inline Access RaceDetector::access_of(AccessId id) const {
   Access access = records_[id >> lane_bits].access;
-  if ((id & lane_mask) != lane_mask) access.agent.lane = id & lane_mask;
+  const std::uint32_t lane = id & lane_mask;
+  if (lane != lane_mask || access.agent.lane != Agent::all) access.agent.lane = lane;
   return access;
 }
 
