@@ -245,8 +245,12 @@ Json buffers_to_json(const Buffers& buffers) {
 Buffers read_buffers(const JsonReader& json, const Program& program) {
   Buffers buffers(program.arrays.size());
   for (const auto& [name, contents] : json.members()) {
-    const Json key = name;
-    const ArrayId id = JsonReader(key, "the name of a buffer").parsed(parse_id<ArrayId>);
+    ArrayId id;
+    try {
+      id = parse_id<ArrayId>(name);
+    } catch (const InvalidInput& error) {
+      contents.fail(error.what());
+    }
     if (id.index >= buffers.size()) contents.fail("no such array is declared");
     buffers[id.index] = contents.parsed(parse_hex);
   }

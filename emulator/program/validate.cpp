@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t max_memory = std::size_t{256} << 20;
 constexpr std::size_t max_elements = std::size_t{1} << 24;  // of all matrices together
 constexpr std::uint32_t max_workgroups = 65535, max_workgroup_size = 1024, max_counters = 1024;
-constexpr std::uint32_t max_record_length = 65536;
+constexpr std::uint32_t max_subgroup_size = 128, max_record_length = 65536;
 
 class Validator {
  public:
@@ -57,8 +57,8 @@ class Validator {
     const auto& [workgroups, subgroups, subgroup_size] = test_.launch;
     require(workgroups >= 1 && workgroups <= max_workgroups, "it has 1 to {} workgroups, not {}",
             max_workgroups, workgroups);
-    require(std::has_single_bit(subgroup_size), "a subgroup size is a power of two, not {}",
-            subgroup_size);
+    require(std::has_single_bit(subgroup_size) && subgroup_size <= max_subgroup_size,
+            "a subgroup size is a power of two up to {}, not {}", max_subgroup_size, subgroup_size);
     require(subgroups >= 1 && std::uint64_t{subgroups} * subgroup_size <= max_workgroup_size,
             "a workgroup has 1 to {} invocations, not {} x {}", max_workgroup_size, subgroups,
             subgroup_size);
