@@ -36,7 +36,13 @@ Judgement emulate(const Arguments& arguments, const CaseFile& file) {
   Options options = emulator_options(arguments);
   Buffers outputs = interpret(file.test, profile, options).buffers();
   options.lane_shuffle.reset();
-  return compare(file.test, interpret(file.test, profile, options), std::move(outputs));
+  const Expectation expected = interpret(file.test, profile, options);
+  Judgement judgement = compare(file.test, expected, std::move(outputs));
+  if (judgement.verdict == Verdict::pass && expected.reliance.evidence == Evidence::assumed) {
+    judgement.detail =
+        fmt::format("profile {} only assumes {}", profile.name, expected.reliance.subject);
+  }
+  return judgement;
 }
 
 Judgement replay(const Arguments& arguments, const CaseFile& file, const std::string& path) {
