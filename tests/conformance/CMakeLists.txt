@@ -1,0 +1,1 @@
+coopref_test(conformance generator_test.cpp judge_test.cpp LIBRARIES coopref_conformance)

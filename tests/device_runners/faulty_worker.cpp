@@ -1,0 +1,70 @@
+// The emulator as a device with a bug, which cases that hold one operation trip.
+//
+//   faulty_worker PROFILE FAULT OPERATION [MARKER]
+//
+// With a marker, the bug strikes only while that file does not exist, and creates it.
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include <unistd.h>
+
+#include "device_runners/emulator_runner.h"
+#include "device_runners/worker.h"
+#include "emulator/support/files.h"
+
+namespace coopref {
+namespace {
+
+class FaultyRunner : public Runner {
+ public:
+  explicit FaultyRunner(const std::vector<std::string>& arguments)
+      : emulator_(open_emulator(arguments.at(1))),
+        fault_(arguments.at(2)),
+        operation_(arguments.at(3)),
+        marker_(arguments.size() > 4 ? arguments[4] : "") {}
+
+  const DeviceInfo& info() const override { return emulator_->info(); }
+
+  void compile(const Kernel& kernel) override {
+    tripped_ = kernel.source.find(fmt::format(R"("op":"{}")", operation_)) != std::string::npos &&
+               !std::filesystem::exists(marker_);
+    if (tripped_ && !marker_.empty()) write_file(marker_, "");
+    fail_in("compile");
+    emulator_->compile(kernel);
+  }
+
+  void run(Buffers& buffers) override {
+    fail_in("run");
+    const Buffers inputs = buffers;
+    emulator_->run(buffers);
+    for (std::size_t i = 0; tripped_ && fault_ == "corrupt" && i < buffers.size(); ++i) {
+      const auto written = std::ranges::mismatch(buffers[i], inputs[i]).in1;
+      if (written == buffers[i].end()) continue;
+      *written ^= 1;
+      return;
+    }
+  }
+
+ private:
+  void fail_in(const std::string& phase) const {
+    if (!tripped_) return;
+    if (fault_ == "crash-" + phase) std::raise(SIGKILL);
+    if (fault_ == "error-" + phase) throw Error("the device is lost");
+    if (fault_ == "refuse-" + phase) throw Unsupported("not on this device");
+    while (fault_ == "hang-" + phase) pause();
+  }
+
+  std::unique_ptr<Runner> emulator_;
+  std::string fault_, operation_, marker_;
+  bool tripped_ = false;
+};
+
+}  // namespace
+}  // namespace coopref
+
+int main(int argc, char** argv) {
+  coopref::serve([=] {
+    return std::make_unique<coopref::FaultyRunner>(std::vector<std::string>(argv, argv + argc));
+  });
+}

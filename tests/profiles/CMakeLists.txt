@@ -1,0 +1,1 @@
+coopref_test(profiles profile_test.cpp)

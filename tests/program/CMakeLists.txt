@@ -1,0 +1,1 @@
+coopref_test(program case_test.cpp LIBRARIES coopref_conformance)
