@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "emulator/matrix/tensor_address.h"
 #include "tests/matrix/machine.h"
 
 namespace coopref {
@@ -156,6 +157,27 @@ std::size_t nonzero_elements(const Memory& memory, std::uint32_t size) {
 Type some_type() { return std::array{Type::s8, Type::f16, Type::f32, Type::f64}[between(0, 3)]; }
 
 void law(void (*property)()) { EXPECT_TRUE(rc::check(property)); }
+
+TEST(Laws, ATileIsWhereItsElementsAre) {
+  law([] {
+    Machine machine;
+    // Around the edges of what counts as a tile.
+    const std::uint32_t lines = between(1, 4), length = between(1, 4);
+    TensorLayout layout = machine.layout(words(2, 4, 8), ClampMode::repeat);
+    layout.slice(machine, interleaved(words(2, -1, 3), {lines, length + between(0, 7) / 7}));
+    const TensorView view{.type = {false, permutation(2)}, .clip = {0, between(3, 9), 0, 9}};
+    const bool flip = view.type.permutation[0] == 1;
+    const MatrixType type = tile(Type::u32, flip ? length : lines, flip ? lines : length);
+    const TensorAddressing addressing(machine, type, layout, &view, Direction::load);
+    Values located;
+    for (std::uint32_t i = 0; i < type.size(); ++i) {
+      const TensorPlace place = addressing.locate(i / type.columns, i % type.columns);
+      located.push_back(place.kind == TensorPlace::Kind::clipped ? kept : place.index);
+    }
+    RC_TAG(addressing.as_tile().has_value());
+    RC_ASSERT(indices(type.rows, type.columns, layout, &view) == located);
+  });
+}
 
 TEST(Laws, StridedStoreThenLoad) {
   law([] {
