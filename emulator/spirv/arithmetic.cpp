@@ -18,7 +18,8 @@ void divide(Batch& batch) {
   for (std::uint32_t i = 0; i < batch.count; ++i) {
     const Bits x = batch.in[0][i], y = batch.in[1][i];
     const Int a{x, number.signed_value(x)}, b{y, number.signed_value(y)};
-    const bool has_value = y != 0 && !(Signed && b.s == -1 && x == Bits{1} << (number.width - 1));
+    const bool overflows = Signed && b.s == -1 && x == Bits{1} << (number.width - 1);
+    const bool has_value = y != 0 && !overflows;
     batch.out[i] = has_value ? static_cast<Bits>(F(a, b)) & number.mask() : 0;
     if (has_value) continue;
     batch.undefined |= lane_bit(i);

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "emulator/spirv/builder.h"
+#include "emulator/spirv/memory_access.h"
+#include "emulator/spirv/scalar_function.h"
 #include "emulator/spirv/variables.h"
 
 namespace coopref::spirv {
@@ -37,6 +39,14 @@ std::vector<std::pair<Bits, Id>> cases(const Builder& b, const Instruction& in) 
   return all;
 }
 
+/// Common instructions that change no variable, and whose result has registers of its own.
+bool only_reads(Op opcode) {
+  using enum Op;
+  return core_kernel(opcode) != nullptr || opcode == OpLoad || opcode == OpAccessChain ||
+         opcode == OpLine || opcode == OpCooperativeMatrixLoadKHR ||
+         opcode == OpCooperativeMatrixMulAddKHR;
+}
+
 class FunctionLowering {
  public:
   FunctionLowering(Builder& builder, Id id) : b_(builder), function_(builder.function(id)) {
@@ -67,6 +77,7 @@ class FunctionLowering {
     for (const Instruction* in = &header; in->opcode != Op::OpFunctionEnd; ++in) {
       if (in->opcode == Op::OpLabel) label = in;
       if (!label) continue;
+      for (const std::uint32_t word : in->operands) ++mentions_[word];
       if (entry_ == 0) entry_ = label->result;
       Block& block = blocks_[label->result];
       switch (in->opcode) {
@@ -166,6 +177,9 @@ class FunctionLowering {
         case Op::OpVariable:
           declare_local(b_, in);
           break;
+        case Op::OpLoad:
+          if (!read_in_place(in, block)) b_.lower(in);
+          break;
         case Op::OpFunctionCall:
           lower_call(in);
           break;
@@ -192,6 +206,21 @@ class FunctionLowering {
           b_.lower(in);
       }
     }
+  }
+
+  /// Unoptimised code loads a variable for each use. Where that use follows before anything can
+  /// change the variable, it reads the variable itself.
+  bool read_in_place(const Instruction& load, const Block& block) {
+    const auto variable = known_variable(b_, b_.value(load[0]));
+    if (!variable || variable->type->is(DataType::Kind::pointer) || mentions_[load.result] != 1)
+      return false;
+    for (const Instruction& in : std::span(&load + 1, &block.body.back())) {
+      if (!only_reads(in.opcode)) return false;
+      if (std::ranges::count(in.operands, load.result) == 0) continue;
+      b_.alias(load.result, *variable);
+      return true;
+    }
+    return false;
   }
 
   void emit_settle(Label end, Range chosen) {
@@ -265,6 +294,7 @@ class FunctionLowering {
   Builder& b_;
   const Function& function_;
   std::unordered_map<Id, Block> blocks_;
+  std::unordered_map<Id, int> mentions_;  // as an operand, or by chance as a literal
   std::vector<Id> order_;
   Id entry_ = 0;
 };

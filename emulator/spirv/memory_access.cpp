@@ -192,12 +192,6 @@ class MemoryAccess {
   std::vector<Run> runs_;
 };
 
-/// The cell of a variable that is known before the run, as most are.
-std::optional<Cell> known_variable(const Builder& b, const Value& pointer) {
-  if (!b.is_known(pointer) || RegisterAddress::component(b.bits(pointer))) return std::nullopt;
-  return RegisterAddress::cell(b.bits(pointer));
-}
-
 Value array_length(Builder& b, const Instruction& in) {
   const Value block = b.value(in[0]), result = b.temporary(b.type(in.type));
   const DataType::Member& array = block.type->element->members[in[1]];
@@ -218,6 +212,13 @@ MemoryOperands memory_operands(const Builder& builder, const Instruction& in, st
   const auto has = [&](spv::MemoryAccessMask bit) { return (mask & bit) != MaskNone; };
   return {has(Aligned) ? in[first + 1] : 1, builder.vulkan_memory_model && !has(NonPrivatePointer),
           first + 1 + has(Aligned) + has(MakePointerAvailable) + has(MakePointerVisible)};
+}
+
+std::optional<Value> known_variable(const Builder& b, const Value& pointer) {
+  if (!pointer.type->points_to_registers() || !b.is_known(pointer) ||
+      RegisterAddress::component(b.bits(pointer)))
+    return std::nullopt;
+  return Value{RegisterAddress::cell(b.bits(pointer)), pointer.type->element};
 }
 
 void note_written(Builder& builder, const Value& pointer) {
@@ -247,7 +248,7 @@ Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands
     b.emit(
         [access = MemoryAccess(pointer, result.cell, operands)](Subgroup& s) { access.load(s); });
   } else if (const auto variable = known_variable(b, pointer)) {
-    b.emit_copy(result, {*variable, &type});
+    b.emit_copy(result, *variable);
   } else {
     if (b.folding()) b.lacks("a component of a constant matrix");
     b.emit(load_from_registers(pointer.cell, result.range(), b.undefined(type).cell));
@@ -263,8 +264,10 @@ void emit_store(Builder& b, const Value& pointer, const Value& value,
         [access = MemoryAccess(pointer, value.cell, operands)](Subgroup& s) { access.store(s); });
   } else if (const auto variable = known_variable(b, pointer)) {
     b.program.assignments.push_back(
-        {static_cast<std::uint32_t>(b.program.code.size()), {*variable, value.range().count}});
-    b.emit([to = *variable, from = value.range()](Subgroup& s) { s.assign(to, from, s.active()); });
+        {static_cast<std::uint32_t>(b.program.code.size()), variable->range()});
+    b.emit([to = variable->cell, from = value.range()](Subgroup& s) {
+      s.assign(to, from, s.active());
+    });
   } else {
     if (b.folding()) b.lacks("a component of a constant matrix");
     b.emit(store_to_registers(pointer.cell, value.range()));

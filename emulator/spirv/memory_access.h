@@ -20,6 +20,8 @@ Value emit_load(Builder& builder, const Value& pointer, const MemoryOperands& op
 void emit_store(Builder& builder, const Value& pointer, const Value& value,
                 const MemoryOperands& operands);
 
+/// The variable that a pointer leads to, if that is known before the run, as it mostly is.
+std::optional<Value> known_variable(const Builder& builder, const Value& pointer);
 /// Records that the program writes through this pointer.
 void note_written(Builder& builder, const Value& pointer);
 /// Robust access does not cover buffer addresses.

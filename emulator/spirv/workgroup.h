@@ -53,7 +53,8 @@ class Workgroup {
   }
 
   void count_steps(std::int64_t steps) {
-    if ((steps_ += steps) > max_steps_) out_of_steps();
+    steps_ += steps;
+    if (steps_ > max_steps_) out_of_steps();
   }
 
  private:
