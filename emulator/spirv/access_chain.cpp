@@ -73,6 +73,7 @@ class Chain {
     }
     target_ = whole.element;
     if (whole.is_matrix()) {
+      if (whole.lanes.evidence == Evidence::assumed) b_.note(Caveat::lane_layout);
       offset_ += RegisterAddress::component_step;
       return advance(index, RegisterAddress::component_step, whole.lanes.length, &whole);
     }

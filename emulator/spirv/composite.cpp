@@ -14,6 +14,7 @@ Value part_of(Value whole, std::span<const std::uint32_t>& indices) {
 }
 
 Value component_pointer(Builder& b, const Value& matrix, std::uint32_t index) {
+  if (matrix.type->lanes.evidence == Evidence::assumed) b.note(Caveat::lane_layout);
   DataType& pointer = b.add_type(integer_type(64, false));
   pointer.storage = spv::StorageClass::Function;
   pointer.element = matrix.type->element;

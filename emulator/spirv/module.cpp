@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t header_words = 5;
 
-// Of NonSemantic.Shader.DebugInfo.100.
+// Of NonSemantic.Shader.DebugInfo.
 constexpr std::uint32_t debug_line = 103, debug_no_line = 104;
 
 }  // namespace
@@ -69,7 +69,7 @@ void Module::index() {
         file = 0;
         break;
       case Op::OpExtInst:
-        if (set_of(in) != "NonSemantic.Shader.DebugInfo.100") break;
+        if (!set_of(in).starts_with("NonSemantic.Shader.DebugInfo.")) break;
         if (in[1] == debug_no_line) file = 0;
         if (in[1] == debug_line) {
           file = definition(in[2])[2];

@@ -19,6 +19,18 @@
 namespace coopref::spirv {
 namespace {
 
+/// A read that races with a later write first shows as an undefined value. So that message is
+/// `held` to the end of the workgroup, and gives way to a race.
+void run_holding(Workgroup& workgroup, std::uint32_t index,
+                 const std::optional<std::string>& held) {
+  try {
+    workgroup.run(index);
+  } catch (const UndefinedBehavior& error) {
+    if (!held || std::string_view(error.what()).starts_with(name_of(Rule::data_race))) throw;
+  }
+  if (held) throw UndefinedBehavior(*held);
+}
+
 class Attempt {
  public:
   Attempt(const Executable& executable, const Allowances& allowances,
@@ -126,8 +138,11 @@ class Attempt {
                      .classify = false,
                      .checks = dispatch_.checks});
     context.describe_site = [&](std::uint32_t site) { return executable_.module.describe(site); };
+    std::optional<std::string> held;
     context.tolerate = [&](Rule rule, std::string_view detail) {
-      return tolerate(context, rule, detail);
+      if (tolerate(context, rule, detail)) return true;
+      if (rule == Rule::uninitialized && !held) held = context.message(rule, detail);
+      return rule == Rule::uninitialized;
     };
     for (const auto& [site, breach] : program_.breaches) {
       context.site = site;
@@ -143,7 +158,9 @@ class Attempt {
       result_.first_non_finite = observations.first_non_finite;
     };
     try {
-      for (std::uint64_t index = 0; (index = next_++) < launch.workgroups;) workgroup.run(index);
+      for (std::uint64_t index = 0; (index = next_++) < launch.workgroups;) {
+        run_holding(workgroup, index, held);
+      }
     } catch (...) {
       next_ = launch.workgroups;
       gather();

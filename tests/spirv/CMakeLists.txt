@@ -1,4 +1,6 @@
-coopref_test(spirv checks_test.cpp glsl_test.cpp run_test.cpp LIBRARIES coopref::spirv)
+find_package(SPIRV-Tools REQUIRED)
+coopref_test(spirv checks_test.cpp glsl_test.cpp run_test.cpp
+  LIBRARIES coopref::spirv SPIRV-Tools)
 
 find_program(SPIRV_OPT spirv-opt REQUIRED)
 add_test(NAME exec_command

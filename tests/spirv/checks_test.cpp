@@ -1,5 +1,6 @@
 // Each check has a faulty kernel that trips it, and a mended twin that does not.
 #include <gmock/gmock.h>
+#include <spirv-tools/libspirv.hpp>
 
 #include "tests/spirv/kernel.h"
 
@@ -38,7 +39,7 @@ const Twins all_twins[] = {
   {"MatrixLoad", "out-of-bounds", "772", "768", "Tile m; coopMatLoad(m, x, X, 16, 0);"},
   {"MatrixStart", "misaligned", "2", "4", "Tile m; coopMatLoad(m, x, X, 16, 0);"},
   {"MatrixStride", "misaligned", "18", "20", "Tile m; coopMatLoad(m, x, 0, X, 0);"},
-  {"AcrossSubgroups", "data-race", "", "barrier()", "s[i] = i; X; uint v = s[i ^ 32];", shared},
+  {"AcrossSubgroups", "data-race", "", "barrier()", "s[i] = i; X; y[i] = s[i ^ 32];", shared},
   {"WriteAfterRead", "data-race", "subgroupBarrier()", "barrier()",
    "s[i] = i; barrier(); y[i] = s[i ^ 32]; X; s[i] = 0;", shared},
   {"BarrierForSharedOnly", "data-race", "", "memoryBarrierBuffer()",
@@ -134,6 +135,24 @@ TEST(Check, AddressesAreAlignedAndBoundedEvenIfRobust) {
               ThrowsMessage<UndefinedBehavior>(StartsWith("out-of-bounds: ")));
   EXPECT_THAT([&] { run_at("0"); }, ThrowsMessage<UndefinedBehavior>(HasSubstr("in no buffer")));
   EXPECT_NO_THROW(run_at("@A+3840"));
+}
+
+TEST(Check, UnreachableMustNotBeReached) {
+  const auto run_with = [](const std::string& terminator) {
+    std::vector<std::uint32_t> words;
+    spvtools::SpirvTools(SPV_ENV_VULKAN_1_3)
+        .Assemble(R"(
+        OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid %signature = OpTypeFunction %void
+        %main = OpFunction %void None %signature %entry = OpLabel )" +
+                      terminator + " OpFunctionEnd",
+                  &words);
+    run_shader(words, {.profile = "exact"});
+  };
+  EXPECT_THAT([&] { run_with("OpUnreachable"); },
+              ThrowsMessage<UndefinedBehavior>(StartsWith("unreachable: ")));
+  EXPECT_NO_THROW(run_with("OpReturn"));
 }
 
 TEST(Check, AMessageGivesInstructionLineAndInvocation) {

@@ -20,7 +20,7 @@ expect() {
 
 racy=(exec "$examples/missing_barrier.comp" --profile sm90-vulkan)
 printf '%0256d' 1 >in.bin
-expect 3 "missing_barrier.comp:16" "${racy[@]}" --bind 0=in.bin
+expect 3 "data-race: OpStore at $examples/missing_barrier.comp:12" "${racy[@]}" --bind 0=in.bin
 expect 3 '"errors": [' "${racy[@]}" --bind 0=in.bin --json
 expect 0 "" "${racy[@]}" -D MENDED --buffer A=in.bin --bind 0=@A --save A=out.npy
 expect 0 "" "${racy[@]}" -D MENDED --bind 0=out.npy --save 0=out.bin --no-checks

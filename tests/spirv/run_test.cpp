@@ -129,6 +129,13 @@ TEST(Run, SaysWhichResultsMayNotBeTheDevices) {
                                                 StartsWith("OpFAdd at k.comp:102")));
 }
 
+TEST(Run, SaysWhenALaneLayoutIsAssumed) {
+  TestKernel kernel{"Tile m = Tile(1); m[0] = 2;"};
+  EXPECT_THAT(kernel.run().inexact, ElementsAre());
+  kernel.dispatch.profile = "exact";
+  EXPECT_THAT(kernel.run().inexact, ElementsAre(HasSubstr("lane layout")));
+}
+
 TEST(Run, NamesWhatItLacksBeforeAnythingRuns) {
   const TestKernel kernel{"y[9999] = 1;\nif (i > 64) y[0] = clock2x32ARB().x;",
                           "#extension GL_ARB_shader_clock : require"};
