@@ -274,6 +274,9 @@ class GlslWriter : private GlslScalars {
     if (from.use != to.use) extensions_.insert(matrix2);
     if (from == to) return line("{} = {};", result, source);
     if (conversion.saturating) {
+      if (is_float(from.component) && size_of(from.component) == 1) {
+        throw Unsupported("GLSL has no saturating conversion from an 8-bit float");
+      }
       line("saturatedConvertEXT({}, {});", result, source);
     } else {
       line("{} = {}({});", result, matrix_type(conversion.result), source);
