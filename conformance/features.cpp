@@ -59,6 +59,7 @@ class Collector {
     if (!std::has_single_bit(type.size())) add("shape", "not-a-power-of-two");
     const auto is_granule = [&](const Form& form) { return form.operand(type.use) == type; };
     if (std::ranges::none_of(listed_.forms, is_granule)) add("shape", "flexible");
+    if (type.size() > 64 * test_.launch.invocations(type.scope)) add("shape", "over-64-components");
     if (program_.specialized_shapes) add("shape", "specialized");
     if (test_.launch.subgroups > 1) add("launch", "several-subgroups");
     if (test_.launch.workgroups > 1) add("launch", "several-workgroups");
@@ -150,6 +151,14 @@ class Collector {
       mark("layout:innermost-stride-not-one", !packed && set.values.back().bits != 1);
     }
     blocks_[set.result] = blocks;
+
+    std::uint64_t size = set.source ? slice_sizes_[*set.source] : 0;
+    if (set.field == op::LayoutField::dimension || set.field == op::LayoutField::slice) {
+      const std::size_t step = set.field == op::LayoutField::slice ? 2 : 1;
+      size = 1;
+      for (std::size_t i = step - 1; i < set.values.size(); i += step) size *= set.values[i].bits;
+    }
+    slice_sizes_[set.result] = size;
   }
 
   void add_details(const op::SetView& set) { add_setter(set, "view", views_); }
@@ -170,6 +179,8 @@ class Collector {
 
   void add_details(const op::LoadTensor& load) {
     add_tensor(load.layout, load.view);
+    if (slice_sizes_[load.layout] < program_[load.result].size())
+      add("layout", "slice-smaller-than-the-matrix");
     if (load.decoder) add("decoder", load.vector_width ? "vector" : "scalar");
   }
   void add_details(const op::StoreTensor& store) { add_tensor(store.layout, store.view); }
@@ -180,6 +191,7 @@ class Collector {
   Features found_;
   std::map<LayoutId, Features> layouts_;
   std::map<LayoutId, Axes> blocks_;
+  std::map<LayoutId, std::uint64_t> slice_sizes_;
   std::map<ViewId, Features> views_;
 };
 

@@ -33,7 +33,9 @@ std::pair<Case, Judgement> Target::reduce(const Case& test, Judgement judgement,
     const auto length = [](const Case& of) { return all_statements(of.program.body).size(); };
     return std::chrono::steady_clock::now() >= deadline ||
            std::ranges::any_of(known, [&](const CaseFile& other) {
-             return length(smallest) <= length(other.test) &&
+             // Each step of reducing a timeout would take five times the limit.
+             return (judgement.verdict == Verdict::timeout ||
+                     length(smallest) <= length(other.test)) &&
                     is_same_finding(record(smallest, judgement), *other.result);
            });
   };

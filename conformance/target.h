@@ -23,7 +23,7 @@ class Target {
   Judgement judge(const Case& test) { return coopref::judge(test, device_, profile_); }
 
   /// A smaller case with the same verdict, and the judgement of that one. It stops early at a case
-  /// that is like a known finding, and no longer.
+  /// that is like a known finding, and no longer unless it is a timeout.
   std::pair<Case, Judgement> reduce(const Case& test, Judgement judgement, Device::Seconds budget,
                                     std::span<const CaseFile> known = {});
 

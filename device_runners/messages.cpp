@@ -25,7 +25,7 @@ void to_json(Json& json, const Capabilities& capabilities) { json = to_json(capa
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceId, api, index)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, capabilities, preserves_specials,
-                                   preserves_subnormals, rounds_to_even, architecture)
+                                   preserves_subnormals, rounds_to_even, architecture, software)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Binding, set, binding, buffer, uniform)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Constant, id, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Address, holder, target, offset, target_offset)

@@ -29,6 +29,7 @@ struct DeviceInfo {
   std::vector<std::uint32_t> preserves_specials, preserves_subnormals, rounds_to_even;
   /// CUDA: the compute capability, as in 90.
   std::uint32_t architecture = 0;
+  bool software = false;  // a Vulkan driver that runs on the CPU
 };
 
 struct Kernel {

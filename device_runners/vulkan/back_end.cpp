@@ -281,9 +281,8 @@ class GlslWriter : private GlslScalars {
     } else {
       line("{} = {}({});", result, matrix_type(conversion.result), source);
     }
-    // Lavapipe skips that of an integer even on the way to a multiply-add.
     if (from.component != to.component && is_narrow_float(to.component) &&
-        (!is_float(from.component) || may_be_widened(conversion.result))) {
+        may_be_widened(conversion.result)) {
       line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1};", result,
            rounded(to.component, result + "[c]"));
     }
@@ -293,7 +292,9 @@ class GlslWriter : private GlslScalars {
   bool may_be_widened(MatrixId id) const {
     return std::ranges::any_of(all_statements(program_.body), [&](const Statement* statement) {
       const auto parts = parts_of(*statement);
-      const bool hands_on = statement->as<op::Convert>() || statement->as<op::Transpose>() ||
+      // A matrix unit needs its operands narrow, but a software driver widens them.
+      const bool hands_on = (device_.software && statement->as<op::MulAdd>()) ||
+                            statement->as<op::Convert>() || statement->as<op::Transpose>() ||
                             !parts.functions.empty();
       return hands_on && std::any_of(parts.matrices.begin() + 1, parts.matrices.end(),
                                      [&](const MatrixId* used) { return *used == id; });

@@ -150,6 +150,7 @@ void PhysicalDevice::read_properties(const Instance& vk) {
   vk.GetPhysicalDeviceProperties2(handle, &all);
   limits = all.properties.limits;
   info.name = all.properties.deviceName;
+  info.software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   info.driver = fmt::format("{} {}", v12.driverName, v12.driverInfo);
   info.preserves_specials =
       widths(VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL, v12.shaderSignedZeroInfNanPreserveFloat16,

@@ -184,8 +184,14 @@ Element apply(Context& context, Operator op, Type type, const Element& x, const 
 
 Element negate(Context& context, Type type, const Element& x) {
   if (!is_float(type)) return apply(context, Operator::subtract, type, {}, x);
-  // -0 - x has the right sign for both zeros.
-  return apply(context, Operator::subtract, type, {format_of(type).sign_bit()}, x);
+  if (x.leeway.undefined) return x;
+  // Only the sign changes, so even a device that flushes subnormals keeps this one.
+  const double value = to_double(type, x.bits);
+  if (!is_plain(type, value)) {
+    context.rely_on(context.profile().arithmetic.evidence,
+                    "arithmetic on a NaN, an infinity or a subnormal");
+  }
+  return computed(type, x.bits ^ format_of(type).sign_bit(), -value, x.leeway.bound);
 }
 
 Element convert(Context& context, Type from, Type to, const Element& x, bool saturate) {

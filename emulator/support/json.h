@@ -68,7 +68,7 @@ class JsonReader {
   template <class T>
   T get(const std::string& key, T otherwise) {
     const auto value = find(key);
-    return value ? value->as<T>() : otherwise;
+    return value ? value->as<T>() : std::move(otherwise);
   }
 
   std::int64_t integer(std::int64_t low, std::int64_t high) const;
