@@ -41,7 +41,8 @@ Device::Seconds parse_duration(const std::string& text, std::string_view flag) {
   double count = -1;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
   const auto unit = units.find(end);
-  if (unit == units.end() || !(count >= 0 && count <= most)) {
+  const bool in_range = count >= 0 && count <= most;  // and so no NaN
+  if (unit == units.end() || !in_range) {
     throw InvalidInput(
         fmt::format("{}: {:?} is not a time such as 90s, 15m, 8h or 7d", flag, text));
   }

@@ -25,6 +25,7 @@ std::vector<CaseFile> load_known(const std::vector<std::string>& folders) {
   std::vector<CaseFile> known;
   for (const std::string& folder : folders) {
     for (const auto& path : case_paths(folder)) {
+      if (path.parent_path().filename() == "unreduced") continue;  // as in a campaign's own folder
       const auto& result = known.emplace_back(load_case(path)).result;
       if (!result || result->signature.empty())
         throw InvalidInput(fmt::format("{}: it holds no finding", path.string()));

@@ -22,6 +22,9 @@ class Collector {
       const auto parts = parts_of(statement);
       if (!parts.matrices.empty()) add_matrix(program_[*parts.matrices.front()]);
       for (const MatrixId* id : parts.matrices) {
+        const MatrixType& type = program_[*id];
+        const auto is_granule = [&](const Form& form) { return form.operand(type.use) == type; };
+        if (std::ranges::none_of(listed_.forms, is_granule)) add("shape", "flexible");
         if (const Home home = program_.matrices[id->index].home; home != Home::local)
           add("home", home);
       }
@@ -57,8 +60,6 @@ class Collector {
     add("scope", type.scope);
     add("use", type.use);
     if (!std::has_single_bit(type.size())) add("shape", "not-a-power-of-two");
-    const auto is_granule = [&](const Form& form) { return form.operand(type.use) == type; };
-    if (std::ranges::none_of(listed_.forms, is_granule)) add("shape", "flexible");
     if (type.size() > 64 * test_.launch.invocations(type.scope)) add("shape", "over-64-components");
     if (program_.specialized_shapes) add("shape", "specialized");
     if (test_.launch.subgroups > 1) add("launch", "several-subgroups");

@@ -44,14 +44,12 @@ std::pair<Case, Judgement> Target::reduce(const Case& test, Judgement judgement,
 }
 
 RecordedResult Target::record(const Case& test, const Judgement& judgement) const {
-  return {info().id.api,
-          info().name,
-          info().driver,
-          profile_ ? profile_->name : "",
-          judgement.verdict,
-          judgement.detail,
-          is_finding(judgement.verdict) ? case_features(test, info().capabilities) : Features{},
-          judgement.outputs};
+  const Verdict verdict = judgement.verdict;
+  Features signature = is_finding(verdict) ? case_features(test, info().capabilities) : Features{};
+  if (verdict == Verdict::crash || verdict == Verdict::timeout)
+    signature.insert(fmt::format("phase:{}", judgement.phase));
+  return {info().id.api, info().name,      info().driver, profile_ ? profile_->name : "",
+          verdict,       judgement.detail, signature,     judgement.outputs};
 }
 
 }  // namespace coopref

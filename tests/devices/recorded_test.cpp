@@ -1,0 +1,64 @@
+// What real devices gave for generated cases. This needs no device.
+#include <map>
+
+#include <gtest/gtest.h>
+
+#include "conformance/case_file.h"
+#include "conformance/generator/generator.h"
+#include "device_runners/cuda/instructions.h"
+#include "tests/support/scale.h"
+
+namespace coopref {
+namespace {
+
+Judgement replay(const CaseFile& file) {
+  static std::map<std::string, std::optional<Profile>> profiles;
+  std::optional<Profile>& profile = profiles[file.result->profile];
+  if (!profile) profile = load_profile(file.result->profile);
+  return compare(file.test, expect(file.test, profile), file.result->outputs);
+}
+
+TEST(Hopper, TheEmulatorGivesTheRecordedOutputs) {
+  const auto paths = case_paths(COOPREF_HOPPER_DIR);
+  ASSERT_GE(paths.size(), 300);
+  for (std::size_t i = 0; i < paths.size(); i += 10 / scaled(10)) {
+    const Judgement judgement = replay(load_case(paths[i]));
+    EXPECT_EQ(judgement.verdict, Verdict::pass) << paths[i] << ": " << judgement.detail;
+  }
+}
+
+// The recorded cases were generated on another machine. The sanitizer build checks this with a
+// second compiler, which evaluates arguments in another order.
+TEST(Hopper, TheSeedGivesTheSameCasesHere) {
+  const Generator generator(cuda_capabilities(90), load_profile("sm90"));
+  int compared = 0;
+  for (const auto& path : case_paths(COOPREF_HOPPER_DIR)) {
+    // The campaign named Vulkan first and CUDA second, so odd indices were shaped by CUDA.
+    const std::string name = path.stem();
+    const std::uint64_t index = std::stoull(name.substr(name.rfind('-') + 1));
+    if (!name.starts_with("cuda0-3-") || index % 2 == 0) continue;
+    EXPECT_TRUE(generator.generate(3, index) == load_case(path).test)
+        << name << " changed; if that is meant, raise generator_version and record anew";
+    ++compared;
+  }
+  EXPECT_GE(compared, 50);
+}
+
+TEST(KnownFindings, StillDifferFromTheEmulatorAndHaveTheirSignatures) {
+  const auto paths = case_paths(COOPREF_TESTS_DIR "/known");
+  ASSERT_FALSE(paths.empty());
+  for (const auto& path : paths) {
+    SCOPED_TRACE(path);
+    const CaseFile file = load_case(path);
+    EXPECT_FALSE(file.note.empty());
+    const Features features =
+        case_features(file.test, load_profile(file.result->profile).capabilities);
+    for (const std::string& feature : file.result->signature)
+      EXPECT_TRUE(features.contains(feature) || feature.starts_with("phase:")) << feature;
+    if (file.result->outputs.empty()) continue;
+    EXPECT_EQ(replay(file).verdict, file.result->verdict);
+  }
+}
+
+}  // namespace
+}  // namespace coopref
