@@ -95,7 +95,10 @@ class Collector {
     if (load.stride.kind == Expr::Kind::constant && load.stride.bits == 0) add("stride", "zero");
   }
   void add_details(const op::Store& store) { add("order", store.layout); }
-  void add_details(const op::Arithmetic& arithmetic) { add("arithmetic", arithmetic.operation); }
+  void add_details(const op::Arithmetic& arithmetic) {
+    add("arithmetic", arithmetic.operation);
+    if (arithmetic.x == arithmetic.y) add("arithmetic", "one-operand-twice");
+  }
   void add_details(const op::Reduce& reduction) { add("reduce", reduction.mask); }
   void add_details(const op::Barrier& barrier) { add("barrier", barrier.scope); }
 

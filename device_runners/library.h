@@ -31,5 +31,7 @@ class Library {
 // Declares a member that points to the function of this name in `library`. Headers rename some
 // functions by macro to their current version, so the name is expanded before it is quoted.
 #define COOPREF_QUOTE(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a member
 #define COOPREF_IMPORT(name) \
   decltype(&::name) name = library.symbol<decltype(::name)>(COOPREF_QUOTE(name))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -17,3 +17,7 @@ add_subdirectory(spirv)
 
 file(GLOB profiles CONFIGURE_DEPENDS profiles/data/*.json)
 coopref_embed(coopref_emulator builtin_profiles ${profiles})
+
+if(COOPREF_SANITIZE)
+  target_precompile_headers(coopref_emulator PUBLIC ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+endif()

@@ -183,7 +183,7 @@ class CudaWriter : private SourceWriter {
     const std::string_view type = type_name(expr.type);
     switch (expr.kind) {
       case constant: {
-        const std::string low = word(expr);
+        std::string low = word(expr);
         if (expr.type == Type::u32) return low;
         return fmt::format("from_words<{}>({}, {})", type, low,
                            expr.type == Type::f64 ? word(expr, 1) : "0u");

@@ -93,7 +93,7 @@ std::string GlslScalars::rounded(Type type, const std::string& value) {
 }
 
 std::string GlslScalars::conversion_text(const Expr& expr) {
-  const std::string converted = fmt::format("{}({})", type_name(expr.type), text(expr.operands[0]));
+  std::string converted = fmt::format("{}({})", type_name(expr.type), text(expr.operands[0]));
   return is_narrow_float(expr.type) ? rounded(expr.type, converted) : converted;
 }
 

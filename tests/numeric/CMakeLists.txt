@@ -7,7 +7,7 @@ target_include_directories(numeric_tests SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 if(COOPREF_SANITIZE)
   target_compile_definitions(numeric_tests PRIVATE COOPREF_SANITIZE)
 else()
-  set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # The commands, on recordings.
