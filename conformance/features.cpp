@@ -99,6 +99,10 @@ class Collector {
     add("arithmetic", arithmetic.operation);
     if (arithmetic.x == arithmetic.y) add("arithmetic", "one-operand-twice");
   }
+  void add_details(const op::Scale& scaling) {
+    if (scaling.factor.kind == Expr::Kind::constant && scaling.factor.bits == 0)
+      add("factor", "zero");
+  }
   void add_details(const op::Reduce& reduction) { add("reduce", reduction.mask); }
   void add_details(const op::Barrier& barrier) { add("barrier", barrier.scope); }
 

@@ -29,8 +29,8 @@ std::vector<std::string_view> split(std::string_view text, char separator, std::
 
 std::uint32_t parse_dimension(std::string_view text) {
   std::uint32_t value = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, value).ptr != end || value < 1 || value > max_dimension) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (end != text.data() + text.size() || value < 1 || value > max_dimension) {
     throw InvalidInput(fmt::format("{:?} is not a size from 1 to {}", text, max_dimension));
   }
   return value;

@@ -65,7 +65,8 @@ class Interpreter : private Environment {
   }
 
   void spend(std::uint64_t steps) {
-    if ((steps_ += steps) > step_limit) {
+    steps_ += steps;
+    if (steps_ > step_limit) {
       throw Unsupported(fmt::format("the case takes more than {} steps", step_limit));
     }
   }

@@ -52,6 +52,7 @@ Leaf locate(const DataType& block, const std::string& path) {
         index = std::ranges::find(members, step, &DataType::Member::name) - members.begin();
       if (*index >= members.size()) {
         std::vector<std::string> known;
+        known.reserve(members.size());
         for (const auto& member : members) {
           known.push_back(member.name.empty() ? std::to_string(known.size()) : member.name);
         }

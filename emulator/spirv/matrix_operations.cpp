@@ -69,7 +69,7 @@ class MatrixLowering {
 
   /// Emits the collective operation whose result `make(team)` gives.
   template <class Make>
-  void emit_result(Make make) {
+  void emit_result(const Make& make) {
     b_.emit_collective(type_.matrix.scope,
                        [make, result = b_.define(in_).cell, &type = type_](Team& team) {
                          team.set(result, type, as_declared(team.context, make(team), type));
@@ -78,7 +78,7 @@ class MatrixLowering {
 
   /// `was_finite(team, row, column)` tells of the values that an element was made from.
   template <class WasFinite>
-  void watch(WasFinite was_finite) {
+  void watch(const WasFinite& was_finite) {
     if (!b_.dispatch.find_non_finite) return;
     b_.emit_collective(
         type_.matrix.scope, [was_finite, cell = b_.value(in_.result).cell](Team& team) {

@@ -33,7 +33,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
       in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
   std::ofstream file(draft, std::ios::binary);
   if (!file) throw InvalidInput(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-  file.write(bytes.data(), std::ssize(bytes));
+  file << bytes;
   file.close();
   if (!file) {
     const std::string cause = std::strerror(errno);

@@ -110,7 +110,8 @@ TEST(Generator, ACounterexampleShrinksToASmallDefinedCase) {
 
     // This is the search that rapidcheck makes once a property has failed.
     const Case smallest = rc::shrinkable::findLocalMin(drawn, multiplies).first;
-    EXPECT_LE(length(smallest), 6) << listing(smallest);
+    // Three loads, the multiply-add, a store, and what keeps a profile case one.
+    EXPECT_LE(smallest.program.body.size(), 6) << listing(smallest);
     EXPECT_EQ(smallest.launch.workgroups * smallest.launch.subgroups, 1);
     EXPECT_EQ(expect(smallest, profile).reliance.portable,
               expect(drawn.value(), profile).reliance.portable);

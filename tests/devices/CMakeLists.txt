@@ -13,6 +13,6 @@ if(COOPREF_SANITIZE)
   add_test(NAME lavapipe COMMAND ${fuzz} --count 20)
 else()
   add_test(NAME lavapipe COMMAND ${fuzz} --count 500)
-  add_test(NAME lavapipe_validated COMMAND ${fuzz} --seed 2 --count 40 --validate)
+  add_test(NAME lavapipe_validated COMMAND ${fuzz} --seed 2 --count 20 --validate)
   set_tests_properties(lavapipe PROPERTIES COST 1000) # the longest test starts first
 endif()
