@@ -23,3 +23,4 @@ add_test(NAME explain_command COMMAND coopref explain ${product}/A.npy ${product
   ${product}/D_result_type_f16.npy --types f16,f16,f32 --profile sm90 --at 1,2)
 set_tests_properties(explain_command PROPERTIES PASS_REGULAR_EXPRESSION
   "every element:\n  --profile sm90 --types f16,f16,f32 --result-type f16\n.*k = 240 to 255")
+set_tests_properties(numeric PROPERTIES COST 500) # long, so it starts early
