@@ -24,6 +24,8 @@ dependencies:
   - cli11=2.7
   - nlohmann_json=3.12
   - fmt=12.2
+  - libsqlite=3.54.1=h0737f62_100 # the build without ICU
+  - cutlass=4.3 # a test compares our layouts with its own
   # Vulkan
   - libvulkan-headers=1.4.341
   - libvulkan-loader=1.4.341
@@ -36,3 +38,14 @@ dependencies:
   - cuda-cudart-dev # cuda.h, mma.h
   - cuda-nvrtc-dev
   - cuda-crt-dev_linux-64 # crt/mma.h
+  # Python
+  - python=3.12
+  - pip
+  - numpy=2.5
+  - ml_dtypes=0.5
+  - nanobind=2.12
+  - scikit-build-core=1.1
+  - distributed=2026.8
+  - pytest=9.1
+  - ruff=0.16
+  - mypy=1.20
