@@ -1,6 +1,12 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# These libraries also go into shared objects, such as the Python module. Hidden symbols keep
+# their calls direct.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
 add_library(coopref_emulator STATIC)
 add_library(coopref::emulator ALIAS coopref_emulator)
 target_include_directories(coopref_emulator
