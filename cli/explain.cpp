@@ -1,13 +1,8 @@
 #include <charconv>
-#include <cmath>
 #include <ranges>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/gemm_arguments.h"
-#include "emulator/explain/accuracy.h"
-#include "emulator/explain/trace.h"
-#include "emulator/support/json.h"
+#include "emulator/explain/report.h"
 
 namespace coopref::cli {
 namespace {
@@ -58,119 +53,6 @@ SearchOptions search_options(const Arguments& arguments) {
   return options;
 }
 
-/// Gathers the findings as lines of text and as JSON.
-class Report {
- public:
-  Report(const Gemm& gemm, const Observed& observed) : gemm_(gemm), observed_(observed) {}
-
-  void add(const SearchResult& search) {
-    json_["matches"] = Json::array();
-    if (!search.matches.empty()) line("These give the same bits in every element:");
-    for (const Recipe& recipe : search.matches) {
-      for (const std::string& form : recipe.flags) {
-        json_["matches"].push_back(flags(form, recipe));
-        line("  {}", flags(form, recipe));
-      }
-    }
-    if (search.matches.empty()) line("No profile and order gives these bits.");
-    if (const auto& nearest = search.nearest) {
-      json_["nearest"] = {{"flags", flags(nearest->flags[0], *nearest)},
-                          {"equal_share", search.nearest_share}};
-      line("The nearest, equal in {:.1f} % of a sample, is {}", 100 * search.nearest_share,
-           flags(nearest->flags[0], *nearest));
-    }
-  }
-
-  void add(const Accuracy& accuracy) {
-    json_["outside_bound"] = accuracy.outside;
-    json_["worst_share_of_bound"] = accuracy.worst_share;
-    if (const auto& first = accuracy.first_outside) {
-      json_["first_outside"] = indices(first->position);
-      line("{} of {} elements are further from the exact product than rounding can take them.",
-           accuracy.outside, accuracy.elements);
-      line("The first is {}: {:.9g}, where the exact value is {:.9g} and the bound {:.2g}.",
-           indices(first->position), first->got, first->exact, first->bound);
-    } else {
-      line("Every element is within the error bound; the worst takes {:.2g} % of it.",
-           100 * accuracy.worst_share);
-    }
-    if (accuracy.likely_cause) {
-      json_["likely_cause"] = *accuracy.likely_cause;
-      line("Likely cause: {}.", *accuracy.likely_cause);
-    }
-  }
-
-  void add(const Overflow& overflow) {
-    json_["first_overflow"] = {
-        {"at", indices(overflow.position)}, {"type", name_of(overflow.type)}, {"k", overflow.k}};
-    line("The first overflow is in {}: at k = {} the sum is {:.6g}, beyond the range of {}.",
-         indices(overflow.position), overflow.k, overflow.sum, overflow.type);
-  }
-
-  void add_trace(const Recipe& recipe, Position position) {
-    const Trace trace = trace_element(gemm_, recipe, position, observed_.type);
-    const Product product = gemm_.product(position.batch);
-    const std::uint32_t size = size_of(observed_.type);
-    const Bits got = read_bits(
-        &observed_
-             .bytes[((position.batch * product.m + position.row) * product.n + position.column) *
-                    size],
-        size);
-    json_["trace"] = {{"flags", flags(recipe.flags[0], recipe)},
-                      {"result", trace.result},
-                      {"got", got},
-                      {"steps", Json::array()}};
-    line("\nElement {} by {}", indices(position), flags(recipe.flags[0], recipe));
-    for (const Step& step : trace.steps) add(step, recipe.accumulator);
-    line("\nResult {}{}", describe(observed_.type, trace.result),
-         recipe.order == GemmOrder{} ? "" : ", the sum of the chains");
-    line("Got    {}", describe(observed_.type, got));
-  }
-
-  std::string text(bool as_json) const { return as_json ? pretty_json(json_) : text_; }
-
- private:
-  void add(const Step& step, Type type) {
-    Json& json = json_["trace"]["steps"].emplace_back(Json{
-        {"k", step.first_k}, {"c", step.c}, {"result", step.result}, {"dropped", step.dropped}});
-    line("\nk = {} to {}, from c = {}{}", step.first_k, step.first_k + step.terms.size() - 1,
-         describe(type, step.c), step.starts_chain && step.first_k != 0 ? ", in a new chain" : "");
-    if (step.last_place) line("  terms are cut to multiples of 2^{}", *step.last_place);
-    for (std::size_t k = step.first_k; const Step::Term& term : step.terms) {
-      json["terms"].push_back({{"a", term.a}, {"b", term.b}});
-      if (term.dropped) json["terms"].back()["dropped"] = *term.dropped;
-      line("  {:5}  {:>14.7g} * {:>14.7g} = {:>18a}{}", k++, term.a, term.b, term.a * term.b,
-           term.dropped.value_or(0) != 0 ? fmt::format("  drops {:a}", *term.dropped) : "");
-    }
-    line("  gives {}{}", describe(type, step.result),
-         !std::isfinite(step.dropped) ? ""
-         : step.dropped == 0          ? ", exactly"
-                                      : fmt::format(", dropping {:a} in all", step.dropped));
-  }
-
-  template <class... Values>
-  void line(fmt::format_string<Values...> format, Values&&... values) {
-    text_ += fmt::format(format, std::forward<Values>(values)...) + '\n';
-  }
-
-  std::string flags(const std::string& form, const Recipe& recipe) const {
-    return fmt::format("{}{}{}", form, recipe.order,
-                       observed_.type == recipe.accumulator
-                           ? ""
-                           : fmt::format(" --result-type {}", observed_.type));
-  }
-
-  std::vector<std::size_t> indices(Position at) const {
-    if (gemm_.result_shape().size() == 3) return {at.batch, at.row, at.column};
-    return {at.row, at.column};
-  }
-
-  const Gemm& gemm_;
-  const Observed& observed_;
-  std::string text_;
-  Json json_;
-};
-
 ExitCode explain(const Arguments& arguments) {
   const GemmFiles files(arguments);
   const Gemm& gemm = files.gemm();
@@ -190,19 +72,9 @@ ExitCode explain(const Arguments& arguments) {
   const SearchResult search = search_recipes(gemm, observed, options);
   if (search.matches.empty() && !search.nearest)
     gemm_form(options.profiles[0], files.request());  // says why
-  Report report(gemm, observed);
-  report.add(search);
-  bool explained = !search.matches.empty();
-  if (!explained) {
-    const Accuracy accuracy = judge_accuracy(gemm, observed, arguments.threads);
-    report.add(accuracy);
-    explained = accuracy.outside == 0;
-  }
-  if (const auto overflow = first_overflow(gemm, observed)) report.add(*overflow);
-  if (position)
-    report.add_trace(search.nearest ? *search.nearest : search.matches.at(0), *position);
-  fmt::print("{}", report.text(arguments.json));
-  return explained ? ExitCode::success : ExitCode::difference;
+  const Explanation report = explain_result(gemm, observed, search, position, arguments.threads);
+  fmt::print("{}", arguments.json ? report.json : report.text);
+  return report.explained ? ExitCode::success : ExitCode::difference;
 }
 
 }  // namespace
