@@ -2,7 +2,14 @@
 
 #include <cfenv>
 
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
 namespace coopref {
+
+// On x86-64, <cfenv> also goes through the x87 unit, which takes as long as a small product. There
+// these classes deal with the vector unit alone where they can.
 
 /// While it lives, the thread rounds to nearest even, keeps subnormals and traps nothing, whatever
 /// the caller had set. The caller's modes and flags then come back. Only the outermost one costs.
@@ -10,11 +17,20 @@ class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {
     if (depth++ > 0) return;
+#if defined(__x86_64__)
+    status_ = _mm_getcsr();
+    replaced_ = (status_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK || std::fegetround() != FE_TONEAREST;
+    if (!replaced_) return;
+#endif
     std::fegetenv(&callers_);
     std::fesetenv(FE_DFL_ENV);
   }
   ~DefaultFloatEnvironment() {
-    if (--depth == 0) std::fesetenv(&callers_);
+    if (--depth > 0) return;
+#if defined(__x86_64__)
+    if (!replaced_) _mm_setcsr(status_);
+#endif
+    if (replaced_) std::fesetenv(&callers_);
   }
   DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
   DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
@@ -22,12 +38,20 @@ class DefaultFloatEnvironment {
  private:
   static inline thread_local int depth = 0;
   std::fenv_t callers_{};
+  [[maybe_unused]] unsigned status_ = 0;
+  bool replaced_ = true;
 };
 
-/// For use inside a DefaultFloatEnvironment.
+/// For vector kernels, inside a DefaultFloatEnvironment.
 struct RoundTowardZero {
+#if defined(__x86_64__)
+  // The flags are left set, since an instruction that has to raise one is slow.
+  RoundTowardZero() { _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | _MM_ROUND_TOWARD_ZERO); }
+  ~RoundTowardZero() { _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK); }
+#else
   RoundTowardZero() { std::fesetround(FE_TOWARDZERO); }
   ~RoundTowardZero() { std::fesetround(FE_TONEAREST); }
+#endif
   RoundTowardZero(const RoundTowardZero&) = delete;
   RoundTowardZero& operator=(const RoundTowardZero&) = delete;
 };

@@ -23,6 +23,11 @@ HWY_INLINE Doubles product_unit(const Terms<double>& terms, int first, int end, 
   return top * all(0x1p-24);
 }
 
+/// Some products, added at a last place of `unit`.
+struct PartialSum {
+  Doubles sum, unit;
+};
+
 class Cdna3Kernel : public Kernel<double> {
  public:
   Cdna3Kernel(const Cdna3Sum& rule, MulAddTypes types)
@@ -32,24 +37,31 @@ class Cdna3Kernel : public Kernel<double> {
     use_powers(types.a, types.b);
   }
 
-  HWY_INLINE Doubles step(const Terms<double>& terms, Doubles c) const {
-    const int stride = split_ ? 2 : 1;
-    Doubles unit = product_unit(terms, 0, block, stride);
-    Doubles products = cut_products(terms, 0, stride, unit);
-    if (split_) {
-      const Doubles odd_unit = product_unit(terms, 1, block, stride);
-      unit = max(unit, odd_unit);
-      products = down(products, unit) + down(cut_products(terms, 1, stride, odd_unit), unit);
-    }
-
-    const Doubles c_unit = f32_.power(c) * all(0x1p-24);
-    unit = max(unit, c_unit);
-    if (split_) c = zero_if(c_unit < unit * all(0x1p-25), c);
-    const Doubles sum = down(products, unit * all(0x1p-8)) + down(c, unit) + all(0.0);
-    return round_to_f32(down(sum, f32_.power(sum) * all(0x1p-31)));
+  HWY_INLINE void step(const Band<double>& band, Doubles* c) const {
+    PartialSum products[band_tiles];
+    for (int i = 0; i < band.size(); ++i) products[i] = sum_of_products(band[i]);
+    for (int i = 0; i < band.size(); ++i) c[i] = add(products[i], c[i]);
+    for (int i = 0; i < band.size(); ++i)
+      c[i] = round_to_f32(down(c[i], f32_.power(c[i]) * all(0x1p-31)));
   }
 
  private:
+  HWY_INLINE PartialSum sum_of_products(const Terms<double>& terms) const {
+    const int stride = split_ ? 2 : 1;
+    const Doubles first_unit = product_unit(terms, 0, block, stride);
+    const Doubles first = cut_products(terms, 0, stride, first_unit);
+    if (!split_) return {first, first_unit};
+    const Doubles odd_unit = product_unit(terms, 1, block, stride);
+    const Doubles unit = max(first_unit, odd_unit);
+    return {down(first, unit) + down(cut_products(terms, 1, stride, odd_unit), unit), unit};
+  }
+
+  HWY_INLINE Doubles add(const PartialSum& products, Doubles c) const {
+    const Doubles c_unit = f32_.power(c) * all(0x1p-24), unit = max(products.unit, c_unit);
+    if (split_) c = zero_if(c_unit < unit * all(0x1p-25), c);
+    return down(products.sum, unit * all(0x1p-8)) + down(c, unit) + all(0.0);
+  }
+
   HWY_INLINE Doubles cut_products(const Terms<double>& terms, int first, int stride,
                                   const Doubles& unit) const {
     const Doubles scale = reciprocal(unit);
@@ -196,31 +208,35 @@ class Rdna4Kernel : public RdnaKernel<double> {
     block = 2 * Group * static_cast<int>(steps_.size());
   }
 
-  HWY_INLINE Doubles step(const Terms<double>& terms, Doubles c) const {
-    for (const int first : steps_) c = two_groups(terms.from(first), c);
-    return c;
+  HWY_INLINE void step(const Band<double>& block_band, Doubles* c) const {
+    for (const int first : steps_) {
+      const Band<double> band = block_band.from(first);
+      PartialSum low[band_tiles], high[band_tiles];
+      Doubles sums[band_tiles];
+      for (int i = 0; i < band.size(); ++i) {
+        low[i] = group_sum(band[i]);
+        high[i] = group_sum(band[i].from(Group));
+      }
+      for (int i = 0; i < band.size(); ++i) sums[i] = add(low[i], high[i], c[i]);
+      for (int i = 0; i < band.size(); ++i)
+        c[i] = with_nans(rounded(sums[i]), band[i], 2 * Group, c[i]);
+    }
   }
 
  private:
-  HWY_INLINE Doubles two_groups(const Terms<double>& terms, const Doubles& c) const {
-    const Doubles first_unit = product_unit(terms, 0, Group);
-    const Doubles first = group_sum(terms, first_unit);
-    const Doubles second_unit = product_unit(terms, Group, 2 * Group);
-    const Doubles second = group_sum(terms.from(Group), second_unit);
-
-    const Doubles unit = max(max(first_unit, second_unit), precision_.power(c) * all(0x1p-26));
-    const Doubles scale = reciprocal(unit);
-    const Doubles kept = zero_if((abs(c) < unit) & (unit > all(least_)), c);
-    const Doubles count = floor(kept * scale) + floor(first * scale) + floor(second * scale);
-    return with_nans(rounded(count * unit), terms, 2 * Group, c);
+  HWY_INLINE PartialSum group_sum(const Terms<double>& terms) const {
+    const Doubles unit = product_unit(terms, 0, Group), scale = reciprocal(unit);
+    Doubles count = floor(terms.product(0) * scale);
+    HWY_UNROLL(4)
+    for (int k = 1; k < Group; ++k) count = count + floor(terms.product(k) * scale);
+    return {count * unit, unit};
   }
 
-  HWY_INLINE Doubles group_sum(const Terms<double>& terms, const Doubles& unit) const {
+  HWY_INLINE Doubles add(const PartialSum& low, const PartialSum& high, const Doubles& c) const {
+    const Doubles unit = max(max(low.unit, high.unit), precision_.power(c) * all(0x1p-26));
     const Doubles scale = reciprocal(unit);
-    Doubles sum = floor(terms.product(0) * scale);
-    HWY_UNROLL(4)
-    for (int k = 1; k < Group; ++k) sum = sum + floor(terms.product(k) * scale);
-    return sum * unit;
+    const Doubles kept = zero_if((abs(c) < unit) & (unit > all(least_)), c);
+    return (floor(kept * scale) + floor(low.sum * scale) + floor(high.sum * scale)) * unit;
   }
 
   HWY_INLINE Doubles rounded(const Doubles& sum) const {

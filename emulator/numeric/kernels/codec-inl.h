@@ -16,14 +16,33 @@
 HWY_BEFORE_NAMESPACE();
 namespace coopref::HWY_NAMESPACE {
 
+template <Type Known>
+inline constexpr std::integral_constant<Type, Known> known;
+
+/// Calls `work(type)`, with a constant for the common types, so that its loops hold no branches
+/// on the type.
+template <class T, class Work>
+HWY_INLINE void specialize(Type type, Work work) {
+  if constexpr (std::is_integral_v<T>) {
+    if (type == Type::s8) return work(known<Type::s8>);
+  } else if constexpr (sizeof(T) == 4) {
+    if (type == Type::f32) return work(known<Type::f32>);
+    if (type == Type::f16) return work(known<Type::f16>);
+    if (type == Type::bf16) return work(known<Type::bf16>);
+  }
+  work(type);
+}
+
 /// Reads elements of one type into lanes of type T.
 template <class T>
 class Decoder {
  public:
-  explicit Decoder(Type type) : type_(type), format_(format_of(type)), size_(size_of(type)) {
-    if (!is_float(type) || type == Type::f64) return;
-    smallest_ = static_cast<float>(to_double(type, Bits{1} << format_.unused_bits()));
-  }
+  HWY_INLINE explicit Decoder(Type type)
+      : type_(type),
+        format_(format_of(type)),
+        size_(size_of(type)),
+        smallest_(
+            static_cast<float>(power_of_two(format_.min_exponent() - format_.fraction_bits))) {}
 
   HWY_INLINE Vector<T> operator()(const std::uint8_t* from) const {
     const hn::ScalableTag<T> tag;
@@ -33,28 +52,29 @@ class Decoder {
       return is_signed_integer(type_) ? hn::ShiftRightSame(as<T>(high), spare)
                                       : as<T>(hn::ShiftRightSame(high, spare));
     } else if constexpr (sizeof(T) == 4) {
-      return to_f32(load(from));
+      return to_f32(from);
     } else {
       if (type_ == Type::f64) return as<T>(hn::LoadU(hn::ScalableTag<std::uint8_t>(), from));
-      return hn::PromoteTo(tag, to_f32(load(from)));
+      return hn::PromoteTo(tag, to_f32(from));
     }
   }
 
   /// Reads no more than `count` elements. The other lanes are zero.
   HWY_INLINE Vector<T> operator()(const std::uint8_t* from, int count) const {
-    std::uint8_t padded[sizeof(Vector<T>)];
-    if (HWY_UNLIKELY(count < lanes<T>)) {
-      std::memset(padded, 0, sizeof padded);
-      std::memcpy(padded, from, count * size_);
-      from = padded;
-    }
-    return (*this)(from);
+    if (HWY_LIKELY(count >= lanes<T>)) return (*this)(from);
+    return decode_few(type_, from, count);
   }
 
  private:
   template <class U>
   using Tag = hn::Rebind<U, hn::ScalableTag<T>>;
   using Words = hn::Vec<Tag<std::uint32_t>>;
+
+  static HWY_NOINLINE Vector<T> decode_few(Type type, const std::uint8_t* from, int count) {
+    std::uint8_t padded[sizeof(Vector<T>)] = {};
+    std::memcpy(padded, from, count * size_of(type));
+    return Decoder(type)(padded);
+  }
 
   static HWY_INLINE Words word(Bits bits) { return hn::Set(Tag<std::uint32_t>(), bits); }
 
@@ -71,16 +91,14 @@ class Decoder {
   }
 
   /// Every narrower float is an f32. A NaN keeps its payload, in the top bits.
-  HWY_INLINE hn::Vec<Tag<float>> to_f32(Words bits) const {
+  HWY_INLINE hn::Vec<Tag<float>> to_f32(const std::uint8_t* from) const {
     const Tag<float> floats;
     const Tag<std::int32_t> ints;
-    const Words high = hn::ShiftLeftSame(bits, 32 - format_.width);
+    if (native_f16 && type_ == Type::f16)
+      return hn::PromoteTo(floats, load_unaligned<hwy::float16_t>(from));
+    const Words bits = load(from), high = hn::ShiftLeftSame(bits, 32 - format_.width);
     if (format_.exponent_bits == 8) {
       return hn::BitCast(floats, high & word(~0U << (23 - format_.fraction_bits)));
-    }
-    if (native_f16 && type_ == Type::f16) {
-      const auto halves = hn::TruncateTo(Tag<std::uint16_t>(), bits);
-      return hn::PromoteTo(floats, hn::BitCast(Tag<hwy::float16_t>(), halves));
     }
     const auto code = hn::BitCast(ints, bits & word(format_.sign_bit() - 1));
     const auto normal = hn::ShiftLeftSame(code, 23 - format_.fraction_bits) +
@@ -103,7 +121,7 @@ class Decoder {
   Type type_;
   Format format_;
   std::uint32_t size_;
-  float smallest_ = 0;
+  float smallest_;
 };
 
 /// Writes lanes of type T, which hold values of `type`, as its elements.
@@ -111,18 +129,25 @@ template <class T>
 class Encoder {
  public:
   /// Every NaN becomes `nan`. Without one, a NaN keeps its sign and the top of its payload.
-  Encoder(Type type, std::optional<Bits> nan) : type_(type), size_(size_of(type)), nan_(nan) {}
+  HWY_INLINE Encoder(Type type, std::optional<Bits> nan)
+      : type_(type), size_(size_of(type)), nan_(nan) {}
 
   HWY_INLINE void operator()(Vector<T> values, std::uint8_t* to, int count) const {
-    std::uint8_t whole[lanes<T> * sizeof(Bits)];
-    encode(values, count < lanes<T> ? whole : to);
-    if (HWY_UNLIKELY(count < lanes<T>)) std::memcpy(to, whole, count * size_);
+    if (HWY_LIKELY(count >= lanes<T>)) return encode(values, to);
+    encode_few({type_, nan_}, values, to, count);
   }
 
  private:
   template <class U>
   using Tag = hn::Rebind<U, hn::ScalableTag<T>>;
   using Words = hn::Vec<Tag<std::uint32_t>>;
+
+  static HWY_NOINLINE void encode_few(Encoder encoder, Vector<T> values, std::uint8_t* to,
+                                      int count) {
+    std::uint8_t whole[lanes<T> * sizeof(Bits)];
+    encoder.encode(values, whole);
+    std::memcpy(to, whole, count * encoder.size_);
+  }
 
   HWY_INLINE void encode(Vector<T> values, std::uint8_t* to) const {
     const Tag<std::uint32_t> words;

@@ -11,6 +11,7 @@
 #include <span>
 
 #include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 
 #include "emulator/numeric/kernels/operands-inl.h"
 
@@ -24,7 +25,8 @@ inline bool has_f32_products(MulAddTypes types) {
   return format_of(types.a).fraction_bits + format_of(types.b).fraction_bits <= 22;
 }
 
-/// What kernels have in common. Each adds `State step(Terms<T>, State)`, and hides what it must.
+/// What kernels have in common. Each hides what it must, and adds `State step(Terms<T>, State)`,
+/// or `void step(Band<T>, State*)` to go through a band in stages.
 template <class T>
 struct Kernel {
   using Lane = T;
@@ -70,57 +72,78 @@ struct Workspace {
   Scratch rows, columns, results, states;
 };
 
-/// Tiles of results lie column by column, as the kernel visits them.
+/// Tiles of results lie row by row.
 template <class T>
 HWY_NOINLINE void read_c(const Product& product, const Intake& intake, TileOf<T>* tiles) {
-  const Reader<T> reader(product.types.accumulator, intake);
-  const auto c = product.c;
-  const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
-  const int down = tiles_for(m, tile_rows);
-  for (int row = 0; row < down * tile_rows; ++row) {
-    for (int column = 0; column < n; column += lanes<T>) {
-      tiles[column / lanes<T> * down + row / tile_rows].row[row % tile_rows] =
-          reader.value(c, row, column, c.data && row < m ? n - column : 0);
+  specialize<T>(product.types.accumulator, [&](auto type) HWY_ATTR {
+    const Reader<T> reader(type, product.c, intake);
+    const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
+    const int across = tiles_for(n, lanes<T>), stored_rows = product.c.data ? m : 0;
+    for (int row = 0; row < tiles_for(m, tile_rows) * tile_rows; ++row) {
+      TileOf<T>* tile = tiles + row / tile_rows * across;
+      const int present = row < stored_rows ? n : 0;
+      for (int column = 0; column < n; column += lanes<T>, ++tile)
+        tile->row[row % tile_rows] = reader.value(row, column, present - column);
     }
-  }
+  });
 }
 
 template <class T>
 HWY_NOINLINE void write_d(const Product& product, std::optional<Bits> nan, const TileOf<T>* tiles) {
-  const Encoder<T> encode(product.d_type.value_or(product.types.accumulator),
-                          product.d_type ? std::nullopt : nan);
-  const auto d = product.d;
-  const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
-  const int down = tiles_for(m, tile_rows);
-  for (int row = 0; row < m; ++row) {
-    for (int column = 0; column < n; column += lanes<T>) {
-      encode(tiles[column / lanes<T> * down + row / tile_rows].row[row % tile_rows],
-             d.at(row, column), n - column);
+  specialize<T>(product.d_type.value_or(product.types.accumulator), [&](auto type) HWY_ATTR {
+    const Encoder<T> encode(type, product.d_type ? std::nullopt : nan);
+    const Strided<std::uint8_t> d{product.d.data, product.d.columns, size_of(type)};
+    const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
+    for (int row = 0; row < m; ++row) {
+      const TileOf<T>* tile = tiles + row / tile_rows * tiles_for(n, lanes<T>);
+      for (int column = 0; column < n; column += lanes<T>, ++tile)
+        encode(tile->row[row % tile_rows], d.at(row, column), n - column);
     }
+  });
+}
+
+/// Takes some rows of tiles through a chunk of K. This is where the time goes.
+template <class K, class T>
+HWY_NOINLINE void sweep(K& HWY_RESTRICT kernel, std::span<Rows<T>> rows,
+                        std::span<Columns<T>> columns, int depth, typename K::State* states) {
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    typename K::State c[band_tiles];
+    for (std::size_t i = 0; i < rows.size(); ++i) c[i] = states[i * columns.size() + j];
+    for (Band<T> band{rows, columns[j], 0}; band.first < depth; band.first += kernel.block) {
+      if constexpr (requires { kernel.step(band, c); }) {
+        kernel.step(band, c);
+      } else {
+        for (int i = 0; i < band.size(); ++i) c[i] = kernel.step(band[i], c[i]);
+      }
+    }
+    for (std::size_t i = 0; i < rows.size(); ++i) states[i * columns.size() + j] = c[i];
   }
 }
 
-/// Takes a column of tiles through a chunk of K. This is where the time goes.
-template <class K, class T>
-HWY_NOINLINE void sweep(K& HWY_RESTRICT kernel, std::span<Rows<T>> rows, const Columns<T>& columns,
-                        int depth, typename K::State* HWY_RESTRICT states) {
-  // A block waits for the one before it, so several tiles take turns.
-  constexpr std::size_t turns = 4;
-  for (std::size_t first = 0; first < rows.size(); first += turns) {
-    const std::size_t end = std::min(first + turns, rows.size());
-    for (int k = 0; k < depth; k += kernel.block) {
-      for (std::size_t i = first; i < end; ++i)
-        states[i] = kernel.step(Terms<T>(rows[i], columns, k), states[i]);
-    }
+/// The parts of rows that a chunk takes are too short for the processor to foresee.
+inline void prefetch_a(const Product& chunk, std::size_t first, std::size_t count) {
+  for (std::size_t row = first; row < std::min(first + count, chunk.m); ++row) {
+    for (std::size_t k = 0; k < chunk.k; k += 64 / chunk.a.size) hwy::Prefetch(chunk.a.at(row, k));
   }
+}
+
+/// Applies the scales to decoded operands, and then what the kernel needs.
+template <class K, class Operands>
+HWY_INLINE void prepare(K& kernel, const Product& product, std::span<Operands> tiles, int depth) {
+  if constexpr (std::is_floating_point_v<typename K::Lane>) {
+    if (product.scaling) kernel.gave_up |= !Scaler<typename K::Lane>(product).apply(tiles);
+  }
+  for (Operands& operands : tiles) kernel.prepare(operands, depth);
 }
 
 /// Computes D, unless the kernel gives up: then D is untouched, and the answer is false.
+///
+/// A band of A stays in the first-level cache, while all of a chunk of B streams past it.
 template <class K>
 bool run(K kernel, const Product& product, Workspace& workspace) {
   using T = K::Lane;
   const int down = tiles_for(product.m, tile_rows), across = tiles_for(product.n, lanes<T>);
-  const auto rows = workspace.rows.hold<Rows<T>>(down);
+  const auto rows = workspace.rows.hold<Rows<T>>(band_tiles);
   const auto columns = workspace.columns.hold<Columns<T>>(across);
   const auto results = workspace.results.hold<TileOf<T>>(down * across);
   const auto states = workspace.states.hold<typename K::State>(down * across);
@@ -132,23 +155,22 @@ bool run(K kernel, const Product& product, Workspace& workspace) {
   for (std::size_t first = 0; first < product.k; first += chunk_depth) {
     const Product chunk = product.terms(first, chunk_depth);
     const int depth = tiles_for(chunk.k, kernel.block) * kernel.block;
-    read_a<T>(chunk, kernel.a_intake, depth, kernel.padding, rows);
     read_b<T>(chunk, kernel.b_intake, depth, columns);
-    if constexpr (std::is_floating_point_v<T>) {
-      if (chunk.scaling && !apply_scales<T>(chunk, rows, columns)) return false;
+    prepare(kernel, chunk, columns, depth);
+    for (int i = 0; i < down && !kernel.gave_up; i += band_tiles) {
+      const Product part = chunk.results(i * tile_rows, 0, band_tiles * tile_rows, chunk.n);
+      const auto band = rows.first(tiles_for(part.m, tile_rows));
+      prefetch_a(chunk, (i + band_tiles) * tile_rows, band_tiles * tile_rows);
+      read_a<T>(part, kernel.a_intake, depth, kernel.padding, band);
+      prepare(kernel, part, band, depth);
+      sweep(kernel, band, columns, depth, &states[i * across]);
     }
-    for (Rows<T>& tile : rows) kernel.prepare(tile, depth);
-    for (int j = 0; j < across; ++j) {
-      kernel.prepare(columns[j], depth);
-      sweep(kernel, rows, columns[j], depth, &states[j * down]);
-      if (kernel.gave_up) return false;
-    }
+    if (kernel.gave_up) return false;
   }
 
-  for (int j = 0; j < across; ++j) {
-    for (int i = 0; i < down; ++i) {
-      results[j * down + i] = kernel.finish(states[j * down + i], i * tile_rows, j * lanes<T>);
-    }
+  for (int i = 0; i < down; ++i) {
+    for (int j = 0; j < across; ++j)
+      results[i * across + j] = kernel.finish(states[i * across + j], i * tile_rows, j * lanes<T>);
   }
   write_d<T>(product, kernel.nan, results.data());
   return true;

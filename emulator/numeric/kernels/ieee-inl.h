@@ -49,19 +49,11 @@ class ExactKernel : public Kernel<double> {
 
   HWY_INLINE State start(const Doubles& c) const { return {c, all(0.0), all(0.0)}; }
 
-  HWY_INLINE State step(const Terms<double>& terms, const State& sum) const {
-    // Most additions are exact. In one that is not, taking away the larger term shows it.
-    Doubles high = sum.high, doubt = sum.low;
-    for (int k = 0; k < block; ++k) {
-      const Doubles old = high, product = terms.product(k);
-      high = old + product;
-      doubt = doubt | (high - old - product) | (high - product - old);
+  HWY_INLINE void step(const Band<double>& band, State* sums) const {
+    for (int i = 0; i < band.size(); ++i) {
+      if (HWY_UNLIKELY(long_operands_ || !add_plainly(band[i], sums[i])))
+        sums[i] = careful_step(band[i], sums[i]);
     }
-    if (HWY_UNLIKELY(long_operands_ || (!every(equal(doubt, all(0.0))) &&
-                                        any(and_not(equal(doubt, all(0.0)), is_finite(high)))))) {
-      return careful_step(terms, sum);
-    }
-    return {rule_.block ? rounded(high) : high, sum.low, sum.lost};
   }
 
   HWY_NOINLINE Doubles finish(const State& sum, std::size_t row, std::size_t column) const {
@@ -78,6 +70,21 @@ class ExactKernel : public Kernel<double> {
   }
 
  private:
+  /// Most additions are exact. In one that is not, taking away the larger term shows it, and the
+  /// sum is left as it was.
+  HWY_INLINE bool add_plainly(const Terms<double>& terms, State& sum) const {
+    Doubles high = sum.high, doubt = sum.low;
+    for (int k = 0; k < block; ++k) {
+      const Doubles old = high, product = terms.product(k);
+      high = old + product;
+      doubt = doubt | (high - old - product) | (high - product - old);
+    }
+    const auto exact = equal(doubt, all(0.0));
+    if (HWY_UNLIKELY(!every(exact) && any(and_not(exact, is_finite(high))))) return false;
+    sum.high = rule_.block ? rounded(high) : high;
+    return true;
+  }
+
   /// Returns the rounding error (Knuth's TwoSum), which is NaN if the sum is not finite.
   static HWY_INLINE Doubles add(Doubles& sum, const Doubles& term) {
     const Doubles old = sum;

@@ -35,13 +35,8 @@ class AlignedKernel : public Kernel<double> {
   }
 
   template <Pairs Taken = Pairs::all>
-  HWY_INLINE Doubles step(const Terms<double>& terms, const Doubles& c) const {
-    Doubles top = least_top(c);
-    for (int i = 0; i < length_; ++i) top = max(top, terms.power(kth(Taken, i)));
-    const Doubles unit = top * all(last_place_), scale = reciprocal(unit);
-    Doubles sum = trunc(c * scale);
-    for (int i = 0; i < length_; ++i) sum = sum + trunc(terms.product(kth(Taken, i)) * scale);
-    return rounded(sum * unit);
+  HWY_INLINE void step(const Band<double>& band, Doubles* c) const {
+    for (int i = 0; i < band.size(); ++i) c[i] = sum(band[i], Taken, c[i]);
   }
 
   /// IEEE addition in the accumulator's type, where x is not -0. Rounding first to a double is
@@ -63,6 +58,15 @@ class AlignedKernel : public Kernel<double> {
   double last_place() const { return last_place_; }
 
  private:
+  HWY_INLINE Doubles sum(const Terms<double>& terms, Pairs taken, const Doubles& c) const {
+    Doubles top = least_top(c);
+    for (int i = 0; i < length_; ++i) top = max(top, terms.power(kth(taken, i)));
+    const Doubles unit = top * all(last_place_), scale = reciprocal(unit);
+    Doubles count = trunc(c * scale);
+    for (int i = 0; i < length_; ++i) count = count + trunc(terms.product(kth(taken, i)) * scale);
+    return rounded(count * unit);
+  }
+
   int length_;
   double last_place_, floor_;
   Rounding rounding_;
@@ -139,11 +143,11 @@ struct WidenedKernel : Aligned {
     this->use_powers(Type::f16, Type::f16);
   }
 
-  HWY_INLINE TileOf<T> step(const Terms<T>& terms, const TileOf<T>& c) {
-    TileOf<T> sum = all(T{0});
-    for (const int first : {0, 2})
-      sum = Aligned::template step<Pairs::alternate>(terms.from(first), sum);
-    return this->add(sum, c);
+  HWY_INLINE void step(const Band<T>& band, TileOf<T>* c) {
+    TileOf<T> sums[band_tiles];
+    for (TileOf<T>& sum : sums) sum = all(T{0});
+    for (const int first : {0, 2}) Aligned::template step<Pairs::alternate>(band.from(first), sums);
+    for (int i = 0; i < band.size(); ++i) c[i] = this->add(sums[i], c[i]);
   }
 };
 

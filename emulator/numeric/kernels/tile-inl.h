@@ -71,9 +71,13 @@ HWY_INLINE TileOf<T> as(const Tile<V>& x) {
 }
 
 template <class M>
+HWY_INLINE bool any_lane(M mask) {
+  return !hn::AllFalse(hn::DFromM<M>(), mask);
+}
+
+template <class M>
 HWY_INLINE bool any(const Tile<M>& masks) {
-  return !hn::AllFalse(hn::DFromM<M>(), hn::Or(hn::Or(masks.row[0], masks.row[1]),
-                                               hn::Or(masks.row[2], masks.row[3])));
+  return any_lane(hn::Or(hn::Or(masks.row[0], masks.row[1]), hn::Or(masks.row[2], masks.row[3])));
 }
 
 template <class M>
@@ -86,19 +90,17 @@ HWY_INLINE bool every(const Tile<M>& masks) {
 template <class V>
 HWY_INLINE bool any_above(const Tile<V>& x, hn::TFromV<V> limit) {
   const V bound = broadcast(limit);
-  return !hn::AllFalse(hn::DFromV<V>(), hn::Or(hn::Or(x.row[0] > bound, x.row[1] > bound),
-                                               hn::Or(x.row[2] > bound, x.row[3] > bound)));
+  return any_lane(hn::Or(hn::Or(x.row[0] > bound, x.row[1] > bound),
+                         hn::Or(x.row[2] > bound, x.row[3] > bound)));
 }
 
 HWY_INLINE bool any_negative(const Ints& x) {
-  return !hn::AllFalse(hn::ScalableTag<std::int32_t>(),
-                       hn::IsNegative(x.row[0] | x.row[1] | x.row[2] | x.row[3]));
+  return any_lane(hn::IsNegative(x.row[0] | x.row[1] | x.row[2] | x.row[3]));
 }
 
 template <class V>
 HWY_INLINE bool any_nan(const Tile<V>& x) {
-  return !hn::AllFalse(hn::DFromV<V>(), hn::Or(hn::IsEitherNaN(x.row[0], x.row[1]),
-                                               hn::IsEitherNaN(x.row[2], x.row[3])));
+  return any_lane(hn::Or(hn::IsEitherNaN(x.row[0], x.row[1]), hn::IsEitherNaN(x.row[2], x.row[3])));
 }
 
 // Operations on one vector that Highway does not have.
