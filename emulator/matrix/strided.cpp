@@ -51,8 +51,13 @@ Matrix read_lines(Memory::Transfer& transfer, const MatrixType& type, std::uint6
   MatrixType stored = type;
   if (layout == MemoryLayout::column_major) std::swap(stored.rows, stored.columns);
   Matrix lines(stored);
-  for (std::uint32_t row = 0; row < stored.rows; ++row) {
-    transfer.read(offset + row * pitch, lines.elements, row * stored.columns, stored.columns);
+  const std::size_t size = line_size(type, layout);
+  for (std::uint32_t row = 0; row < stored.rows; ++row, offset += pitch) {
+    if (const std::uint8_t* bytes = transfer.read_plain(offset, size)) {
+      std::memcpy(lines.elements.bytes().data() + row * size, bytes, size);
+    } else {
+      transfer.read(offset, lines.elements, row * stored.columns, stored.columns);
+    }
   }
   if (layout == MemoryLayout::column_major) return flipped(lines);
   return lines;

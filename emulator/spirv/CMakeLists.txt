@@ -13,3 +13,5 @@ add_library(coopref::spirv ALIAS coopref_spirv)
 target_link_libraries(coopref_spirv
   PUBLIC coopref::emulator glslang::glslang
   PRIVATE glslang::glslang-default-resource-limits SPIRV-Tools TBB::tbb)
+# Two fields that were stored apart and are then loaded as one vector stall the processor.
+target_compile_options(coopref_spirv PRIVATE -fno-tree-slp-vectorize)

@@ -2,6 +2,7 @@
 // Each gathers its operands from the invocations and hands them to the matrix model.
 #include <algorithm>
 #include <cmath>
+#include <forward_list>
 
 #include "emulator/matrix/elementwise.h"
 #include "emulator/matrix/multiply.h"
@@ -19,11 +20,6 @@ namespace {
 /// The same bits as integers of the given signedness, which in SPIR-V comes from the instruction.
 Matrix with_sign(Context& context, const Matrix& x, bool is_signed) {
   return bitcast(context, x, integer_type(format_of(x.type.component).width, is_signed).format);
-}
-
-Matrix as_declared(Context& context, Matrix&& x, const DataType& type) {
-  return x.type.component == type.matrix.component ? std::move(x)
-                                                   : bitcast(context, x, type.matrix.component);
 }
 
 bool is_finite(const Matrix& x, std::uint32_t row, std::uint32_t column) {
@@ -72,7 +68,10 @@ class MatrixLowering {
   void emit_result(const Make& make) {
     b_.emit_collective(type_.matrix.scope,
                        [make, result = b_.define(in_).cell, &type = type_](Team& team) {
-                         team.set(result, type, as_declared(team.context, make(team), type));
+                         Matrix made = make(team);
+                         if (made.type.component != type.matrix.component)
+                           made = bitcast(team.context, made, type.matrix.component);
+                         team.set(result, type, std::move(made));
                        });
   }
 
@@ -185,13 +184,13 @@ class MatrixLowering {
     if (!integers && (!form || form->evidence == Evidence::assumed)) b_.note(Caveat::summation);
     const std::array cells = {cell(0), cell(1), cell(2)};
     emit_result([cells, types, saturating](Team& team) {
-      std::array<std::optional<Matrix>, 3> recast;
+      team.workgroup().count_steps(std::int64_t{types[0].size()} * types[1].columns / 256);
+      std::forward_list<Matrix> recast;
       const auto operand = [&](std::size_t i) -> const Matrix& {
         const Matrix& x = team.matrix(cells[i]);
-        return x.type == types[i] ? x
-                                  : recast[i].emplace(bitcast(team.context, x, types[i].component));
+        if (x.type.component == types[i].component) return x;
+        return recast.emplace_front(bitcast(team.context, x, types[i].component));
       };
-      team.workgroup().count_steps(std::int64_t{types[0].size()} * types[1].columns / 256);
       return mul_add(team.context, operand(0), operand(1), operand(2), saturating);
     });
     watch([cells](Team& team, std::uint32_t row, std::uint32_t column) {

@@ -14,6 +14,9 @@ namespace coopref::spirv {
 /// invocation changes a component, its subgroup goes on with its own lanes' components, until the
 /// next collective operation joins them again.
 struct MatrixValue {
+  explicit MatrixValue(const DataType* of) : type(of) {}
+  MatrixValue(const DataType* of, Matrix&& matrix) : type(of), whole(std::move(matrix)) {}
+
   const DataType* type;
   std::optional<Matrix> whole;
   std::vector<Element> components;  // lane by lane, where it is not whole

@@ -27,9 +27,18 @@ void for_targets(Subgroup& s, Cell pointer, Mask lanes, Visit visit) {
   }
 }
 
+/// The usual case: all lanes point to the same registers, and not into a matrix.
+inline std::optional<Cell> common_variable(const Register& pointer) {
+  if (pointer.varies || pointer.undefined != 0 || pointer.value >= RegisterAddress::component_step)
+    return std::nullopt;
+  return RegisterAddress::cell(pointer.value);
+}
+
 Step load_from_registers(Cell pointer, Range result, Cell undefined) {
   return [=](Subgroup& s) {
     Registers& registers = s.registers;
+    if (const auto cell = common_variable(registers[pointer]))
+      return s.copy(result.first, {*cell, result.count});
     const Mask lanes = addressing_lanes(s, pointer);
     Mask keep = s.idle();
     if (lanes != s.active()) {
@@ -59,6 +68,8 @@ Step load_from_registers(Cell pointer, Range result, Cell undefined) {
 
 Step store_to_registers(Cell pointer, Range value) {
   return [=](Subgroup& s) {
+    if (const auto cell = common_variable(s.registers[pointer]))
+      return s.assign(*cell, value, s.active());
     for_targets(s, pointer, addressing_lanes(s, pointer),
                 [&](Cell cell, std::optional<std::uint32_t> component, Mask same) {
                   if (!component) return s.assign(cell, value, same);
@@ -94,8 +105,13 @@ class MemoryAccess {
     Registers& registers = s.registers;
     const Mask lanes = addressing_lanes(s, pointer_);
     if (!registers[pointer_].varies && lanes == s.active()) {
+      s.act_as(first_lane(lanes));
       // Two lanes stand for all: a write that is ordered after both is after the others.
-      const Mask readers = lane_bit(first_lane(lanes)) | lane_bit(last_lane(lanes));
+      // Where no record is kept, one does.
+      const bool recorded =
+          s.context.options().checks && s.workgroup().memory(registers[pointer_].value).writable();
+      const Mask readers =
+          lane_bit(first_lane(lanes)) | (recorded ? lane_bit(last_lane(lanes)) : 0);
       return read(s, readers, [&](Cell cell, std::uint32_t, Bits bits, bool undefined) {
         registers.set(cell, bits, undefined ? ~Mask{0} : 0, s.idle());
       });
@@ -158,21 +174,21 @@ class MemoryAccess {
 
   template <class Move>
   void visit(Subgroup& s, Mask lanes, bool writes, Move move) const {
-    LaneValues spare;
-    const Bits* addresses = s.registers.values(pointer_, spare);
+    const auto address = [&](std::uint32_t lane) { return s.registers.bits(pointer_, lane); };
     s.context.private_access = operands_.is_private;
     while (lanes != 0) {
-      const Bits first = addresses[first_lane(lanes)];
+      const Bits first = address(first_lane(lanes));
       s.act_as(first_lane(lanes));
       Memory& memory = writes ? s.workgroup().memory_to_write(first) : s.workgroup().memory(first);
       Transfer transfer(s.context, memory, robustness_);
       for (; lanes != 0; lanes &= lanes - 1) {
         const std::uint32_t lane = first_lane(lanes);
-        if (Address::memory(addresses[lane]) != Address::memory(first)) break;
+        const Bits at = address(lane);
+        if (Address::memory(at) != Address::memory(first)) break;
         s.act_as(lane);
-        const std::uint64_t offset = Address::offset(addresses[lane]);
+        const std::uint64_t offset = Address::offset(at);
         if ((offset & (operands_.alignment - 1)) != 0) [[unlikely]]
-          report_misaligned(s, addresses[lane]);
+          report_misaligned(s, at);
         for (const Run& run : runs_) move(transfer, lane, offset + run.offset, run);
       }
     }

@@ -158,6 +158,45 @@ TEST(Summation, LongSumsCrossTheKernelsChunks) {
   }
 }
 
+// Whole tiles without a zero take the kernels' shortest paths. These end at fixed magnitudes.
+TEST(Summation, WholeTilesAgreeAtEveryMagnitude) {
+  std::mt19937_64 random(rounds(1));
+  const auto values = [&](Type type, std::size_t count, int exponent) {
+    std::vector<double> all(count);
+    for (double& x : all)
+      x = std::ldexp(static_cast<double>(random() % 8191) - 4095.5, exponent - 12);
+    return array_of(type, all);
+  };
+  const Shape shape = sanitized ? Shape{1, 2, 16} : Shape{4, 16, 32};
+  for (const auto& [profile, names, low, high] : {std::tuple("sm90", "bf16,bf16,f32", -50, 44),
+                                                  {"sm90", "f16,f16,f16", -16, 9},
+                                                  {"sm70", "f16,f16,f16", -16, 9}}) {
+    const MulAddTypes types = parse_types(names);
+    const Subject subject{names, *gemm_form(load_profile(profile), {.types = types}).summation,
+                          types};
+    for (int exponent = low; exponent <= high; ++exponent) {
+      const MulAddInputs inputs{values(types.a, shape.m * shape.k, exponent),
+                                values(types.b, shape.k * shape.n, exponent),
+                                values(types.accumulator, shape.m * shape.n, 2 * exponent)};
+      EXPECT_TRUE(Trial(subject, shape, inputs).agrees_on_every_target()) << "at 2^" << exponent;
+    }
+  }
+}
+
+TEST(Summation, SumsMayNeedMoreThan32Bits) {
+  for (const Subject& subject : subjects()) {
+    if (!std::holds_alternative<AlignedSum>(subject.summation)) continue;
+    const auto [a, b, accumulator] = subject.types;
+    const auto k = static_cast<std::uint32_t>(*block_length(subject.summation));
+    for (const double x : {1.5, -1.75, 1.999}) {
+      const MulAddInputs inputs{array_of(a, std::vector(k, x)),
+                                array_of(b, std::vector(k, std::abs(x))),
+                                array_of(accumulator, {x})};
+      EXPECT_TRUE(Trial(subject, {1, 1, k}, inputs, 1).agrees_on_every_target()) << x;
+    }
+  }
+}
+
 TEST(Summation, KernelsReadAndWriteEveryShortFloat) {
   for (const Type type : all_of<Type>()) {
     if (!is_float(type) || size_of(type) > 2) continue;

@@ -61,20 +61,15 @@ class Decoder {
 
   /// Reads no more than `count` elements. The other lanes are zero.
   HWY_INLINE Vector<T> operator()(const std::uint8_t* from, int count) const {
-    if (HWY_LIKELY(count >= lanes<T>)) return (*this)(from);
-    return decode_few(type_, from, count);
+    std::uint8_t padded[sizeof(Vector<T>)] = {};
+    std::memcpy(padded, from, std::min(count, lanes<T>) * size_);
+    return (*this)(padded);
   }
 
  private:
   template <class U>
   using Tag = hn::Rebind<U, hn::ScalableTag<T>>;
   using Words = hn::Vec<Tag<std::uint32_t>>;
-
-  static HWY_NOINLINE Vector<T> decode_few(Type type, const std::uint8_t* from, int count) {
-    std::uint8_t padded[sizeof(Vector<T>)] = {};
-    std::memcpy(padded, from, count * size_of(type));
-    return Decoder(type)(padded);
-  }
 
   static HWY_INLINE Words word(Bits bits) { return hn::Set(Tag<std::uint32_t>(), bits); }
 
@@ -129,27 +124,10 @@ template <class T>
 class Encoder {
  public:
   /// Every NaN becomes `nan`. Without one, a NaN keeps its sign and the top of its payload.
-  HWY_INLINE Encoder(Type type, std::optional<Bits> nan)
-      : type_(type), size_(size_of(type)), nan_(nan) {}
+  HWY_INLINE Encoder(Type type, const std::optional<Bits>& nan)
+      : type_(type), size_(size_of(type)), nan_(nan.value_or(0)) {}
 
-  HWY_INLINE void operator()(Vector<T> values, std::uint8_t* to, int count) const {
-    if (HWY_LIKELY(count >= lanes<T>)) return encode(values, to);
-    encode_few({type_, nan_}, values, to, count);
-  }
-
- private:
-  template <class U>
-  using Tag = hn::Rebind<U, hn::ScalableTag<T>>;
-  using Words = hn::Vec<Tag<std::uint32_t>>;
-
-  static HWY_NOINLINE void encode_few(Encoder encoder, Vector<T> values, std::uint8_t* to,
-                                      int count) {
-    std::uint8_t whole[lanes<T> * sizeof(Bits)];
-    encoder.encode(values, whole);
-    std::memcpy(to, whole, count * encoder.size_);
-  }
-
-  HWY_INLINE void encode(Vector<T> values, std::uint8_t* to) const {
+  HWY_INLINE void operator()(Vector<T> values, std::uint8_t* to) const {
     const Tag<std::uint32_t> words;
     if constexpr (std::is_integral_v<T>) {
       store(hn::BitCast(words, values) & hn::Set(words, format_of(type_).mask()), to);
@@ -165,6 +143,18 @@ class Encoder {
     }
   }
 
+  /// Writes no more than `count` elements.
+  HWY_INLINE void operator()(Vector<T> values, std::uint8_t* to, int count) const {
+    std::uint8_t whole[lanes<T> * sizeof(Bits)];
+    (*this)(values, whole);
+    std::memcpy(to, whole, std::min(count, lanes<T>) * size_);
+  }
+
+ private:
+  template <class U>
+  using Tag = hn::Rebind<U, hn::ScalableTag<T>>;
+  using Words = hn::Vec<Tag<std::uint32_t>>;
+
   HWY_INLINE Words from_f32(hn::Vec<Tag<float>> values) const {
     const Tag<std::uint32_t> words;
     const auto nan = hn::RebindMask(words, hn::IsNaN(values));
@@ -175,7 +165,7 @@ class Encoder {
       bits = (hn::ShiftRight<16>(bits) & hn::Set(words, 0x8000)) |
              (hn::ShiftRight<13>(rebiased) & hn::Set(words, 0x7FFF));
     }
-    return nan_ ? hn::IfThenElse(nan, hn::Set(words, *nan_), bits) : bits;
+    return nan_ != 0 ? hn::IfThenElse(nan, hn::Set(words, nan_), bits) : bits;
   }
 
   HWY_INLINE void store(Words bits, std::uint8_t* to) const {
@@ -192,7 +182,7 @@ class Encoder {
 
   Type type_;
   std::uint32_t size_;
-  std::optional<Bits> nan_;
+  Bits nan_;
 };
 
 }  // namespace coopref::HWY_NAMESPACE

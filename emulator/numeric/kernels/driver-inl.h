@@ -75,31 +75,45 @@ struct Workspace {
 /// Tiles of results lie row by row.
 template <class T>
 HWY_NOINLINE void read_c(const Product& product, const Intake& intake, TileOf<T>* tiles) {
-  specialize<T>(product.types.accumulator, [&](auto type) HWY_ATTR {
-    const Reader<T> reader(type, product.c, intake);
+  specialize<T>(product.types.accumulator, [=, &product, &intake](auto type) HWY_ATTR {
+    const Reader<T> reader(type, product.c, product.m, product.n, intake);
     const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
-    const int across = tiles_for(n, lanes<T>), stored_rows = product.c.data ? m : 0;
-    for (int row = 0; row < tiles_for(m, tile_rows) * tile_rows; ++row) {
-      TileOf<T>* tile = tiles + row / tile_rows * across;
-      const int present = row < stored_rows ? n : 0;
-      for (int column = 0; column < n; column += lanes<T>, ++tile)
-        tile->row[row % tile_rows] = reader.value(row, column, present - column);
+    TileOf<T>* next = tiles;
+    for (int row = 0; row < m; row += tile_rows) {
+      for (int column = 0; column < n; column += lanes<T>) *next++ = reader.values(row, column);
     }
   });
 }
 
 template <class T>
-HWY_NOINLINE void write_d(const Product& product, std::optional<Bits> nan, const TileOf<T>* tiles) {
-  specialize<T>(product.d_type.value_or(product.types.accumulator), [&](auto type) HWY_ATTR {
-    const Encoder<T> encode(type, product.d_type ? std::nullopt : nan);
-    const Strided<std::uint8_t> d{product.d.data, product.d.columns, size_of(type)};
-    const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
-    for (int row = 0; row < m; ++row) {
-      const TileOf<T>* tile = tiles + row / tile_rows * tiles_for(n, lanes<T>);
-      for (int column = 0; column < n; column += lanes<T>, ++tile)
-        encode(tile->row[row % tile_rows], d.at(row, column), n - column);
-    }
-  });
+HWY_NOINLINE void write_edge(Type type, const std::optional<Bits>& nan, const TileOf<T>& values,
+                             Strided<std::uint8_t> corner, int rows, int columns) {
+  const Encoder<T> encode(type, nan);
+  for (int i = 0; i < std::min(rows, tile_rows); ++i)
+    encode(values.row[i], corner.at(i, 0), columns);
+}
+
+template <class T>
+HWY_NOINLINE void write_d(const Product& product, const std::optional<Bits>& nan,
+                          const TileOf<T>* tiles) {
+  specialize<T>(product.d_type.value_or(product.types.accumulator),
+                [=, &product, &nan](auto type) HWY_ATTR {
+                  const Encoder<T> encode(type, nan);
+                  const Strided<std::uint8_t> d{product.d.data, product.d.columns, size_of(type)};
+                  const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
+                  const TileOf<T>* next = tiles;
+                  for (int row = 0; row < m; row += tile_rows) {
+                    for (int column = 0; column < n; column += lanes<T>, ++next) {
+                      if (HWY_UNLIKELY(row + tile_rows > m || column + lanes<T> > n)) {
+                        write_edge<T>(type, nan, *next, d.from(row, column), m - row, n - column);
+                        continue;
+                      }
+                      HWY_UNROLL(4)
+                      for (int i = 0; i < tile_rows; ++i)
+                        encode(next->row[i], d.at(row + i, column));
+                    }
+                  }
+                });
 }
 
 /// Takes some rows of tiles through a chunk of K. This is where the time goes.
@@ -140,7 +154,7 @@ HWY_INLINE void prepare(K& kernel, const Product& product, std::span<Operands> t
 ///
 /// A band of A stays in the first-level cache, while all of a chunk of B streams past it.
 template <class K>
-bool run(K kernel, const Product& product, Workspace& workspace) {
+bool run(K&& kernel, const Product& product, Workspace& workspace) {
   using T = K::Lane;
   const int down = tiles_for(product.m, tile_rows), across = tiles_for(product.n, lanes<T>);
   const auto rows = workspace.rows.hold<Rows<T>>(band_tiles);
@@ -172,6 +186,7 @@ bool run(K kernel, const Product& product, Workspace& workspace) {
     for (int j = 0; j < across; ++j)
       results[i * across + j] = kernel.finish(states[i * across + j], i * tile_rows, j * lanes<T>);
   }
+  if (product.d_type) kernel.nan.reset();
   write_d<T>(product, kernel.nan, results.data());
   return true;
 }

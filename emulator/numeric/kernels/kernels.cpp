@@ -29,8 +29,8 @@ struct Chooser {
   Workspace& workspace;
 
   template <class K>
-  bool use(K kernel) const {
-    return run(kernel, product, workspace);
+  bool use(K&& kernel) const {
+    return run(std::forward<K>(kernel), product, workspace);
   }
 
   bool operator()(const ExactSum& rule) const {

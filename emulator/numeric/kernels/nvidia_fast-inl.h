@@ -74,10 +74,9 @@ class TopExponents {
     PowerRange range;
     for (Vector<float>& power : std::span(columns.power, depth)) {
       range.include(power);
-      Words fields = hn::ShiftLeft<1>(as<std::uint32_t>(power));
-      fields |= hn::ShiftRight<8>(fields);
-      fields |= hn::ShiftRight<16>(fields);
-      power = as<float>(byte(PowerRange::limit + 127) - as<std::uint8_t>(fields));
+      const auto fields = as<std::uint8_t>(hn::ShiftLeft<1>(as<std::uint32_t>(power)));
+      power =
+          as<float>(byte(PowerRange::limit + 127) - hn::Per4LaneBlockShuffle<3, 3, 3, 3>(fields));
     }
     return range;
   }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "emulator/numeric/kernels/codec-inl.h"
 #include "emulator/numeric/product.h"
@@ -101,48 +102,71 @@ constexpr int tiles_for(std::size_t count, int size) {
   return static_cast<int>((count + size - 1) / size);
 }
 
+/// Reads a matrix a tile at a time.
 template <class T>
 class Reader {
  public:
-  HWY_INLINE Reader(Type type, Strided<const std::uint8_t> array, const Intake& intake)
-      : decode_(type),
+  HWY_INLINE Reader(Type type, Strided<const std::uint8_t> array, std::size_t rows,
+                    std::size_t columns, const Intake& intake)
+      : type_(type),
         array_{array.data, array.columns, size_of(type)},
-        flush_below_(static_cast<T>(intake.flush_below)),
-        kept_sign_(static_cast<T>(intake.keep_sign ? -0.0 : 0.0)),
-        least_power_(static_cast<T>(intake.least_power)),
-        flushes_(intake.flush_below != 0),
-        has_powers_(intake.least_power != 0),
-        unit_powers_(intake.unit_powers) {}
+        rows_(array.data ? static_cast<int>(rows) : 0),
+        columns_(static_cast<int>(columns)),
+        decode_(type),
+        intake_(intake) {}
 
-  /// Lanes past `count` are zero.
-  HWY_INLINE Vector<T> value(int row, int column, int count) const {
-    if (HWY_UNLIKELY(count <= 0)) return broadcast(T{0});
-    const Vector<T> x = decode_(array_.at(row, column), count);
+  /// What lies outside the matrix is zero.
+  HWY_INLINE TileOf<T> values(int row, int column) const {
+    TileOf<T> x;
+    if (HWY_LIKELY(row + tile_rows <= rows_ && column + lanes<T> <= columns_)) {
+      x = tile(decode_(array_.at(row, column)), decode_(array_.at(row + 1, column)),
+               decode_(array_.at(row + 2, column)), decode_(array_.at(row + 3, column)));
+    } else if (row < rows_ && column < columns_) {
+      x = edge(type_, array_.from(row, column), rows_ - row, columns_ - column);
+    } else {
+      return all(T{0});
+    }
     if constexpr (std::is_floating_point_v<T>) {
-      if (HWY_UNLIKELY(flushes_)) {
-        return hn::IfThenElse(hn::And(hn::Abs(x) < broadcast(flush_below_), x != broadcast(T{0})),
-                              x & broadcast(kept_sign_), x);
+      if (HWY_UNLIKELY(intake_.flush_below != 0)) {
+        x = select(and_not(equal(x, all(T{0})), abs(x) < all<T>(intake_.flush_below)),
+                   x & all<T>(intake_.keep_sign ? -0.0 : 0.0), x);
       }
     }
     return x;
   }
 
-  HWY_INLINE void write_power(Vector<T> x, T* to) const {
+  /// Stores a tile's values and their powers, with its rows `pitch` apart.
+  HWY_INLINE void store(const TileOf<T>& x, T* values, T* powers, int pitch) const {
+    store_rows(x, values, pitch);
     if constexpr (std::is_floating_point_v<T>) {
-      if (!has_powers_) return;
-      const Vector<T> power = hn::Max(lanewise::lead(x), broadcast(least_power_));
-      const Vector<T> finite =
-          hn::IfThenZeroElse(x == broadcast(T{0}), unit_powers_ ? broadcast(T{1}) : power);
-      hn::Store(hn::IfThenElse(power == hn::Inf(hn::ScalableTag<T>()), broadcast(T(-0.0)), finite),
-                hn::ScalableTag<T>(), to);
+      if (intake_.least_power == 0) return;
+      TileOf<T> power = max(lead(x), all<T>(intake_.least_power));
+      const auto special = equal(power, all<T>(INFINITY));
+      if (HWY_UNLIKELY(intake_.unit_powers)) power = all(T{1});
+      power = zero_if(equal(x, all(T{0})), power);
+      store_rows(select(special, all<T>(-0.0), power), powers, pitch);
     }
   }
 
  private:
-  Decoder<T> decode_;
+  static HWY_NOINLINE TileOf<T> edge(Type type, Strided<const std::uint8_t> corner, int rows,
+                                     int columns) {
+    const Decoder<T> decode(type);
+    TileOf<T> x = all(T{0});
+    for (int i = 0; i < std::min(rows, tile_rows); ++i) x.row[i] = decode(corner.at(i, 0), columns);
+    return x;
+  }
+
+  static HWY_INLINE void store_rows(const TileOf<T>& x, T* to, std::ptrdiff_t pitch) {
+    HWY_UNROLL(4)
+    for (int i = 0; i < tile_rows; ++i) hn::Store(x.row[i], hn::ScalableTag<T>(), to + i * pitch);
+  }
+
+  Type type_;
   Strided<const std::uint8_t> array_;
-  T flush_below_, kept_sign_, least_power_;
-  bool flushes_, has_powers_, unit_powers_;
+  int rows_, columns_;
+  Decoder<T> decode_;
+  Intake intake_;
 };
 
 /// Fills `depth` values of each row; those past the product's K are `padding`.
@@ -150,20 +174,17 @@ template <class T>
 HWY_NOINLINE void read_a(const Product& product, const Intake& intake, int depth, T padding,
                          std::span<Rows<T>> tiles) {
   specialize<T>(product.types.a, [=, &product, &intake](auto type) HWY_ATTR {
-    const Reader<T> reader(type, product.a, intake);
-    const int m = static_cast<int>(product.m), count = static_cast<int>(product.k);
-    for (std::size_t row = 0; row < tiles.size() * tile_rows; ++row) {
-      T* values = tiles[row / tile_rows].value[row % tile_rows];
-      T* powers = tiles[row / tile_rows].power[row % tile_rows];
-      const int present = static_cast<int>(row) < m ? count : 0;
-      for (int k = 0; k < depth; k += lanes<T>) {
-        const Vector<T> value = reader.value(row, k, present - k);
-        hn::Store(value, hn::ScalableTag<T>(), values + k);
-        reader.write_power(value, powers + k);
-      }
-      std::fill(values + count, values + depth, padding);
+    const Reader<T> reader(type, product.a, product.m, product.k, intake);
+    for (int row = 0; Rows<T>& rows : tiles) {
+      for (int k = 0; k < depth; k += lanes<T>)
+        reader.store(reader.values(row, k), rows.value[0] + k, rows.power[0] + k, max_depth);
+      row += tile_rows;
     }
   });
+  if (std::cmp_equal(product.k, depth)) return;
+  for (Rows<T>& rows : tiles) {
+    for (T* values : rows.value) std::fill(values + product.k, values + depth, padding);
+  }
 }
 
 /// Fills `depth` values of each column; those past the product's K are +0.
@@ -171,14 +192,11 @@ template <class T>
 HWY_NOINLINE void read_b(const Product& product, const Intake& intake, int depth,
                          std::span<Columns<T>> tiles) {
   specialize<T>(product.types.b, [=, &product, &intake](auto type) HWY_ATTR {
-    const Reader<T> reader(type, product.b, intake);
-    const int n = static_cast<int>(product.n), count = static_cast<int>(product.k);
-    for (int k = 0; k < depth; ++k) {
-      const int present = k < count ? n : 0;
+    const Reader<T> reader(type, product.b, product.k, product.n, intake);
+    for (int k = 0; k < depth; k += tile_rows) {
       for (int column = 0; Columns<T>& columns : tiles) {
-        const Vector<T> value = reader.value(k, column, present - column);
-        columns.value[k] = value;
-        reader.write_power(value, reinterpret_cast<T*>(&columns.power[k]));
+        reader.store(reader.values(k, column), reinterpret_cast<T*>(&columns.value[k]),
+                     reinterpret_cast<T*>(&columns.power[k]), lanes<T>);
         column += lanes<T>;
       }
     }
