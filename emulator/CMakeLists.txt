@@ -18,6 +18,7 @@ add_subdirectory(numeric)
 add_subdirectory(profiles)
 add_subdirectory(explain)
 add_subdirectory(matrix)
+add_subdirectory(api)
 add_subdirectory(program)
 add_subdirectory(spirv)
 

@@ -1,0 +1,18 @@
+find_package(Eigen3 REQUIRED)
+find_package(reproc++ REQUIRED)
+find_path(CUTLASS_INCLUDE_DIR cutlass/layout/matrix.h REQUIRED)
+set(COOPREF_SLANGC ${PROJECT_SOURCE_DIR}/build/tools/slangtorch/bin/slangc
+  CACHE FILEPATH "Slang's compiler, which ./dev test installs here")
+
+coopref_test(api coopmat_test.cpp cutlass_test.cpp gemm_test.cpp slang_test.cpp sycl_wmma_test.cpp
+  LIBRARIES Eigen3::Eigen reproc++)
+add_dependencies(api_tests coopref)
+set_source_files_properties(slang_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "COOPREF_SLANGC=\"${COOPREF_SLANGC}\";COOPREF_COMMAND=\"$<TARGET_FILE:coopref>\"")
+target_include_directories(api_tests SYSTEM PRIVATE
+  ${CUTLASS_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR}/cccl)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # Clang gives up before the last error
+  add_test(NAME api_compile_errors COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors.sh
+    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+endif()
