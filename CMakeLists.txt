@@ -1,8 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
 project(coopref VERSION 0.1.0 LANGUAGES CXX)
 
-option(COOPREF_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
 option(COOPREF_SANITIZE "Build with ASan and UBSan" OFF)
+option(COOPREF_SPIRV "Build coopref::spirv, which needs glslang and SPIRV-Tools" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(COOPREF_COMMAND "Build the command, which needs Vulkan's and CUDA's headers"
+  ${PROJECT_IS_TOP_LEVEL} COOPREF_SPIRV OFF)
+cmake_dependent_option(COOPREF_PYTHON "Build the Python package"
+  ${PROJECT_IS_TOP_LEVEL} "COOPREF_COMMAND;NOT COOPREF_SANITIZE" OFF)
+cmake_dependent_option(COOPREF_TESTS "Build the tests and benchmarks"
+  ${PROJECT_IS_TOP_LEVEL} COOPREF_COMMAND OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,9 +33,17 @@ endif()
 include(cmake/embed.cmake)
 
 add_subdirectory(emulator)
-add_subdirectory(device_runners)
-add_subdirectory(conformance)
-add_subdirectory(cli)
+if(COOPREF_COMMAND)
+  add_subdirectory(device_runners)
+  add_subdirectory(conformance)
+  add_subdirectory(cli)
+endif()
+if(COOPREF_PYTHON)
+  add_subdirectory(python)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 if(COOPREF_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -9,9 +9,13 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 add_library(coopref_emulator STATIC)
 add_library(coopref::emulator ALIAS coopref_emulator)
-target_include_directories(coopref_emulator
-  PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
-target_link_libraries(coopref_emulator PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_features(coopref_emulator PUBLIC cxx_std_20)
+# Only include/ is installed, and nothing in it needs fmt or JSON.
+target_include_directories(coopref_emulator PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(coopref_emulator
+  PUBLIC $<BUILD_INTERFACE:fmt::fmt> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  PRIVATE fmt::fmt)
 
 add_subdirectory(support)
 add_subdirectory(numeric)
@@ -20,11 +24,14 @@ add_subdirectory(explain)
 add_subdirectory(matrix)
 add_subdirectory(api)
 add_subdirectory(program)
-add_subdirectory(spirv)
+if(COOPREF_SPIRV)
+  add_subdirectory(spirv)
+endif()
 
 file(GLOB profiles CONFIGURE_DEPENDS profiles/data/*.json)
 coopref_embed(coopref_emulator builtin_profiles ${profiles})
 
 if(COOPREF_SANITIZE)
-  target_precompile_headers(coopref_emulator PUBLIC ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  target_precompile_headers(coopref_emulator PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cmake/precompiled.h>)
 endif()

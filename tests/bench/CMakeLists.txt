@@ -8,3 +8,14 @@ target_compile_definitions(coopref_bench PRIVATE COOPREF_EXAMPLES_DIR="${PROJECT
 # The baseline gets every advantage. coopref itself chooses its instructions at run time.
 set_source_files_properties(eigen.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-w"
   SKIP_PRECOMPILE_HEADERS ON)
+
+if(COOPREF_PYTHON)
+  find_package(Python REQUIRED)
+  find_package(reproc++ REQUIRED)
+  target_link_libraries(coopref_bench PRIVATE reproc++)
+  add_dependencies(coopref_bench coopref_python)
+  set_source_files_properties(python.cpp PROPERTIES COMPILE_DEFINITIONS
+    "COOPREF_PYTHON_COMMAND=\"${Python_EXECUTABLE}\";COOPREF_PYTHON_DIR=\"${PROJECT_BINARY_DIR}/python\"")
+else()
+  set_source_files_properties(python.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()

@@ -1,7 +1,7 @@
 """Compares `coopref gemm` with the MMA-Sim package, in bits and in speed.
 
-    pip install mmasim numpy
-    python tests/numeric/compare_mmasim.py build/bin/coopref
+pip install mmasim numpy
+python tests/numeric/compare_mmasim.py build/bin/coopref
 """
 
 import subprocess
@@ -16,8 +16,17 @@ from mmasim.nv_ptx.sim import MMA, WGMMA, MMABlockScale, TCGen05MMA
 
 TILES = 96
 FIELDS = {  # exponent and fraction bits
-    "f32": (8, 23), "tf32": (8, 23), "f16": (5, 10), "bf16": (8, 7), "e4m3": (4, 3), "e5m2": (5, 2),
-    "e4m3fnuz": (4, 3), "e5m2fnuz": (5, 2), "e3m2": (3, 2), "e2m3": (2, 3), "e2m1": (2, 1),
+    "f32": (8, 23),
+    "tf32": (8, 23),
+    "f16": (5, 10),
+    "bf16": (8, 7),
+    "e4m3": (4, 3),
+    "e5m2": (5, 2),
+    "e4m3fnuz": (4, 3),
+    "e5m2fnuz": (5, 2),
+    "e3m2": (3, 2),
+    "e2m3": (2, 3),
+    "e2m1": (2, 1),
 }
 
 
@@ -102,23 +111,28 @@ def operand(op, bits, name, k_axis):
 def compare(coopref, folder, profile, types, scaling, op):
     random = np.random.default_rng(1)
     shapes = (op.m, op.k), (op.k, op.n), (op.m, op.n)
-    arrays = [hard_bits(random, name, *shape) for name, shape in zip(types, shapes)]
+    arrays = [hard_bits(random, name, *shape) for name, shape in zip(types, shapes, strict=True)]
     dtypes = [op.a_type, op.b_type, op.c_type]
     flags = ["--profile", profile, "--types", ",".join(types), "--instruction-k", str(op.k)]
     files = [f"{folder}/{name}.npy" for name in ("a", "b", "c", "a_scales", "b_scales", "d")]
     if scaling:
         blocks = op.k // op.block_size
-        arrays += [scale_bits(random, scaling, op.m, blocks), scale_bits(random, scaling, blocks, op.n)]
+        arrays += [
+            scale_bits(random, scaling, op.m, blocks),
+            scale_bits(random, scaling, blocks, op.n),
+        ]
         dtypes += [op.s_type, op.s_type]
         flags += ["--scaling", scaling, "--a-scales", files[3], "--b-scales", files[4]]
-    for file, array in zip(files, arrays):
+    for file, array in zip(files, arrays, strict=False):
         np.save(file, array)
     command = [coopref, "gemm", *files[:3], "-o", files[5], *flags]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     ours = np.load(files[5])
 
     arrays[:2] = operand(op, arrays[0], types[0], 2), operand(op, arrays[1], types[1], 1)
-    tiles = [op(*(tensor(x[i], t) for x, t in zip(arrays, dtypes))) for i in range(TILES)]
+    tiles = [
+        op(*(tensor(x[i], t) for x, t in zip(arrays, dtypes, strict=True))) for i in range(TILES)
+    ]
     theirs = torch.stack(tiles).numpy()
     both_nan = np.isnan(theirs) & np.isnan(ours.view(theirs.dtype))
     differ = (theirs.view(ours.dtype) != ours) & ~both_nan
@@ -145,5 +159,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for form in forms():
             compare(sys.argv[1], scratch, *form)
-    for instruction in MMA("Hopper", "m16n8k16.f32.f16.f16.f32"), WGMMA("Hopper", "m64n256k16.f32.f16.f16"):
-        print(f"MMA-Sim {instruction.shape_and_type}: {rate(instruction):.1e} multiply-adds a second")
+    for instruction in (
+        MMA("Hopper", "m16n8k16.f32.f16.f16.f32"),
+        WGMMA("Hopper", "m64n256k16.f32.f16.f16"),
+    ):
+        print(
+            f"MMA-Sim {instruction.shape_and_type}: {rate(instruction):.1e} multiply-adds a second"
+        )

@@ -1,0 +1,23 @@
+# find_package(coopref) defines coopref::emulator. COMPONENTS spirv adds coopref::spirv.
+include(CMakeFindDependencyMacro)
+
+find_dependency(fmt)
+find_dependency(hwy)
+find_dependency(TBB)
+include(${CMAKE_CURRENT_LIST_DIR}/coopref-emulator.cmake)
+
+foreach(coopref_part IN LISTS coopref_FIND_COMPONENTS)
+  if(NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/coopref-${coopref_part}.cmake)
+    if(coopref_FIND_REQUIRED_${coopref_part})
+      set(coopref_FOUND FALSE)
+      set(coopref_NOT_FOUND_MESSAGE "this coopref has no component ${coopref_part}")
+    endif()
+    continue()
+  endif()
+  if(coopref_part STREQUAL "spirv")
+    find_dependency(SPIRV-Tools)
+    find_dependency(glslang)
+    include(${CMAKE_CURRENT_LIST_DIR}/coopref-spirv.cmake)
+  endif()
+  set(coopref_${coopref_part}_FOUND TRUE)
+endforeach()

@@ -1,0 +1,32 @@
+# `cmake --install` gives the headers, the libraries, their CMake package and the command.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/coopref)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+foreach(part emulator spirv)
+  if(TARGET coopref_${part})
+    set_target_properties(coopref_${part} PROPERTIES EXPORT_NAME ${part})
+    install(TARGETS coopref_${part} EXPORT coopref-${part}
+      INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(EXPORT coopref-${part} NAMESPACE coopref:: DESTINATION ${package_folder})
+  endif()
+endforeach()
+write_basic_package_version_file(coopref-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/coopref-config.cmake ${PROJECT_BINARY_DIR}/coopref-config-version.cmake
+  DESTINATION ${package_folder})
+
+if(NOT COOPREF_COMMAND)
+  return()
+endif()
+set_target_properties(coopref PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+install(TARGETS coopref)
+
+# The bundle: the command and the libraries that it links, apart from the C library's own.
+set(bundle COMPONENT bundle EXCLUDE_FROM_ALL)
+install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()" ${bundle})
+install(TARGETS coopref RUNTIME_DEPENDENCY_SET linked ${bundle})
+install(RUNTIME_DEPENDENCY_SET linked PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so"
+  DESTINATION lib ${bundle})
+install(FILES LICENSE DESTINATION . ${bundle})

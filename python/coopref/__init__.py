@@ -1,0 +1,23 @@
+"""What a GPU's cooperative matrices compute, to the bit, on a CPU."""
+
+from coopref import testing
+from coopref._core import Error, InvalidInput, UndefinedBehavior, Unsupported
+from coopref._gemm import GemmOptions, gemm
+from coopref._shader import ShaderOptions, run_shader
+from coopref._tensor import TensorLayout, TensorView, load_tensor, store_tensor
+
+__all__ = [
+    "Error",
+    "GemmOptions",
+    "InvalidInput",
+    "ShaderOptions",
+    "TensorLayout",
+    "TensorView",
+    "UndefinedBehavior",
+    "Unsupported",
+    "gemm",
+    "load_tensor",
+    "run_shader",
+    "store_tensor",
+    "testing",
+]

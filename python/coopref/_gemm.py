@@ -1,0 +1,56 @@
+"""Whole products."""
+
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coopref import _core
+from coopref._arguments import Array, as_numpy, configure, from_host, to_host
+
+
+class GemmOptions(TypedDict, total=False):
+    """Each means what the flag of `coopref gemm` means."""
+
+    types: str | None
+    path: str | None
+    instruction_k: int | None
+    split_k_size: int | None
+    promote_every: int | None
+    scaling: str | None
+    a_scales: Array | None
+    b_scales: Array | None
+    threads: int
+
+
+def gemm(
+    a: Array,
+    b: Array,
+    c: Array | None = None,
+    *,
+    profile: str,
+    result_type: str | None = None,
+    **options: Unpack[GemmOptions],
+) -> NDArray[Any]:
+    """Returns a @ b + c with the bits of the profile's matrix unit.
+
+    Each array is a matrix or a batch of them. Their dtypes give the types, unless `types` does, as
+    in "tf32,tf32,f32"; unsigned arrays are then raw bits. Without `c` or `types` the accumulator is
+    f32, f64 or s32. A `result_type`, such as "bf16", rounds the result.
+    """
+    if not isinstance(result_type, str | None):
+        raise _core.InvalidInput(f"result_type is a name such as 'bf16', not {result_type!r}")
+    return from_host(_core.gemm(*problem(a, b, c, profile, options), result_type))
+
+
+def problem(
+    a: Array, b: Array, c: Array | None, profile: str | None, options: GemmOptions
+) -> tuple[_core.GemmConfig, _core.HostMatrix, _core.HostMatrix, _core.HostMatrix | None]:
+    fields: dict[str, Any] = {"profile": profile, **options}
+    for name in ("a_scales", "b_scales"):
+        if fields.get(name) is not None:
+            scales = as_numpy(name, fields[name])
+            fields[name] = to_host(name, scales.view(np.uint8) if scales.itemsize == 1 else scales)
+    config = _core.GemmConfig()
+    configure(config, fields, {"profile", *GemmOptions.__annotations__})
+    return config, to_host("a", a), to_host("b", b), None if c is None else to_host("c", c)

@@ -1,0 +1,94 @@
+"""Running a Vulkan compute shader on the CPU."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+from numpy.typing import NDArray
+
+from coopref import _core
+from coopref._arguments import Array, as_numpy, bytes_of, configure
+from coopref._core import InvalidInput
+
+type Value = bool | int | float | str
+
+
+class ShaderOptions(TypedDict, total=False):
+    """Each means what the flag of `coopref exec` means; `allowed` is `--allow`."""
+
+    entry_point: str
+    subgroup_size: int
+    local_size: tuple[int, int, int]
+    allowed: Sequence[str]
+    checks: bool
+    robust: bool
+    threads: int
+
+
+def run_shader[Binding: int | tuple[int, int]](
+    shader: str | os.PathLike[str] | bytes,
+    buffers: Mapping[Binding, Array],
+    *,
+    profile: str,
+    groups: Sequence[int] = (1,),
+    constants: Mapping[Any, Value] | None = None,
+    push: Mapping[str, Value] | bytes = b"",
+    defines: Sequence[str] = (),
+    include_folders: Sequence[str | os.PathLike[str]] = (),
+    **options: Unpack[ShaderOptions],
+) -> dict[Binding, NDArray[Any]]:
+    """Runs a GLSL or SPIR-V file, or the bytes of a module, and returns copies of its buffers.
+
+    A buffer's key is its binding, or (set, binding). Specialization `constants` go by name or id,
+    and `push` constants by name or as bytes. Raises UndefinedBehavior if the shader breaks a rule.
+    """
+    if not 1 <= len(groups) <= 3:
+        raise InvalidInput(f"groups must have 1 to 3 counts, not {groups!r}")
+    fields = {
+        "profile": profile,
+        "groups": (*groups, 1, 1)[:3],
+        "constants": _texts(constants or {}),
+    }
+    if isinstance(push, bytes):
+        fields["push_bytes"] = list(push)
+    else:
+        fields["push_values"] = _texts(push)
+    dispatch = _core.Dispatch()
+    configure(dispatch, fields, fields)
+    configure(dispatch, options, ShaderOptions.__annotations__)
+
+    arrays = {key: as_numpy(f"buffers[{key}]", array) for key, array in buffers.items()}
+    for key, array in arrays.items():
+        match key if isinstance(key, tuple) else (0, key):
+            case (int(set_number), int(binding)) if 0 <= set_number | binding < 2**32:
+                dispatch.bind(set_number, binding, bytes_of(f"buffers[{key}]", array))
+            case _:
+                raise InvalidInput(f"buffers: {key!r} is neither a binding nor (set, binding)")
+
+    result = _core.run_shader(_words(shader, defines, include_folders), dispatch)
+    for text in [*result.warnings, *(f"inexact: {text}" for text in result.inexact)]:
+        warnings.warn(text, stacklevel=2)
+    return {
+        key: result.take_bytes(index).view(array.dtype).reshape(array.shape)
+        for index, (key, array) in enumerate(arrays.items())
+    }
+
+
+def _texts(values: Mapping[Any, Value]) -> dict[str, str]:
+    return {
+        str(name): str(x).lower() if isinstance(x, bool) else str(x) for name, x in values.items()
+    }
+
+
+def _words(
+    shader: str | os.PathLike[str] | bytes,
+    defines: Sequence[str],
+    include_folders: Sequence[str | os.PathLike[str]],
+) -> list[int]:
+    if not isinstance(shader, bytes):
+        folders = [os.fspath(folder) for folder in include_folders]
+        return _core.load_shader(os.fspath(shader), defines, folders)
+    if len(shader) % 4 != 0:
+        raise InvalidInput(f"shader has {len(shader)} bytes, which are no SPIR-V module")
+    return memoryview(shader).cast("I").tolist()

@@ -1,0 +1,56 @@
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import coopref
+
+ROOT = Path(__file__).parents[2]
+RACY = ROOT / "examples/missing_barrier.comp"
+NUMBERS = np.arange(64, dtype=np.uint32)
+
+
+@pytest.mark.parametrize("push", [{"N": 128, "K": 256}, struct.pack("2I", 128, 256)])
+def test_a_tiled_gemm_gives_the_bits_of_cublas(push):
+    folder = ROOT / "tests/recordings/gemm/f16_128_128_256"
+    a, b, expected = (np.load(folder / f"{name}.npy") for name in ("A", "B", "D_plain"))
+    d = np.zeros_like(expected)
+    buffers = coopref.run_shader(
+        ROOT / "examples/tiled_gemm.comp",
+        {0: a, (0, 1): b, 2: d},
+        profile="sm90-vulkan",
+        groups=(2, 2),
+        constants={"TILES": 4},
+        push=push,
+    )
+    np.testing.assert_array_equal(buffers[2], expected)
+    assert not d.any()
+
+
+def test_undefined_behaviour_raises_unless_it_is_allowed():
+    with pytest.raises(coopref.UndefinedBehavior, match=r"^data-race"):
+        coopref.run_shader(RACY, {0: NUMBERS}, profile="sm90-vulkan")
+    coopref.run_shader(RACY, {0: NUMBERS}, profile="sm90-vulkan", checks=False)
+    with pytest.warns(UserWarning, match="77"):
+        mended = coopref.run_shader(
+            RACY, {0: NUMBERS}, profile="sm90-vulkan", defines=["MENDED"], constants={77: True}
+        )
+    np.testing.assert_array_equal(mended[0], NUMBERS[::-1])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"shader": b"abc"}, "^shader has 3 bytes"),
+        ({"shader": bytes(32)}, "invalid SPIR-V"),
+        ({"buffers": {"a": NUMBERS}}, "^buffers: 'a'"),
+        ({"buffers": {0: "text"}}, r"^buffers\[0\] is a str"),
+        ({"groups": (1, -1)}, "^groups"),
+        ({"groups": (1, 1, 1, 1)}, "^groups"),
+        ({"profile": "hopper"}, "^profile"),
+    ],
+)
+def test_names_the_argument_that_is_wrong(change, message):
+    with pytest.raises(coopref.InvalidInput, match=message):
+        coopref.run_shader(**{"shader": RACY, "buffers": {0: NUMBERS}, "profile": "exact"} | change)
