@@ -44,8 +44,8 @@ struct HostMatrix {
     bytes.assign(first, first + all.size_bytes());
   }
   template <core::Contiguous Range>
-  HostMatrix(const Range& elements, std::size_t rows, std::size_t columns)
-      : HostMatrix(elements, {rows, columns}) {}
+  HostMatrix(const Range& elements, std::integral auto rows, std::integral auto columns)
+      : HostMatrix(elements, {static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)}) {}
 
   /// From an Eigen matrix, map or expression, in either order.
   template <core::EigenLike Matrix>

@@ -16,3 +16,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # Clang gives up before the last error
   add_test(NAME api_compile_errors COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors.sh
     ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 endif()
+
+if(COOPREF_SANITIZE)
+  # These search every profile, or shrink, which takes minutes without optimisation.
+  set_property(TEST api APPEND PROPERTY ENVIRONMENT
+    GTEST_FILTER=-Matchers.Notice*:Matchers.NameThe*:Generators.*)
+endif()
