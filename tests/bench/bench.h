@@ -21,7 +21,7 @@ enum class Clock {
 /// Seconds that the fastest of several runs takes.
 double best_time(const std::function<void()>& work, int runs = 5, Clock clock = Clock::thread);
 
-/// Seconds that Eigen takes for a 1024 x 1024 x 1024 f32 product on one thread.
+/// Seconds that Eigen takes for one 1024 x 1024 x 1024 f32 product on one thread.
 double eigen_time();
 
 struct Target {

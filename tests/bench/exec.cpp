@@ -45,7 +45,7 @@ double executor_time(const Dispatch& dispatch, Clock clock = Clock::thread) {
 }
 
 /// It runs on a thread of its own, so this is the CPU time of the process.
-std::optional<double> lavapipe_time(const Dispatch& dispatch) {
+std::optional<double> lavapipe_time(const Dispatch& dispatch) try {
   setenv("LP_NUM_THREADS", "1", 1);
   setenv("VK_LOADER_DRIVERS_SELECT", "lvp*", 1);
   const auto runner = open_runner({.device = {Api::vulkan}});
@@ -75,6 +75,8 @@ std::optional<double> lavapipe_time(const Dispatch& dispatch) {
     best = std::min(best, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   }
   return best;
+} catch (const Unsupported&) {
+  return std::nullopt;
 }
 
 void against_lavapipe() {

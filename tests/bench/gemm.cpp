@@ -138,11 +138,19 @@ std::string rate(double seconds, double size = 1024) {
 }
 
 void forms() {
-  report("Eigen f32", 1, {}, rate(eigen_time()));
+  double fastest_eigen = HUGE_VAL;
   for (const Subject& subject : subjects) {
-    const double time = Problem(subject, 1024).time();
-    report(subject.name(), time / eigen_time(), {.at_most = subject.limit}, rate(time));
+    // They take turns, so that a machine whose speed drifts treats both alike.
+    const Problem problem(subject, 1024);
+    double time = HUGE_VAL, eigen = HUGE_VAL;
+    for (int run = 0; run < 7; ++run) {
+      eigen = std::min(eigen, eigen_time());
+      time = std::min(time, problem.time(1, 1));
+    }
+    report(subject.name(), time / eigen, {.at_most = subject.limit}, rate(time));
+    fastest_eigen = std::min(fastest_eigen, eigen);
   }
+  report("Eigen f32", 1, {}, rate(fastest_eigen));
 }
 
 void specials() {

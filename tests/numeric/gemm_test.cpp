@@ -38,11 +38,11 @@ Gemm gemm_of(MulAddTypes types, Shape shape, const MulAddInputs& inputs) {
 }
 
 TEST(Gemm, ResultsAcrossTasksAreTheReferencesOnAnyNumberOfThreads) {
-  const Shape shape = sanitized ? Shape{517, 3, 2} : Shape{517, 523, 19};
+  const Shape shape = sanitized ? Shape{1029, 3, 2} : Shape{1029, 523, 19};
   const MulAddInputs inputs = hard_inputs(halves, shape, Hardship::specials, 1);
   const Bytes d = gemm_of(halves, shape, inputs).compute(hopper, {.threads = 1});
   EXPECT_TRUE(same_bits(f32, gemm_of(halves, shape, inputs).compute(hopper, {.threads = 2}), d));
-  for (std::size_t i = 0; i < shape.m * shape.n; i += 47) {
+  for (std::size_t i = 0; i < shape.m * shape.n; i += 97) {
     reference::Dot dot{.types = halves, .c = element(f32, inputs.c, i)};
     for (std::size_t k = 0; k < shape.k; ++k) {
       dot.a.push_back(element(f16, inputs.a, i / shape.n * shape.k + k));

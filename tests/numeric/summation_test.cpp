@@ -152,7 +152,7 @@ TEST(Summation, EveryRuleAgreesWithItsReferenceOnHardInputs) {
 
 TEST(Summation, LongSumsCrossTheKernelsChunks) {
   for (const Subject& subject : subjects()) {
-    const Shape shape = sanitized ? Shape{1, 1, 131} : Shape{5, 9, 301};
+    const Shape shape = sanitized ? Shape{1, 1, 259} : Shape{5, 9, 301};
     const Trial trial(subject, shape, hard_inputs(subject.types, shape, Hardship::near_one, 1), 1);
     EXPECT_TRUE(trial.agrees_on_every_target());
   }

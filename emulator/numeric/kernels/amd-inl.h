@@ -38,7 +38,7 @@ class Cdna3Kernel : public Kernel<double> {
   }
 
   HWY_INLINE void step(const Band<double>& band, Doubles* c) const {
-    PartialSum products[band_tiles];
+    PartialSum products[band_tiles<double>];
     for (int i = 0; i < band.size(); ++i) products[i] = sum_of_products(band[i]);
     for (int i = 0; i < band.size(); ++i) c[i] = add(products[i], c[i]);
     for (int i = 0; i < band.size(); ++i)
@@ -211,8 +211,8 @@ class Rdna4Kernel : public RdnaKernel<double> {
   HWY_INLINE void step(const Band<double>& block_band, Doubles* c) const {
     for (const int first : steps_) {
       const Band<double> band = block_band.from(first);
-      PartialSum low[band_tiles], high[band_tiles];
-      Doubles sums[band_tiles];
+      PartialSum low[band_tiles<double>], high[band_tiles<double>];
+      Doubles sums[band_tiles<double>];
       for (int i = 0; i < band.size(); ++i) {
         low[i] = group_sum(band[i]);
         high[i] = group_sum(band[i].from(Group));

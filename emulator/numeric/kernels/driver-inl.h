@@ -121,7 +121,7 @@ template <class K, class T>
 HWY_NOINLINE void sweep(K& HWY_RESTRICT kernel, std::span<Rows<T>> rows,
                         std::span<Columns<T>> columns, int depth, typename K::State* states) {
   for (std::size_t j = 0; j < columns.size(); ++j) {
-    typename K::State c[band_tiles];
+    typename K::State c[band_tiles<T>];
     for (std::size_t i = 0; i < rows.size(); ++i) c[i] = states[i * columns.size() + j];
     for (Band<T> band{rows, columns[j], 0}; band.first < depth; band.first += kernel.block) {
       if constexpr (requires { kernel.step(band, c); }) {
@@ -152,29 +152,32 @@ HWY_INLINE void prepare(K& kernel, const Product& product, std::span<Operands> t
 
 /// Computes D, unless the kernel gives up: then D is untouched, and the answer is false.
 ///
-/// A band of A stays in the first-level cache, while all of a chunk of B streams past it.
+/// A band of A stays in the caches, while all of a chunk of B streams past it.
 template <class K>
 bool run(K&& kernel, const Product& product, Workspace& workspace) {
   using T = K::Lane;
   const int down = tiles_for(product.m, tile_rows), across = tiles_for(product.n, lanes<T>);
-  const auto rows = workspace.rows.hold<Rows<T>>(band_tiles);
+  const auto rows = workspace.rows.hold<Rows<T>>(band_tiles<T>);
   const auto columns = workspace.columns.hold<Columns<T>>(across);
   const auto results = workspace.results.hold<TileOf<T>>(down * across);
-  const auto states = workspace.states.hold<typename K::State>(down * across);
+  // Most kernels carry only the results themselves.
+  Scratch& carried =
+      std::is_same_v<typename K::State, TileOf<T>> ? workspace.results : workspace.states;
+  const auto states = carried.hold<typename K::State>(down * across);
 
   read_c<T>(product, kernel.c_intake, results.data());
   for (int i = 0; i < down * across; ++i) states[i] = kernel.start(results[i]);
 
-  const std::size_t chunk_depth = max_depth - max_depth % kernel.block;
+  const std::size_t chunk_depth = max_depth<T> - max_depth<T> % kernel.block;
   for (std::size_t first = 0; first < product.k; first += chunk_depth) {
     const Product chunk = product.terms(first, chunk_depth);
     const int depth = tiles_for(chunk.k, kernel.block) * kernel.block;
     read_b<T>(chunk, kernel.b_intake, depth, columns);
     prepare(kernel, chunk, columns, depth);
-    for (int i = 0; i < down && !kernel.gave_up; i += band_tiles) {
-      const Product part = chunk.results(i * tile_rows, 0, band_tiles * tile_rows, chunk.n);
+    for (int i = 0; i < down && !kernel.gave_up; i += band_tiles<T>) {
+      const Product part = chunk.results(i * tile_rows, 0, band_tiles<T> * tile_rows, chunk.n);
       const auto band = rows.first(tiles_for(part.m, tile_rows));
-      prefetch_a(chunk, (i + band_tiles) * tile_rows, band_tiles * tile_rows);
+      prefetch_a(chunk, (i + band_tiles<T>)*tile_rows, band_tiles<T> * tile_rows);
       read_a<T>(part, kernel.a_intake, depth, kernel.padding, band);
       prepare(kernel, part, band, depth);
       sweep(kernel, band, columns, depth, &states[i * across]);

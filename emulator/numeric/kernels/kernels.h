@@ -10,7 +10,7 @@ namespace coopref {
 
 /// The most results that one call takes. Operands are decoded once for each call, which a larger
 /// one spreads over more work, until what is decoded no longer stays in the caches.
-inline constexpr std::size_t kernel_rows = 512;
+inline constexpr std::size_t kernel_rows = 1024;
 inline constexpr std::size_t kernel_columns = 512;
 
 /// Needs the default floating-point environment.

@@ -144,7 +144,7 @@ struct WidenedKernel : Aligned {
   }
 
   HWY_INLINE void step(const Band<T>& band, TileOf<T>* c) {
-    TileOf<T> sums[band_tiles];
+    TileOf<T> sums[band_tiles<T>];
     for (TileOf<T>& sum : sums) sum = all(T{0});
     for (const int first : {0, 2}) Aligned::template step<Pairs::alternate>(band.from(first), sums);
     for (int i = 0; i < band.size(); ++i) c[i] = this->add(sums[i], c[i]);

@@ -176,7 +176,7 @@ class FastAlignedKernel : public Kernel<float> {
   /// Each stage is a long chain of dependent instructions, which those of other tiles fill.
   template <Pairs Taken = Pairs::all>
   HWY_INLINE void step(const Band<float>& band, Floats* c) {
-    Ints top[band_tiles], counts[band_tiles];
+    Ints top[band_tiles<float>], counts[band_tiles<float>];
     const int size = band.size();
     if (HWY_UNLIKELY(special_)) {
       for (int i = 0; i < size; ++i) {
@@ -265,7 +265,8 @@ class FastAlignedKernel : public Kernel<float> {
       sum =
           negate_if_negative(sum, as<std::int32_t>(and_not(shift_right<24>(magnitude), magnitude)));
     }
-    return Length < 16 ? to_float(sum) : to_float(sum) & as<float>(all(result_mask_));
+    if (Length < 16 || result_mask_ == -1) return to_float(sum);
+    return to_float(sum) & as<float>(all(result_mask_));
   }
 
   int floor_;

@@ -16,8 +16,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace coopref::HWY_NAMESPACE {
 
-/// The longest chunk of K: a Columns must stay in the first-level cache.
-inline constexpr int max_depth = 128;
+/// The longest chunk of K. Longer ones spare the results trips to memory, until a band of A no
+/// longer stays in the caches.
+template <class T>
+inline constexpr int max_depth = 1024 / sizeof(T);
 
 // Beside each value x is its power, 2^e(x), where e(x) is the exponent that its format stores. A
 // zero has power 0, and an infinity or a NaN has power -0. A kernel that wants something else there
@@ -26,16 +28,16 @@ inline constexpr int max_depth = 128;
 /// The rows of A that meet in one tile.
 template <class T>
 struct alignas(64) Rows {
-  T value[tile_rows][max_depth];
-  T power[tile_rows][max_depth];
+  T value[tile_rows][max_depth<T>];
+  T power[tile_rows][max_depth<T>];
   char stagger[64];  // keeps neighbours out of the same cache sets
 };
 
 /// The columns of B that meet in one tile.
 template <class T>
 struct Columns {
-  Vector<T> value[max_depth];
-  Vector<T> power[max_depth];
+  Vector<T> value[max_depth<T>];
+  Vector<T> power[max_depth<T>];
   char stagger[64];
 };
 
@@ -66,8 +68,8 @@ class Terms {
 
  private:
   static HWY_INLINE TileOf<T> column_at(const T* top) {
-    return tile(broadcast(top[0]), broadcast(top[max_depth]), broadcast(top[2 * max_depth]),
-                broadcast(top[3 * max_depth]));
+    return tile(broadcast(top[0]), broadcast(top[max_depth<T>]), broadcast(top[2 * max_depth<T>]),
+                broadcast(top[3 * max_depth<T>]));
   }
   static HWY_INLINE TileOf<T> row_of(Vector<T> row) { return tile(row, row, row, row); }
 
@@ -76,7 +78,8 @@ class Terms {
 };
 
 /// A block waits for the one before it, so tiles that lie below each other take turns.
-inline constexpr int band_tiles = 8;
+template <class T>
+inline constexpr int band_tiles = 64 / sizeof(T);
 
 /// The operands of up to `band_tiles` such tiles, from some k on.
 template <class T>
@@ -177,7 +180,7 @@ HWY_NOINLINE void read_a(const Product& product, const Intake& intake, int depth
     const Reader<T> reader(type, product.a, product.m, product.k, intake);
     for (int row = 0; Rows<T>& rows : tiles) {
       for (int k = 0; k < depth; k += lanes<T>)
-        reader.store(reader.values(row, k), rows.value[0] + k, rows.power[0] + k, max_depth);
+        reader.store(reader.values(row, k), rows.value[0] + k, rows.power[0] + k, max_depth<T>);
       row += tile_rows;
     }
   });
