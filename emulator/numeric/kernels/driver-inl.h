@@ -11,7 +11,6 @@
 #include <span>
 
 #include <hwy/aligned_allocator.h>
-#include <hwy/cache_control.h>
 
 #include "emulator/numeric/kernels/operands-inl.h"
 
@@ -96,24 +95,23 @@ HWY_NOINLINE void write_edge(Type type, const std::optional<Bits>& nan, const Ti
 template <class T>
 HWY_NOINLINE void write_d(const Product& product, const std::optional<Bits>& nan,
                           const TileOf<T>* tiles) {
-  specialize<T>(product.d_type.value_or(product.types.accumulator),
-                [=, &product, &nan](auto type) HWY_ATTR {
-                  const Encoder<T> encode(type, nan);
-                  const Strided<std::uint8_t> d{product.d.data, product.d.columns, size_of(type)};
-                  const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
-                  const TileOf<T>* next = tiles;
-                  for (int row = 0; row < m; row += tile_rows) {
-                    for (int column = 0; column < n; column += lanes<T>, ++next) {
-                      if (HWY_UNLIKELY(row + tile_rows > m || column + lanes<T> > n)) {
-                        write_edge<T>(type, nan, *next, d.from(row, column), m - row, n - column);
-                        continue;
-                      }
-                      HWY_UNROLL(4)
-                      for (int i = 0; i < tile_rows; ++i)
-                        encode(next->row[i], d.at(row + i, column));
-                    }
-                  }
-                });
+  const Type result = product.d_type.value_or(product.types.accumulator);
+  specialize<T>(result, [=, &product, &nan](auto type) HWY_ATTR {
+    const Encoder<T> encode(type, nan);
+    const Strided<std::uint8_t> d{product.d.data, product.d.columns, size_of(type)};
+    const int m = static_cast<int>(product.m), n = static_cast<int>(product.n);
+    const TileOf<T>* next = tiles;
+    for (int row = 0; row < m; row += tile_rows) {
+      for (int column = 0; column < n; column += lanes<T>, ++next) {
+        if (HWY_UNLIKELY(row + tile_rows > m || column + lanes<T> > n)) {
+          write_edge<T>(type, nan, *next, d.from(row, column), m - row, n - column);
+          continue;
+        }
+        HWY_UNROLL(4)
+        for (int i = 0; i < tile_rows; ++i) encode(next->row[i], d.at(row + i, column));
+      }
+    }
+  });
 }
 
 /// Takes some rows of tiles through a chunk of K. This is where the time goes.
@@ -134,13 +132,6 @@ HWY_NOINLINE void sweep(K& HWY_RESTRICT kernel, std::span<Rows<T>> rows,
   }
 }
 
-/// The parts of rows that a chunk takes are too short for the processor to foresee.
-inline void prefetch_a(const Product& chunk, std::size_t first, std::size_t count) {
-  for (std::size_t row = first; row < std::min(first + count, chunk.m); ++row) {
-    for (std::size_t k = 0; k < chunk.k; k += 64 / chunk.a.size) hwy::Prefetch(chunk.a.at(row, k));
-  }
-}
-
 /// Applies the scales to decoded operands, and then what the kernel needs.
 template <class K, class Operands>
 HWY_INLINE void prepare(K& kernel, const Product& product, std::span<Operands> tiles, int depth) {
@@ -156,6 +147,7 @@ HWY_INLINE void prepare(K& kernel, const Product& product, std::span<Operands> t
 template <class K>
 bool run(K&& kernel, const Product& product, Workspace& workspace) {
   using T = K::Lane;
+  constexpr std::size_t band_rows = band_tiles<T> * tile_rows;
   const int down = tiles_for(product.m, tile_rows), across = tiles_for(product.n, lanes<T>);
   const auto rows = workspace.rows.hold<Rows<T>>(band_tiles<T>);
   const auto columns = workspace.columns.hold<Columns<T>>(across);
@@ -174,13 +166,12 @@ bool run(K&& kernel, const Product& product, Workspace& workspace) {
     const int depth = tiles_for(chunk.k, kernel.block) * kernel.block;
     read_b<T>(chunk, kernel.b_intake, depth, columns);
     prepare(kernel, chunk, columns, depth);
-    for (int i = 0; i < down && !kernel.gave_up; i += band_tiles<T>) {
-      const Product part = chunk.results(i * tile_rows, 0, band_tiles<T> * tile_rows, chunk.n);
+    for (std::size_t row = 0; row < chunk.m && !kernel.gave_up; row += band_rows) {
+      const Product part = chunk.results(row, 0, band_rows, chunk.n);
       const auto band = rows.first(tiles_for(part.m, tile_rows));
-      prefetch_a(chunk, (i + band_tiles<T>)*tile_rows, band_tiles<T> * tile_rows);
       read_a<T>(part, kernel.a_intake, depth, kernel.padding, band);
       prepare(kernel, part, band, depth);
-      sweep(kernel, band, columns, depth, &states[i * across]);
+      sweep(kernel, band, columns, depth, &states[row / tile_rows * across]);
     }
     if (kernel.gave_up) return false;
   }

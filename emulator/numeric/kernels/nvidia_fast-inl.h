@@ -60,8 +60,8 @@ class TopExponents {
     for (int k = 0; k < depth; k += lanes<float>) {
       Words fields = broadcast(0U);
       HWY_UNROLL(4)
-      for (int i = 0; i < tile_rows; ++i) {
-        const auto power = hn::Load(tag, &rows.power[i][k]);
+      for (const float* row : rows.power) {
+        const auto power = hn::Load(tag, row + k);
         range.include(power);
         fields = hn::ShiftRight<8>(fields) | hn::ShiftLeft<1>(as<std::uint32_t>(power));
       }
@@ -217,9 +217,9 @@ class FastAlignedKernel : public Kernel<float> {
   /// In units of the last kept place.
   template <Pairs Taken>
   HWY_INLINE Ints cut_and_add(const Terms<float>& terms, const Floats& c, const Ints& top) {
-    Ints count = to_int(c * scale_for(top)), large = all(0);
+    const Floats scale = as<float>(all(scale_bits_) - as<std::uint32_t>(top));
+    Ints count = to_int(c * scale), large = all(0);
     for (int first = 0; first < Length; first += group) {
-      const Floats scale = scale_for(top);
       HWY_UNROLL(16)
       for (int i = first; i < first + group; ++i)
         count = count + to_int(terms.product(kth(Taken, i)) * scale);
@@ -227,14 +227,10 @@ class FastAlignedKernel : public Kernel<float> {
     }
     // A group moves the count by less than 2^31, so one that stays within 2^30 has not wrapped.
     if (Length >= 16 && HWY_UNLIKELY(any_negative(large))) {
-      const Floats rough = abs(rough_sum(terms, Length, Taken, c)) * scale_for(top);
+      const Floats rough = abs(rough_sum(terms, Length, Taken, c)) * scale;
       gave_up |= any((rough > all(0x1.FFp30F)) & is_finite(c));
     }
     return count;
-  }
-
-  HWY_INLINE Floats scale_for(const Ints& top) const {
-    return as<float>(all(scale_bits_) - as<std::uint32_t>(top));
   }
 
   HWY_INLINE Floats rounded(const Ints& count, const Ints& top, const Floats& c) const {
