@@ -1,7 +1,6 @@
 #include "cli/campaign_output.h"
 
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include "cli/device_arguments.h"
 #include "emulator/support/json.h"
@@ -13,119 +12,99 @@ std::string_view how(const std::string& feature, const Tally& tally) {
   return is_lowered(feature, tally.device.id.api) ? "lowered" : "native";
 }
 
-Json verdicts_json(std::span<const Tally> tallies) {
+Json verdicts_json(const VerdictCounts& counts) {
   Json json;
-  for (const Verdict verdict : all_of<Verdict>()) {
-    std::uint64_t count = 0;
-    for (const Tally& tally : tallies) count += tally.count(verdict);
-    json[name_of(verdict)] = count;
-  }
+  for (const Verdict verdict : all_of<Verdict>())
+    json[name_of(verdict)] = counts[static_cast<int>(verdict)];
   return json;
 }
 
-Json tally_json(const Tally& tally) {
-  Json features = Json::object();
-  for (const auto& [feature, cases] : tally.coverage.cases)
+Json tally_json(const Tally& tally, std::uint64_t seed) {
+  Json groups = Json::array(), features = Json::object();
+  for (const Group& group : tally.groups) {
+    groups.push_back({{"group", group.name},
+                      {"verdict", name_of(group.verdict)},
+                      {"known", group.known},
+                      {"cases", group.count}});
+  }
+  for (const auto& [feature, cases] : tally.features)
     features[feature] = {{"cases", cases}, {"support", how(feature, tally)}};
-  return {{"device", format_as(tally.device.id)},
-          {"name", tally.device.name},
-          {"driver", tally.device.driver},
-          {"profile", tally.profile.empty() ? Json() : Json(tally.profile)},
-          {"verdicts", verdicts_json({&tally, 1})},
+  const auto& [id, name, driver, profile] = tally.device;
+  return {{"device", format_as(id)},
+          {"name", name},
+          {"driver", driver},
+          {"profile", profile.empty() ? Json() : Json(profile)},
+          {"seed", seed},
+          {"verdicts", verdicts_json(tally.verdicts)},
+          {"groups", groups},
           {"profile_cases", tally.profile_cases},
           {"features", features},
-          {"feature_pairs", tally.coverage.pairs}};
+          {"feature_pairs", tally.pairs}};
+}
+
+void print_json(const std::vector<Summary>& campaigns, const SummaryStyle& style) {
+  std::uint64_t cases = 0;
+  VerdictCounts verdicts{};
+  Json findings = Json::array(), devices = Json::array();
+  for (const Summary& campaign : campaigns) {
+    cases += campaign.cases;
+    for (const Tally& tally : campaign.tallies) {
+      for (std::size_t i = 0; i < verdicts.size(); ++i) verdicts[i] += tally.verdicts[i];
+      devices.push_back(tally_json(tally, campaign.seed));
+      for (const Group& group : tally.groups) {
+        for (const Example& example : group.examples) {
+          const std::filesystem::path path = campaign.state.parent_path() / example.file_name;
+          findings.push_back({{"device", format_as(tally.device.id)},
+                              {"index", example.index},
+                              {"verdict", name_of(group.verdict)},
+                              {"group", group.name},
+                              {"known", group.known},
+                              {"detail", example.detail},
+                              {"case", path.string()},
+                              {"replay", replay_command(path, tally.device.id, style)}});
+        }
+      }
+    }
+  }
+  fmt::print("{}", pretty_json({{"cases", cases},
+                                {"verdicts", verdicts_json(verdicts)},
+                                {"findings", findings},
+                                {"devices", devices}}));
+}
+
+void print_tally(const Tally& tally, const std::filesystem::path& folder, bool with_coverage) {
+  std::vector<std::string> counts;
+  for (const Verdict verdict : all_of<Verdict>()) {
+    if (verdict == Verdict::pass || tally.count(verdict) > 0)
+      counts.push_back(fmt::format("{} {}", tally.count(verdict), verdict));
+  }
+  fmt::print("{}: {}\n", tally.device.id, fmt::join(counts, ", "));
+  for (const Group& group : tally.groups) {
+    fmt::print("  {:6}  {}\n", group.count, group.name);
+    if (!group.known && !group.examples.empty())
+      fmt::print("          {}\n", (folder / group.examples.front().file_name).string());
+  }
+  fmt::print("  {} portable and {} profile cases covered {} features and {} pairs of them\n",
+             tally.ran() - tally.profile_cases, tally.profile_cases, tally.features.size(),
+             tally.pairs.size());
+  for (const auto& [feature, cases] : tally.features) {
+    if (with_coverage) fmt::print("  {:8}  {:7}  {}\n", cases, how(feature, tally), feature);
+  }
 }
 
 }  // namespace
 
-CampaignPrinter::CampaignPrinter(const CampaignOptions& options, std::string replay_flags,
-                                 bool json)
-    : options_(options),
-      replay_flags_(std::move(replay_flags)),
-      json_(json),
-      terminal_(isatty(STDERR_FILENO)) {}
-
-void CampaignPrinter::opened(const Target& target) {
-  devices_.push_back(target.info().id);
-  fmt::print(json_ ? stderr : stdout, "{}\n", target.description());
-  std::fflush(stdout);
+std::string replay_command(const std::filesystem::path& path, const DeviceId& device,
+                           const SummaryStyle& style) {
+  return fmt::format("coopref run {} --device {}{}", shell_word(path), device, style.replay_flags);
 }
 
-void CampaignPrinter::progressed(const CampaignReport& report) {
-  using namespace std::chrono_literals;
-  constexpr int width = 30;
-  const auto now = Clock::now();
-  if (now - last_shown_ < (terminal_ ? 100ms : 30s)) return;  // a log gets a line now and then
-  last_shown_ = now;
-  const Device::Seconds elapsed = now - start_;
-  const auto cases = static_cast<double>(report.cases);
-  const double done = std::min(std::max(cases / static_cast<double>(options_.count),
-                                        options_.time ? elapsed / *options_.time : 0.0),
-                               1.0);
-  fmt::print(stderr, "{}[{:{}}] {:3.0f}%  {} cases, {:.0f}/s, {} findings{}", terminal_ ? "\r" : "",
-             std::string(static_cast<int>(done * width), '#'), width, 100 * done, report.cases,
-             cases / elapsed.count(), report.findings.size(), terminal_ ? "\x1b[K" : "\n");
-  bar_shown_ = terminal_;
-}
-
-void CampaignPrinter::clear_bar() {
-  if (std::exchange(bar_shown_, false)) fmt::print(stderr, "\r\x1b[K");
-}
-
-std::string CampaignPrinter::replay_command(const Finding& finding) const {
-  return fmt::format("coopref run {} --device {}{}", shell_word(finding.path),
-                     devices_[finding.target], replay_flags_);
-}
-
-void CampaignPrinter::found(const Finding& finding) {
-  if (finding.known) return;
-  clear_bar();
-  fmt::print(json_ ? stderr : stdout, "{} on {}, case {}: {}\n  replay: {}\n", finding.verdict,
-             devices_[finding.target], finding.index, finding.detail, replay_command(finding));
-  std::fflush(stdout);
-}
-
-void CampaignPrinter::print_json(const CampaignReport& report) const {
-  Json json = {{"seed", options_.seed},
-               {"cases", report.cases},
-               {"verdicts", verdicts_json(report.tallies)},
-               {"findings", Json::array()},
-               {"devices", Json::array()}};
-  for (const Finding& finding : report.findings) {
-    json["findings"].push_back({{"device", format_as(devices_[finding.target])},
-                                {"index", finding.index},
-                                {"verdict", name_of(finding.verdict)},
-                                {"known", finding.known},
-                                {"detail", finding.detail},
-                                {"case", finding.path.string()},
-                                {"replay", replay_command(finding)}});
-  }
-  for (const Tally& tally : report.tallies) json["devices"].push_back(tally_json(tally));
-  fmt::print("{}", pretty_json(json));
-}
-
-void CampaignPrinter::summarize(const CampaignReport& report, bool with_coverage) {
-  clear_bar();
-  if (json_) return print_json(report);
-  for (std::size_t target = 0; const Tally& tally : report.tallies) {
-    std::vector<std::string> counts;
-    for (const Verdict verdict : all_of<Verdict>()) {
-      const auto known = std::ranges::count_if(report.findings, [&](const Finding& finding) {
-        return finding.known && finding.target == target && finding.verdict == verdict;
-      });
-      if (verdict != Verdict::pass && tally.count(verdict) == 0) continue;
-      counts.push_back(fmt::format("{} {}{}", tally.count(verdict), verdict,
-                                   known ? fmt::format(" ({} known)", known) : ""));
-    }
-    fmt::print(
-        "{}: {}\n  {} portable and {} profile cases covered {} features and {} pairs of them\n",
-        tally.device.id, fmt::join(counts, ", "), tally.ran() - tally.profile_cases,
-        tally.profile_cases, tally.coverage.cases.size(), tally.coverage.pairs.size());
-    for (const auto& [feature, cases] : tally.coverage.cases) {
-      if (with_coverage) fmt::print("  {:8}  {:7}  {}\n", cases, how(feature, tally), feature);
-    }
-    ++target;
+void print_summaries(const std::vector<Summary>& campaigns, const SummaryStyle& style) {
+  if (style.json) return print_json(campaigns, style);
+  for (const Summary& campaign : campaigns) {
+    if (campaigns.size() > 1) fmt::print("{}, seed {}\n", campaign.state.string(), campaign.seed);
+    for (const Tally& tally : campaign.tallies)
+      print_tally(tally, campaign.state.parent_path(), style.coverage);
   }
 }
 

@@ -55,14 +55,18 @@ class Command {
 void add_devices(Command command);
 void add_explain(Command command);
 void add_exec(Command command);
+void add_export(Command command);
 void add_fuzz(Command command);
 void add_gemm(Command command);
 void add_layout(Command command);
+void add_merge(Command command);
 void add_probe(Command command);
 void add_profiles(Command command);
 void add_reduce(Command command);
+void add_report(Command command);
 void add_run(Command command);
 void add_show(Command command);
+void add_suite(Command command);
 void add_worker(Command command);
 
 }  // namespace coopref::cli

@@ -34,6 +34,50 @@ TargetOptions DeviceArguments::for_device(const std::string& device) const {
   return options;
 }
 
+std::string DeviceArguments::as_flags() const {
+  std::string flags;
+  if (profile) flags += " --profile " + shell_word(*profile);
+  if (compiler) flags += " --compiler " + shell_word(*compiler);
+  if (validate) flags += " --validate";
+  if (timeout != DeviceArguments().timeout) flags += " --timeout " + timeout;
+  return flags;
+}
+
+void WorkArguments::declare(Command& command) {
+  command.option("--jobs", jobs, "Cases in flight at once");
+  command.option("--shard", shard, "I/N: do the Ith of N parts. 0/N is the same as N/N");
+}
+
+std::uint32_t WorkArguments::checked_jobs() const {
+  constexpr std::uint32_t most = 1024;
+  if (jobs == 0 || jobs > most)
+    throw InvalidInput(fmt::format("--jobs must be from 1 to {}", most));
+  return jobs;
+}
+
+Shard WorkArguments::checked_shard() const {
+  std::uint32_t number = 0, count = 0;
+  const char* end = shard.data() + shard.size();
+  const auto [slash, error] = std::from_chars(shard.data(), end, number);
+  if (error != std::errc{} || *slash != '/' || std::from_chars(slash + 1, end, count).ptr != end ||
+      count == 0 || number > count)
+    throw InvalidInput(fmt::format("--shard: {:?} is not I/N with I at most N, as in 3/64", shard));
+  return {(std::uint64_t{number} + count - 1) % count, count};
+}
+
+void require_folder(const std::filesystem::path& folder, std::string_view flag) {
+  std::filesystem::path existing = folder;
+  while (!existing.empty() && !std::filesystem::exists(existing)) existing = existing.parent_path();
+  if (folder.empty() || (!existing.empty() && !std::filesystem::is_directory(existing)))
+    throw InvalidInput(fmt::format("{}: {:?} is not a folder", flag, existing.string()));
+}
+
+Api parse_source(const std::string& language) {
+  if (language == "glsl") return Api::vulkan;
+  if (language == "cuda") return Api::cuda;
+  throw InvalidInput(fmt::format("--source: {:?} is not glsl or cuda", language));
+}
+
 Device::Seconds parse_duration(const std::string& text, std::string_view flag) {
   static const std::map<std::string_view, double> units = {
       {"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};

@@ -1,94 +1,143 @@
 #include <algorithm>
-#include <thread>
 
 #include "cli/campaign_output.h"
 #include "cli/device_arguments.h"
+#include "cli/progress_bar.h"
+#include "conformance/campaign/campaign.h"
+#include "emulator/support/files.h"
 
 namespace coopref::cli {
 namespace {
 
-constexpr std::uint64_t default_count = 500;
-constexpr std::uint32_t max_jobs = 1024;
+constexpr std::uint64_t default_count = 500, max_count = std::uint64_t{1} << 62;
+constexpr std::uint32_t default_input_sets = 8, max_input_sets = 1000;
 
 struct Arguments {
   std::vector<std::string> devices, known;
   DeviceArguments device_arguments;
-  std::uint64_t seed = 1;
+  WorkArguments work;
+  std::uint64_t seed = 1, examples = CampaignOptions().examples;
   std::optional<std::uint64_t> count;
+  std::optional<std::uint32_t> input_sets;
   std::optional<std::string> time, record;
   std::string reduce_time = "60s", out = "coopref-findings";
-  std::uint32_t jobs = std::max(std::thread::hardware_concurrency(), 1U);
   bool strict = false, coverage = false, json = false;
 };
 
-std::vector<CaseFile> load_known(const std::vector<std::string>& folders) {
-  std::vector<CaseFile> known;
-  for (const std::string& folder : folders) {
-    for (const auto& path : case_paths(folder)) {
-      if (path.parent_path().filename() == "unreduced") continue;  // as in a campaign's own folder
-      const auto& result = known.emplace_back(load_case(path)).result;
-      if (!result || result->signature.empty())
-        throw InvalidInput(fmt::format("{}: it holds no finding", path.string()));
-    }
-  }
-  return known;
-}
-
-/// Found out now, not when the first finding is to be saved.
-void require_folder(const std::filesystem::path& folder, std::string_view flag) {
-  std::filesystem::path existing = folder;
-  while (!existing.empty() && !std::filesystem::exists(existing)) existing = existing.parent_path();
-  if (!existing.empty() && !std::filesystem::is_directory(existing)) {
-    throw InvalidInput(fmt::format("{}: {} is not a folder", flag, existing.string()));
-  }
-}
-
 CampaignOptions campaign_options(const Arguments& arguments) {
-  if (arguments.count == 0U) throw InvalidInput("--count must be above 0");
-  if (arguments.jobs == 0 || arguments.jobs > max_jobs)
-    throw InvalidInput(fmt::format("--jobs must be from 1 to {}", max_jobs));
+  const auto require_within = [](std::uint64_t value, std::uint64_t most, std::string_view flag) {
+    if (value == 0 || value > most)
+      throw InvalidInput(fmt::format("{} must be from 1 to {}", flag, most));
+  };
   CampaignOptions options{
       .seed = arguments.seed,
-      .count = arguments.count.value_or(arguments.time ? INT64_MAX : default_count),
-      .jobs = arguments.jobs,
+      .known = load_known(arguments.known),
+      .worker_flags = arguments.device_arguments.validate ? "validate" : "",
+      .count = arguments.count.value_or(arguments.time ? max_count : default_count),
+      .shard = arguments.work.checked_shard(),
+      .jobs = arguments.work.checked_jobs(),
       .reduce_time = parse_duration(arguments.reduce_time, "--reduce-time"),
+      .examples = arguments.examples,
       .out = arguments.out,
       .record = arguments.record,
-      .known = load_known(arguments.known)};
+      .boot = read_file("/proc/sys/kernel/random/boot_id")};
   if (arguments.time) options.time = parse_duration(*arguments.time, "--time");
-  require_folder(options.out, "--out");
-  if (options.record) require_folder(*options.record, "--record");
   std::set<std::string> named;
   for (const std::string& device : arguments.devices) {
     if (!named.insert(format_as(parse_device_id(device))).second)
       throw InvalidInput(fmt::format("--device names {} twice", device));
     options.targets.push_back(arguments.device_arguments.for_device(device));
   }
+  // The emulator compiles nothing, so a new program costs it no more than new inputs.
+  options.input_sets = arguments.input_sets.value_or(
+      named == std::set<std::string>{"emulator"} ? 1 : default_input_sets);
+  require_within(options.count, max_count, "--count");
+  require_within(options.input_sets, max_input_sets, "--input-sets");
+  require_within(options.examples, max_count, "--examples");
+  require_folder(options.out, "--out");
+  if (options.record) require_folder(*options.record, "--record");
   return options;
 }
 
+/// Findings go to standard output, unless that is for JSON; all else goes to standard error.
+class Printer : public CampaignListener {
+ public:
+  Printer(const CampaignOptions& options, const SummaryStyle& style)
+      : options_(options), style_(style) {}
+
+  const Progress& progress() const { return progress_; }
+
+  void opened(const Target& target) override { say(target.description()); }
+
+  void started(const std::filesystem::path& state, const Progress& progress) override {
+    progress_ = progress;
+    if (progress.earlier == 0) return;
+    fmt::print(stderr, "Resuming {}, where {} cases are done. Another --out would start afresh.\n",
+               state.string(), progress.earlier);
+  }
+
+  void progressed(const Progress& progress) override {
+    progress_ = progress;
+    const auto cases = static_cast<double>(progress.earlier + progress.cases);
+    const double by_time =
+        options_.time ? (progress.earlier_time + progress.elapsed) / *options_.time : 0;
+    bar_.show(std::max(cases / static_cast<double>(progress.planned), by_time),
+              fmt::format("{} cases, {:.0f}/s, {} findings", progress.earlier + progress.cases,
+                          rate(), progress.findings));
+  }
+
+  void found(const TestedDevice& device, const Finding& finding) override {
+    if (finding.known) return;
+    const Example& example = *finding.example;
+    say(fmt::format("{} on {}, case {}\n  {}\n  replay: {}", finding.group, device.id,
+                    example.index, example.detail,
+                    replay_command(options_.out / example.file_name, device.id, style_)));
+  }
+
+  void finish() {
+    bar_.clear();
+    if (progress_.cases == 0) return;
+    const Device::Seconds percent = progress_.elapsed * options_.jobs / 100;
+    fmt::print(stderr,
+               "{} cases in {:.0f} s, {:.1f} a second. The jobs spent {:.0f} % of that on "
+               "compiling them and {:.0f} % on reducing.\n",
+               progress_.cases, progress_.elapsed.count(), rate(), progress_.compiling / percent,
+               progress_.reducing / percent);
+  }
+
+ private:
+  double rate() const { return static_cast<double>(progress_.cases) / progress_.elapsed.count(); }
+
+  void say(const std::string& text) {
+    bar_.clear();
+    fmt::print(style_.json ? stderr : stdout, "{}\n", text);
+    std::fflush(stdout);
+  }
+
+  const CampaignOptions& options_;
+  const SummaryStyle& style_;
+  Progress progress_;
+  ProgressBar bar_;
+};
+
 ExitCode fuzz(const Arguments& arguments) {
   const CampaignOptions options = campaign_options(arguments);
-  std::string replay_flags = arguments.strict ? " --strict" : "";
-  if (const auto& profile = arguments.device_arguments.profile)
-    replay_flags += " --profile " + shell_word(*profile);
-  if (const auto& compiler = arguments.device_arguments.compiler)
-    replay_flags += " --compiler " + shell_word(*compiler);
-  if (arguments.device_arguments.validate) replay_flags += " --validate";
-  if (const auto& timeout = arguments.device_arguments.timeout;
-      timeout != DeviceArguments().timeout)
-    replay_flags += " --timeout " + timeout;
-
-  CampaignPrinter printer(options, replay_flags, arguments.json);
-  const CampaignReport report = run_campaign(options, printer);
-  printer.summarize(report, arguments.coverage);
-  if (std::ranges::any_of(report.findings, [&](const Finding& finding) {
-        return !finding.known && fails(finding.verdict, arguments.strict);
-      })) {
-    return ExitCode::difference;
+  const SummaryStyle style{
+      arguments.json, arguments.coverage,
+      (arguments.strict ? " --strict" : "") + arguments.device_arguments.as_flags()};
+  Printer printer(options, style);
+  const Summary summary = run_campaign(options, printer);
+  printer.finish();
+  print_summaries({summary}, style);
+  for (const Tally& tally : summary.tallies) {
+    for (const Group& group : tally.groups) {
+      if (!group.known && fails(group.verdict, arguments.strict)) return ExitCode::difference;
+    }
   }
-  for (const Tally& tally : report.tallies) {
-    if (tally.ran() == 0) throw Unsupported(fmt::format("no case ran on {}", tally.device.id));
+  // With more shards than blocks, some have nothing to do.
+  for (const Tally& tally : summary.tallies) {
+    if (tally.ran() == 0 && printer.progress().planned > 0)
+      throw Unsupported(fmt::format("no case ran on {}", tally.device.id));
   }
   return ExitCode::success;
 }
@@ -101,16 +150,22 @@ void add_fuzz(Command command) {
       "--device", arguments.devices,
       "emulator, spirv, vulkan[:N] or cuda[:N]; repeat it to run the same cases on several");
   command.option("--seed", arguments.seed, "The same seed gives the same cases");
-  command.option("--count", arguments.count, "The number of cases; 500 unless --time is given");
+  command.option("--count", arguments.count,
+                 "The number of cases, of all shards together; 500 unless --time is given");
   command.option("--time", arguments.time, "Start no case after this time, such as 15m or 8h");
-  command.option("--out", arguments.out, "The folder for findings");
+  command.option("--out", arguments.out,
+                 "The folder for findings, and for the state from which the same command resumes");
   command.flag("--strict", arguments.strict, "Let deviations fail too");
   command.option("--known", arguments.known,
-                 "A folder of reduced findings; those like them are counted but do not fail");
+                 "A folder of reduced findings to steer away from; those like them are counted but "
+                 "do not fail");
   arguments.device_arguments.declare(command);
+  arguments.work.declare(command);
+  command.option("--input-sets", arguments.input_sets,
+                 "Runs of each compiled program; 8, or 1 on the emulator");
   command.option("--reduce-time", arguments.reduce_time,
                  "The time to spend on reducing each finding");
-  command.option("--jobs", arguments.jobs, "Cases in flight at once");
+  command.option("--examples", arguments.examples, "The findings to keep of each group");
   command.option("--record", arguments.record,
                  "Save every case to this folder, with the device's outputs");
   command.flag("--coverage", arguments.coverage,

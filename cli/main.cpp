@@ -54,8 +54,12 @@ ExitCode dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   ExitCode code = ExitCode::success;
   add_fuzz({app, "fuzz", "Run random programs on devices, and compare with the emulator", code});
+  add_suite({app, "suite", "Run the conformance suite on a device", code});
+  add_merge({app, "merge", "Gather the shards of a campaign", code});
+  add_report({app, "report", "Write a campaign's results as one HTML page", code});
   add_run({app, "run", "Run saved cases on the emulator, or compare a device with it", code});
   add_reduce({app, "reduce", "Shrink a case that fails on a device", code});
+  add_export({app, "export", "Write a case as a program that needs no coopref", code});
   add_show({app, "show", "Print a case as a listing, as GLSL or as CUDA", code});
   add_gemm({app, "gemm", "Multiply matrices with a device's bits", code});
   add_explain({app, "explain", "Find the profile and order that give a product's bits", code});

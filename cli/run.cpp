@@ -80,6 +80,7 @@ ExitCode run(const Arguments& arguments) {
   std::optional<Target> target;
   Json results = Json::array();
   bool failed = false, ran = false;
+  std::size_t findings = 0, fixed = 0;
   for (const auto& path : paths) {
     const CaseFile file = load_case(path);
     if (arguments.device && !target) {
@@ -94,19 +95,30 @@ ExitCode run(const Arguments& arguments) {
     const std::string_view kind = judgement.portable ? "portable" : "profile";
     failed = failed || fails(judgement.verdict, arguments.strict || arguments.lane_shuffle);
     ran = ran || supported;
+    const bool was_finding = target && supported && file.result &&
+                             file.result->api == target->info().id.api &&
+                             is_finding(file.result->verdict);
+    const bool is_fixed = was_finding && judgement.verdict == Verdict::pass;
+    findings += was_finding;
+    fixed += is_fixed;
     if (arguments.json) {
       results.push_back({{"case", path.string()},
                          {"verdict", name_of(judgement.verdict)},
                          {"class", supported ? Json(kind) : Json()},
                          {"detail", judgement.detail},
+                         {"fixed", was_finding ? Json(is_fixed) : Json()},
                          {"outputs", buffers_to_json(judgement.outputs)}});
     } else {
+      const std::string remark = is_fixed ? fmt::format("fixed; it was a {} on {}",
+                                                        file.result->verdict, file.result->driver)
+                                          : judgement.detail;
       fmt::print("{}: {}{}{}{}\n", path.string(), judgement.verdict,
-                 supported ? fmt::format(" ({} case)", kind) : "",
-                 judgement.detail.empty() ? "" : ": ", judgement.detail);
+                 supported ? fmt::format(" ({} case)", kind) : "", remark.empty() ? "" : ": ",
+                 remark);
     }
   }
   if (arguments.json) fmt::print("{}", pretty_json({{"cases", results}}));
+  if (!arguments.json && findings > 1) fmt::print("{} of {} findings are fixed\n", fixed, findings);
   return failed ? ExitCode::difference : ran ? ExitCode::success : ExitCode::unsupported;
 }
 

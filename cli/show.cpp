@@ -9,15 +9,6 @@ struct Arguments {
   std::optional<std::string> source;
 };
 
-/// With no device at hand, the source is that for a Hopper GPU, without float controls.
-std::string source_for(const Case& test, const std::string& language) {
-  if (language != "glsl" && language != "cuda")
-    throw InvalidInput(fmt::format("--source: {:?} is not glsl or cuda", language));
-  DeviceInfo device{{language == "glsl" ? Api::vulkan : Api::cuda}};
-  device.capabilities = load_profile("sm90").capabilities;
-  return lower(test, device).source;
-}
-
 void print_case(const CaseFile& file) {
   for (const std::string& remark : {file.origin, file.note}) {
     if (!remark.empty()) fmt::print("{}\n", remark);
@@ -33,7 +24,7 @@ ExitCode show(const Arguments& arguments) {
   for (const std::string& path : arguments.cases) {
     const CaseFile file = load_case(path);
     if (arguments.cases.size() > 1) fmt::print("\n==> {} <==\n", path);
-    arguments.source ? fmt::print("{}", source_for(file.test, *arguments.source))
+    arguments.source ? fmt::print("{}", lower(file, parse_source(*arguments.source)).source)
                      : print_case(file);
   }
   return ExitCode::success;

@@ -1,8 +1,29 @@
 find_package(rapidcheck REQUIRED)
+find_package(SQLite3 REQUIRED)
 
 add_library(coopref_conformance STATIC
-  campaign.cpp case_file.cpp edits.cpp features.cpp judge.cpp lane_reader.cpp probe.cpp prune.cpp rule_fit.cpp
-  shrinker.cpp target.cpp
+  case_file.cpp features.cpp judge.cpp known.cpp target.cpp
+  lane_reader.cpp probe.cpp rule_fit.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
-  generator/generator.cpp generator/producers.cpp generator/tensors.cpp generator/transfers.cpp)
-target_link_libraries(coopref_conformance PUBLIC coopref_runners rapidcheck)
+  generator/generator.cpp generator/producers.cpp generator/tensors.cpp generator/transfers.cpp
+  reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
+  reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp
+  campaign/campaign.cpp campaign/database.cpp campaign/identity.cpp campaign/merge.cpp
+  campaign/schedule.cpp campaign/state.cpp
+  suite/builder.cpp suite/element_wise.cpp suite/expectations.cpp suite/junit.cpp suite/moves.cpp
+  suite/products.cpp suite/run.cpp suite/suite.cpp suite/tensor_access.cpp suite/tensors.cpp
+  report/difference.cpp report/heat_map.cpp report/markup.cpp report/report.cpp
+  reproducer/reproducer.cpp)
+target_link_libraries(coopref_conformance
+  PUBLIC coopref_runners rapidcheck
+  PRIVATE coopref::spirv ${SQLite3_LIBRARIES})
+target_include_directories(coopref_conformance SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
+
+file(GLOB parts CONFIGURE_DEPENDS reproducer/*.in)
+coopref_embed(coopref_conformance reproducer_parts ${parts})
+
+if(COOPREF_TESTS)
+  find_package(GTest REQUIRED)
+  add_executable(coopref_suite suite/gtest_main.cpp)
+  target_link_libraries(coopref_suite PRIVATE coopref_conformance GTest::gtest)
+endif()

@@ -4,21 +4,42 @@
 
 #include <nlohmann/json.hpp>
 
+#include "device_runners/cuda/instructions.h"
 #include "emulator/program/case_json.h"
 #include "emulator/support/files.h"
 
 namespace coopref {
 namespace {
 
+Dialect read_dialect(std::optional<JsonReader> json) {
+  if (!json) return {};
+  const std::vector<std::uint32_t> none;
+  Dialect dialect{json->get("preserves_specials", none), json->get("preserves_subnormals", none),
+                  json->get("rounds_to_even", none), json->get("architecture", 0U),
+                  json->get("software", false)};
+  json->finish();
+  return dialect;
+}
+
+Json to_json(const Dialect& dialect) {
+  if (dialect.architecture != 0) return {{"architecture", dialect.architecture}};
+  return {{"preserves_specials", dialect.preserves_specials},
+          {"preserves_subnormals", dialect.preserves_subnormals},
+          {"rounds_to_even", dialect.rounds_to_even},
+          {"software", dialect.software}};
+}
+
 RecordedResult read_result(JsonReader json, const Case& test) {
   const auto signature = json.get("signature", std::vector<std::string>{});
   RecordedResult result{json.get<Api>("api"),
                         json.get<std::string>("device"),
                         json.get<std::string>("driver"),
+                        read_dialect(json.find("dialect")),
                         json.get<std::string>("profile", ""),
                         json.get<Verdict>("verdict"),
                         json.get<std::string>("detail", ""),
-                        {signature.begin(), signature.end()}};
+                        {signature.begin(), signature.end()},
+                        json.get<std::string>("group", "")};
   if (const auto outputs = json.find("outputs")) {
     result.outputs = read_buffers(*outputs, test.program);
     for (ArrayId id; id.index < test.inputs.size(); ++id.index) {
@@ -38,8 +59,10 @@ Json to_json(const RecordedResult& result, const Case& test) {
                {"driver", result.driver},
                {"profile", result.profile},
                {"verdict", name_of(result.verdict)}};
+  if (result.dialect != Dialect{}) json["dialect"] = to_json(result.dialect);
   if (!result.detail.empty()) json["detail"] = result.detail;
   if (!result.signature.empty()) json["signature"] = result.signature;
+  if (!result.group.empty()) json["group"] = result.group;
   if (result.outputs.empty()) return json;
   Buffers changed = result.outputs;
   for (std::size_t i = 0; i < changed.size(); ++i) {
@@ -51,9 +74,13 @@ Json to_json(const RecordedResult& result, const Case& test) {
 
 }  // namespace
 
-CaseFile load_case(const std::filesystem::path& path) {
-  const Json document = parse_json(read_file(path), path.string());
-  JsonReader json(document, path.string());
+std::optional<Profile> profile_of(const RecordedResult& result) {
+  return result.profile.empty() ? std::nullopt : std::optional(load_profile(result.profile));
+}
+
+CaseFile parse_case(std::string_view text, const std::string& source) {
+  const Json document = parse_json(text, source);
+  JsonReader json(document, source);
   CaseFile file{read_case(json), json.get<std::string>("origin", ""),
                 json.get<std::string>("note", "")};
   if (const auto result = json.find("result")) file.result = read_result(*result, file.test);
@@ -61,14 +88,22 @@ CaseFile load_case(const std::filesystem::path& path) {
   return file;
 }
 
-void save_case(const std::filesystem::path& path, const CaseFile& file) {
+std::string case_text(const CaseFile& file) {
   const Json test = to_json(file.test);
   Json json = {{"format", test["format"]}};
   if (!file.origin.empty()) json["origin"] = file.origin;
   if (!file.note.empty()) json["note"] = file.note;
   json.update(test);
   if (file.result) json["result"] = to_json(*file.result, file.test);
-  write_file(path, pretty_json(json));
+  return pretty_json(json);
+}
+
+CaseFile load_case(const std::filesystem::path& path) {
+  return parse_case(read_text(path), path.string());
+}
+
+void save_case(const std::filesystem::path& path, const CaseFile& file) {
+  write_file(path, case_text(file));
 }
 
 std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path) {
@@ -81,17 +116,14 @@ std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path)
   return paths;
 }
 
-bool is_same_finding(const RecordedResult& found, const RecordedResult& known) {
-  // One fault is a violation in a portable case and a deviation in a profile case; but a known
-  // deviation is something legal, and must not excuse a violation.
-  const bool same_failure =
-      found.verdict == known.verdict ||
-      (found.verdict == Verdict::deviation && known.verdict == Verdict::violation);
-  const bool same_device =
-      found.api == known.api &&
-      (found.device == known.device || (!found.profile.empty() && found.profile == known.profile));
-  return same_failure && same_device && !known.signature.empty() &&
-         std::ranges::includes(found.signature, known.signature);
+Kernel lower(const CaseFile& file, Api api) {
+  constexpr std::uint32_t hopper = 90;
+  DeviceInfo device{{api}};
+  if (file.result && file.result->api == api) device.dialect = file.result->dialect;
+  const std::uint32_t architecture = device.dialect.architecture;
+  device.capabilities = cuda_capabilities(architecture != 0 ? architecture : hopper);
+  if (api == Api::cuda && architecture == 0) device.dialect.architecture = hopper;
+  return lower(file.test, device);
 }
 
 }  // namespace coopref

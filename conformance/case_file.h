@@ -11,12 +11,17 @@ namespace coopref {
 struct RecordedResult {
   Api api;
   std::string device, driver;
+  Dialect dialect;
   std::string profile;  // empty if the device had none
   Verdict verdict;
   std::string detail;
   Features signature;  // of a finding: what a case must have to count as the same one
+  std::string group;   // of a reduced finding
   Buffers outputs;     // empty unless the device got that far
 };
+
+/// The profile that it was judged by, if there was one.
+std::optional<Profile> profile_of(const RecordedResult& result);
 
 struct CaseFile {
   Case test;
@@ -25,14 +30,18 @@ struct CaseFile {
   std::optional<RecordedResult> result;
 };
 
+/// `source` names the text in errors.
+CaseFile parse_case(std::string_view text, const std::string& source);
+std::string case_text(const CaseFile& file);
+
 CaseFile load_case(const std::filesystem::path& path);
 void save_case(const std::filesystem::path& path, const CaseFile& file);
 
 /// The path itself, or else the .json files in that folder and below it, in order.
 std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path);
 
-/// Whether a reduced finding is a known one: the same kind of failure on the same kind of device,
-/// with all the features of the known signature.
-bool is_same_finding(const RecordedResult& found, const RecordedResult& known);
+/// The kernel that the case's device got. For another API, or a case that no device has run, it is
+/// that for a Hopper GPU, without float controls.
+Kernel lower(const CaseFile& file, Api api);
 
 }  // namespace coopref

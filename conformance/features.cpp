@@ -158,6 +158,8 @@ class Collector {
       mark("layout:packed-with-a-partial-block", packed && ragged);
       mark("layout:innermost-stride-not-one", !packed && set.values.back().bits != 1);
     }
+    if (set.field == op::LayoutField::dimension || set.field == op::LayoutField::slice)
+      mark("layout:innermost-span-of-one", set.values.back().bits == 1);
     blocks_[set.result] = blocks;
 
     std::uint64_t size = set.source ? slice_sizes_[*set.source] : 0;
@@ -211,10 +213,14 @@ std::vector<Features> statement_features(const Case& test, const Capabilities& l
   return std::move(collector.all);
 }
 
-Features case_features(const Case& test, const Capabilities& listed) {
+Features united(const std::vector<Features>& statements) {
   Features all;
-  for (Features& features : statement_features(test, listed)) all.merge(features);
+  for (const Features& features : statements) all.insert(features.begin(), features.end());
   return all;
+}
+
+Features case_features(const Case& test, const Capabilities& listed) {
+  return united(statement_features(test, listed));
 }
 
 bool is_lowered(std::string_view feature, Api api) {
@@ -229,16 +235,31 @@ bool is_lowered(std::string_view feature, Api api) {
          });
 }
 
-void Coverage::add(const std::vector<Features>& statements) {
-  Features all;
+FeaturePairs::Id FeaturePairs::id_of(const std::string& feature) {
+  const auto [entry, is_new] = ids_.try_emplace(feature, names_.size());
+  if (is_new) names_.push_back(feature);
+  return entry->second;
+}
+
+std::vector<FeaturePairs::Pair> FeaturePairs::missing(const std::vector<Features>& statements) {
+  std::vector<Pair> pairs;
   for (const Features& features : statements) {
-    all.insert(features.begin(), features.end());
-    for (auto first = features.begin(); first != features.end(); ++first) {
-      for (auto second = std::next(first); second != features.end(); ++second)
-        pairs.insert({*first, *second});
+    std::vector<Id> earlier;
+    for (const std::string& feature : features) {
+      const Id second = id_of(feature);
+      for (const Id first : earlier) {
+        if (!met_.contains(key({first, second}))) pairs.emplace_back(first, second);
+      }
+      earlier.push_back(second);
     }
   }
-  for (const std::string& feature : all) ++cases[feature];
+  std::ranges::sort(pairs);
+  pairs.erase(std::ranges::unique(pairs).begin(), pairs.end());
+  return pairs;
+}
+
+void FeaturePairs::add(const std::vector<Pair>& pairs) {
+  for (const Pair& pair : pairs) met_.insert(key(pair));
 }
 
 }  // namespace coopref

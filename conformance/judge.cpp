@@ -9,14 +9,6 @@
 namespace coopref {
 namespace {
 
-struct Difference {
-  ArrayId array;
-  std::size_t offset;
-  Type type;
-  Bits expected, actual;
-  Verdict verdict;
-};
-
 /// The type in which to show an array's elements: that of all that is stored there, or its own.
 Type element_type(const Program& program, ArrayId array) {
   std::set<Type> stored;
@@ -38,23 +30,23 @@ Verdict weigh(const StoredLeeway& leeway, Bits expected, Bits actual, bool porta
   return std::abs(got - wanted) <= leeway.bound ? Verdict::deviation : Verdict::violation;
 }
 
-void find_differences(const Program& program, ArrayId array, const Memory& memory,
-                      const Bytes& actual, bool portable, std::vector<Difference>& found) {
+void add_mismatches(const Program& program, ArrayId array, const Memory& memory,
+                    const Bytes& actual, bool portable, std::vector<Mismatch>& found) {
   const Bytes& expected = memory.bytes();
   if (expected == actual) return;
   const Type shown = element_type(program, array);
   for (std::size_t at = 0; at < expected.size();) {
     const auto difference = [&](Type type, Verdict verdict) {
       const std::size_t start = at - at % size_of(type);
-      return Difference{array,
-                        start,
-                        type,
-                        read_bits(&expected[start], size_of(type)),
-                        read_bits(&actual[start], size_of(type)),
-                        verdict};
+      return Mismatch{array,
+                      start,
+                      type,
+                      read_bits(&expected[start], size_of(type)),
+                      read_bits(&actual[start], size_of(type)),
+                      verdict};
     };
     if (const StoredLeeway* leeway = memory.leeway_at(at)) {
-      Difference element = difference(leeway->type, Verdict::pass);
+      Mismatch element = difference(leeway->type, Verdict::pass);
       if (element.expected != element.actual)
         element.verdict = weigh(*leeway, element.expected, element.actual, portable);
       if (element.verdict != Verdict::pass) found.push_back(element);
@@ -62,7 +54,7 @@ void find_differences(const Program& program, ArrayId array, const Memory& memor
       continue;
     }
     if (expected[at] != actual[at]) {
-      const Difference element =
+      const Mismatch element =
           difference(shown, portable ? Verdict::violation : Verdict::deviation);
       const bool counted = !found.empty() && found.back().array == array &&
                            found.back().offset == element.offset &&
@@ -76,11 +68,11 @@ void find_differences(const Program& program, ArrayId array, const Memory& memor
 }  // namespace
 
 Expectation expect(const Case& test, const std::optional<Profile>& profile,
-                   const Observer& observer) {
+                   const Performer& performer) {
   static const Profile exact = load_profile("exact");
   // A driver may list more than its profile does. Portable cases need no profile.
   const bool profiled = profile && !why_unsupported(test, profile->capabilities);
-  Expectation expected = interpret(test, profiled ? *profile : exact, {}, observer);
+  Expectation expected = interpret(test, profiled ? *profile : exact, {}, performer);
   const auto& [portable, evidence, subject] = expected.reliance;
   if (!portable && !profiled)
     throw Unsupported(fmt::format("no profile of the device gives {}", subject));
@@ -89,19 +81,25 @@ Expectation expect(const Case& test, const std::optional<Profile>& profile,
   return expected;
 }
 
+std::vector<Mismatch> find_mismatches(const Program& program, const Expectation& expected,
+                                      const Buffers& outputs) {
+  std::vector<Mismatch> found;
+  for (ArrayId id; id.index < outputs.size(); ++id.index) {
+    if (program[id].storage != Storage::buffer) continue;
+    add_mismatches(program, id, expected.arrays[id.index], outputs[id.index],
+                   expected.reliance.portable, found);
+  }
+  return found;
+}
+
 Judgement compare(const Case& test, const Expectation& expected, Buffers outputs) {
   Judgement judgement{.portable = expected.reliance.portable};
-  std::vector<Difference> found;
-  for (ArrayId id; id.index < outputs.size(); ++id.index) {
-    if (test.program[id].storage != Storage::buffer) continue;
-    find_differences(test.program, id, expected.arrays[id.index], outputs[id.index],
-                     judgement.portable, found);
-  }
+  const std::vector<Mismatch> found = find_mismatches(test.program, expected, outputs);
   judgement.outputs = std::move(outputs);
   if (found.empty()) return judgement;
 
-  const auto violation = std::ranges::find(found, Verdict::violation, &Difference::verdict);
-  const Difference& first = violation == found.end() ? found.front() : *violation;
+  const auto violation = std::ranges::find(found, Verdict::violation, &Mismatch::verdict);
+  const Mismatch& first = violation == found.end() ? found.front() : *violation;
   judgement.verdict = first.verdict;
   judgement.detail =
       fmt::format("{} element{}; the first{} is {} element {} of {} (byte {}): expected {}, got {}",
@@ -112,24 +110,40 @@ Judgement compare(const Case& test, const Expectation& expected, Buffers outputs
   return judgement;
 }
 
-Judgement judge(const Case& test, Device& device, const std::optional<Profile>& profile) {
-  std::optional<Expectation> expected;
+Judgement judge(Case& test, std::span<const Buffers> further_inputs, Device& device,
+                const std::optional<Profile>& profile) {
   Kernel kernel;
+  const auto run = [&](const Case& given, bool compiled) -> Judgement {
+    const Expectation expected = expect(given, profile);
+    Outcome outcome = device.execute(kernel, given.inputs, compiled);
+    using enum Outcome::Status;
+    if (outcome.status == done) return compare(given, expected, std::move(outcome.buffers));
+    if (outcome.status == unsupported) throw Unsupported(outcome.message);
+    return {outcome.status == crash ? Verdict::crash : Verdict::timeout, expected.reliance.portable,
+            outcome.phase, fmt::format("in the {} phase: {}", outcome.phase, outcome.message)};
+  };
+  Judgement first;
   try {
     if (const auto reason = why_unsupported(test, device.info().capabilities))
       throw Unsupported(*reason);
-    expected = expect(test, profile);
     kernel = lower(test, device.info());
+    first = run(test, false);
   } catch (const Unsupported& reason) {
     return {.verdict = Verdict::unsupported, .detail = reason.what()};
   }
-  Outcome outcome = device.execute(kernel, test.inputs);
-  using enum Outcome::Status;
-  if (outcome.status == done) return compare(test, *expected, std::move(outcome.buffers));
-  if (outcome.status == unsupported)
-    return {.verdict = Verdict::unsupported, .detail = outcome.message};
-  return {outcome.status == crash ? Verdict::crash : Verdict::timeout, expected->reliance.portable,
-          outcome.phase, fmt::format("in the {} phase: {}", outcome.phase, outcome.message)};
+  if (first.verdict != Verdict::pass) return first;
+  for (const Buffers& inputs : further_inputs) {
+    Case other{test.program, test.launch, inputs};
+    try {
+      Judgement judgement = run(other, true);
+      if (judgement.verdict == Verdict::pass) continue;
+      test = std::move(other);
+      return judgement;
+    } catch (const Unsupported&) {
+      continue;  // these inputs need evidence that the first did not, and the profile lacks it
+    }
+  }
+  return first;
 }
 
 }  // namespace coopref

@@ -36,11 +36,25 @@ struct Judgement {
 /// What a device with this profile, or with none, must compute. Throws Unsupported if that
 /// depends on something without evidence.
 Expectation expect(const Case& test, const std::optional<Profile>& profile,
-                   const Observer& observer = {});
+                   const Performer& performer = {});
+
+/// An element of a buffer that does not pass.
+struct Mismatch {
+  ArrayId array;
+  std::size_t offset;  // in bytes
+  Type type;
+  Bits expected, actual;
+  Verdict verdict;
+};
+
+std::vector<Mismatch> find_mismatches(const Program& program, const Expectation& expected,
+                                      const Buffers& outputs);
 
 Judgement compare(const Case& test, const Expectation& expected, Buffers outputs);
 
-/// Runs the case on the device, unless that does not support it.
-Judgement judge(const Case& test, Device& device, const std::optional<Profile>& profile);
+/// Runs the case on the device, unless that does not support it. While it passes, the same kernel
+/// runs on each of `further_inputs`; those on which it fails become the case's own.
+Judgement judge(Case& test, std::span<const Buffers> further_inputs, Device& device,
+                const std::optional<Profile>& profile);
 
 }  // namespace coopref

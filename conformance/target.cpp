@@ -1,11 +1,21 @@
 #include "conformance/target.h"
 
-#include <algorithm>
-
-#include "conformance/shrinker.h"
-#include "emulator/program/walk.h"
+#include "conformance/known.h"
 
 namespace coopref {
+namespace {
+
+/// Each invocation stores its number. It has no matrix, so no fault of those can fail it.
+Case known_good(const Capabilities& listed) {
+  const std::uint32_t invocations = listed.subgroup_sizes.front();
+  const Expr number = expr::leaf(Expr::Kind::invocation_id);
+  return {{.arrays = {{.length = invocations}},
+           .body = {op::Invocations{{op::SetEntry{{}, number, number}}}}},
+          {.subgroup_size = invocations},
+          {Bytes(invocations * size_of(Type::u32))}};
+}
+
+}  // namespace
 
 Target::Target(const TargetOptions& options) : device_(options.worker, options.timeout) {
   if (!options.profile) {
@@ -20,36 +30,39 @@ std::string Target::description() const {
                      profile_ ? "profile " + profile_->name : "no profile, so portable cases only");
 }
 
-std::pair<Case, Judgement> Target::reduce(const Case& test, Judgement judgement,
-                                          Device::Seconds budget, std::span<const CaseFile> known) {
-  const auto deadline = std::chrono::steady_clock::now() + budget;
-  const auto fails_alike = [&](const Case& candidate) {
-    Judgement again = judge(candidate);
-    if (again.verdict != judgement.verdict || again.phase != judgement.phase) return false;
-    judgement = std::move(again);
-    return true;
-  };
-  const auto is_enough = [&](const Case& smallest) {
-    const auto length = [](const Case& of) { return all_statements(of.program.body).size(); };
-    return std::chrono::steady_clock::now() >= deadline ||
-           std::ranges::any_of(known, [&](const CaseFile& other) {
-             // Each step of reducing a timeout would take five times the limit.
-             return (judgement.verdict == Verdict::timeout ||
-                     length(smallest) <= length(other.test)) &&
-                    is_same_finding(record(smallest, judgement), *other.result);
-           });
-  };
-  Case reduced = coopref::reduce(test, info().capabilities, profile_, fails_alike, is_enough);
-  return {std::move(reduced), std::move(judgement)};
+Judgement Target::judge(Case& test, std::span<const Buffers> further_inputs) {
+  Judgement judgement = coopref::judge(test, further_inputs, device_, profile_);
+  const bool died = judgement.verdict == Verdict::crash || judgement.verdict == Verdict::timeout;
+  if (died && judgement.phase == Phase::run) require_recovery(judgement);
+  return judgement;
+}
+
+void Target::require_recovery(const Judgement& loss) {
+  std::string problem;
+  try {
+    Case test = known_good(info().capabilities);
+    const Judgement judgement = coopref::judge(test, {}, device_, profile_);
+    if (judgement.verdict == Verdict::pass) return;
+    problem = fmt::format("a known-good case got a {} {}", judgement.verdict, judgement.detail);
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  throw DeviceWedged(fmt::format("{} is wedged: after a {}, {}", info().id, loss.verdict, problem),
+                     loss);
 }
 
 RecordedResult Target::record(const Case& test, const Judgement& judgement) const {
-  const Verdict verdict = judgement.verdict;
-  Features signature = is_finding(verdict) ? case_features(test, info().capabilities) : Features{};
-  if (verdict == Verdict::crash || verdict == Verdict::timeout)
-    signature.insert(fmt::format("phase:{}", judgement.phase));
-  return {info().id.api, info().name,      info().driver, profile_ ? profile_->name : "",
-          verdict,       judgement.detail, signature,     judgement.outputs};
+  return {.api = info().id.api,
+          .device = info().name,
+          .driver = info().driver,
+          .dialect = info().dialect,
+          .profile = profile_name(),
+          .verdict = judgement.verdict,
+          .detail = judgement.detail,
+          .signature = is_finding(judgement.verdict)
+                           ? signature_of(test, judgement, info().capabilities)
+                           : Features{},
+          .outputs = judgement.outputs};
 }
 
 }  // namespace coopref

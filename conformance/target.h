@@ -11,25 +11,35 @@ struct TargetOptions {
   Device::Seconds timeout{30};
 };
 
+/// A case crashed or hung the device, and a case that cannot fail then failed too.
+class DeviceWedged : public Error {
+ public:
+  DeviceWedged(const std::string& message, Judgement last)
+      : Error(message), cause(std::move(last)) {}
+
+  Judgement cause;
+};
+
 class Target {
  public:
   explicit Target(const TargetOptions& options);
 
   const DeviceInfo& info() const { return device_.info(); }
   const std::optional<Profile>& profile() const { return profile_; }
+  std::string profile_name() const { return profile_ ? profile_->name : ""; }
   /// One line that says which device this is.
   std::string description() const;
+  Device::Seconds compile_time() const { return device_.compile_time(); }
 
-  Judgement judge(const Case& test) { return coopref::judge(test, device_, profile_); }
-
-  /// A smaller case with the same verdict, and the judgement of that one. It stops early at a case
-  /// that is like a known finding, and no longer unless it is a timeout.
-  std::pair<Case, Judgement> reduce(const Case& test, Judgement judgement, Device::Seconds budget,
-                                    std::span<const CaseFile> known = {});
+  /// As coopref::judge. Throws DeviceWedged.
+  Judgement judge(Case& test, std::span<const Buffers> further_inputs);
+  Judgement judge(Case test) { return judge(test, {}); }
 
   RecordedResult record(const Case& test, const Judgement& judgement) const;
 
  private:
+  void require_recovery(const Judgement& loss);
+
   Device device_;
   std::optional<Profile> profile_;
 };

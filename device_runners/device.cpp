@@ -95,20 +95,24 @@ void Device::start() {
   worker_ = std::move(worker);
 }
 
-Outcome Device::execute(const Kernel& kernel, const Buffers& inputs) {
-  Outcome outcome = attempt(kernel, inputs, timeout_);
+Outcome Device::execute(const Kernel& kernel, const Buffers& inputs, bool compiled) {
+  Outcome outcome =
+      attempt(kernel, inputs, compiled && worker_ ? Phase::run : Phase::compile, timeout_);
   if (outcome.status != Outcome::Status::timeout) return outcome;
-  return attempt(kernel, inputs, retry_factor * timeout_);
+  return attempt(kernel, inputs, Phase::compile, retry_factor * timeout_);
 }
 
-Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Seconds limit) {
+Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Phase first, Seconds limit) {
   using enum Outcome::Status;
   if (!worker_) start();
   Buffers buffers = inputs;
   buffers.insert(buffers.end(), kernel.own_buffers.begin(), kernel.own_buffers.end());
   for (const Phase phase : all_of<Phase>()) {
+    if (phase < first) continue;
+    const auto sent = Clock::now();
     worker_->send(phase == Phase::compile ? Request{kernel} : Request{.buffers = buffers});
     auto reply = worker_->receive(limit);
+    if (phase == Phase::compile) compile_time_ += Clock::now() - sent;
     if (reply && reply->status == Reply::Status::unsupported) {
       return {unsupported, phase, reply->message};
     }

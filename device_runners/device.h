@@ -31,17 +31,21 @@ class Device {
 
   const DeviceInfo& info() const { return info_; }
 
-  /// After a timeout it tries once more, with four times the limit.
-  Outcome execute(const Kernel& kernel, const Buffers& inputs);
+  /// After a timeout it tries once more, with four times the limit. With `compiled`, the kernel is
+  /// that of the last call.
+  Outcome execute(const Kernel& kernel, const Buffers& inputs, bool compiled = false);
+
+  /// The time spent waiting for the compiler so far.
+  Seconds compile_time() const { return compile_time_; }
 
  private:
   class Worker;
 
   void start();
-  Outcome attempt(const Kernel& kernel, const Buffers& inputs, Seconds limit);
+  Outcome attempt(const Kernel& kernel, const Buffers& inputs, Phase first, Seconds limit);
 
   std::vector<std::string> command_;
-  Seconds timeout_;
+  Seconds timeout_, compile_time_{};
   DeviceInfo info_;
   std::unique_ptr<Worker> worker_;
 };

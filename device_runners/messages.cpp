@@ -24,8 +24,9 @@ void from_json(const Json& json, Capabilities& capabilities) {
 void to_json(Json& json, const Capabilities& capabilities) { json = to_json(capabilities); }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceId, api, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, capabilities, preserves_specials,
-                                   preserves_subnormals, rounds_to_even, architecture, software)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, preserves_specials, preserves_subnormals,
+                                   rounds_to_even, architecture, software)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, capabilities, dialect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Binding, set, binding, buffer, uniform)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Constant, id, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Address, holder, target, offset, target_offset)

@@ -21,15 +21,22 @@ struct DeviceId {
 DeviceId parse_device_id(std::string_view text);
 std::string format_as(const DeviceId& id);
 
-struct DeviceInfo {
-  DeviceId id;
-  std::string name, driver;
-  Capabilities capabilities;
+/// What a back end must know of a device beside its list.
+struct Dialect {
   /// Vulkan: the float widths for which each execution mode can be asked for.
   std::vector<std::uint32_t> preserves_specials, preserves_subnormals, rounds_to_even;
   /// CUDA: the compute capability, as in 90.
   std::uint32_t architecture = 0;
   bool software = false;  // a Vulkan driver that runs on the CPU
+
+  bool operator==(const Dialect&) const = default;
+};
+
+struct DeviceInfo {
+  DeviceId id;
+  std::string name, driver;
+  Capabilities capabilities;
+  Dialect dialect;
 };
 
 struct Kernel {

@@ -1,10 +1,7 @@
 #include "device_runners/spirv_runner.h"
 
-#include <cstdlib>
-
-#include <reproc++/run.hpp>
-
 #include "coopref/shader.h"
+#include "device_runners/user_command.h"
 #include "emulator/spirv/executable.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/support/files.h"
@@ -12,58 +9,23 @@
 namespace coopref {
 namespace {
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "coopref-XXXXXX") {
-    if (!mkdtemp(path_.data())) throw Error("cannot make the folder " + path_);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::string file(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
-
- private:
-  std::string path_;
-};
-
-/// The paths reach the shell as its arguments, never as text to parse.
-std::string script_for(std::string command) {
-  const auto replace = [&](std::string_view name, std::string_view argument) {
-    const bool found = command.find(name) != command.npos;
-    for (std::size_t at = 0; (at = command.find(name, at)) != command.npos;) {
-      command.replace(at, name.size(), argument);
-    }
-    return found;
-  };
-  const bool glsl = replace("{glsl}", R"("$1")"), spirv = replace("{spirv}", R"("$2")");
-  if (!replace("{out}", R"("$3")") || (!glsl && !spirv)) {
+UserCommand compiler_command(const std::string& text) {
+  UserCommand command(text, {"{glsl}", "{spirv}", "{out}"});
+  if (!command.names("{out}") || (!command.names("{glsl}") && !command.names("{spirv}"))) {
     throw InvalidInput(
         "--compiler must name its input as {spirv} or {glsl}, and its output as {out}");
   }
   return command;
 }
 
-std::vector<std::uint32_t> compile_with(const std::string& script, const std::string& glsl) {
+std::vector<std::uint32_t> compile_with(const UserCommand& compiler, const std::string& glsl) {
   const TemporaryFolder folder;
   const std::string source = folder.file("in.comp"), in = folder.file("in.spv"),
-                    out = folder.file("out.spv"), log = folder.file("log");
-  const std::vector<std::uint32_t> words = spirv::compile_glsl(glsl);
+                    out = folder.file("out.spv");
   write_file(source, glsl);
-  write_file(in, {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]});
-  reproc::options options;
-  options.redirect.in.type = reproc::redirect::discard;
-  options.redirect.path = log.c_str();
-  const auto [status, error] =
-      reproc::run(std::vector<std::string>{"sh", "-c", script, "sh", source, in, out}, options);
-  if (error) throw Error("cannot run the compiler: " + error.message());
-  if (status != 0) {
-    const std::string said = read_file(log);
-    throw Error(fmt::format("the compiler exited with status {}: {}", status,
-                            said.substr(0, said.find('\n'))));
-  }
+  write_words(in, spirv::compile_glsl(glsl));
+  if (const auto [status, said] = compiler.run({source, in, out}); status != 0)
+    throw Error(fmt::format("the compiler exited with status {}: {}", status, said));
   if (!std::filesystem::exists(out)) throw Error("the compiler did not write {out}");
   return load_shader(out);
 }
@@ -72,7 +34,7 @@ class SpirvRunner : public Runner {
  public:
   SpirvRunner(const std::string& profile, const std::string& compiler)
       : profile_(load_profile(profile)),
-        script_(compiler.empty() ? "" : script_for(compiler)),
+        compiler_(compiler.empty() ? std::nullopt : std::optional(compiler_command(compiler))),
         info_{{Api::spirv},
               fmt::format("executor as {}{}", profile_.name,
                           compiler.empty() ? "" : fmt::format(" after {:?}", compiler)),
@@ -83,8 +45,8 @@ class SpirvRunner : public Runner {
 
   void compile(const Kernel& kernel) override {
     module_.emplace(!kernel.spirv.empty() ? kernel.spirv
-                    : script_.empty()     ? spirv::compile_glsl(kernel.source, {.line_info = true})
-                                          : compile_with(script_, kernel.source));
+                    : !compiler_          ? spirv::compile_glsl(kernel.source, {.line_info = true})
+                                          : compile_with(*compiler_, kernel.source));
     bindings_ = kernel.bindings;
     dispatch_ = {.groups = kernel.workgroups,
                  .push_bytes = kernel.push_constants,
@@ -108,7 +70,7 @@ class SpirvRunner : public Runner {
 
  private:
   Profile profile_;
-  std::string script_;
+  std::optional<UserCommand> compiler_;
   DeviceInfo info_;
   std::optional<spirv::Module> module_;
   std::vector<Kernel::Binding> bindings_;

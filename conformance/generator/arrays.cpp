@@ -92,11 +92,6 @@ Expr Arrays::element(const Region& region) {
   return sum;
 }
 
-std::span<std::uint8_t> Arrays::contents(const Region& region, std::size_t slot) {
-  return std::span(draft_.test.inputs[region.array.index])
-      .subspan(region.start + slot * region.slot_size, region.slot_size);
-}
-
 /// The invocations of a workgroup copy all of `from`, scalar by scalar.
 Statement Arrays::copy(ArrayId to, Expr to_start, ArrayId from) {
   const Array& array = draft_.program()[from];
@@ -138,6 +133,9 @@ void Arrays::finish() {
     buffer.storage = Storage::buffer;
     const ArrayId source = add(buffer, Role::input);
     draft_.test.inputs.back() = std::move(image);
+    for (InputPart& part : draft_.inputs) {
+      if (part.array == id) part.array = source;
+    }
     before.push_back(copy(id, expr::u32(0), source));
     if (roles_[id.index] == Role::input) continue;
 

@@ -35,7 +35,6 @@ class Arrays {
                  std::vector<Index> indices);
   /// The entry at which an execution's slot starts.
   Expr element(const Region& region);
-  std::span<std::uint8_t> contents(const Region& region, std::size_t slot);
 
   /// Closes the arrays, and copies shared inputs in and shared outputs out.
   void finish();

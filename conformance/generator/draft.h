@@ -3,8 +3,7 @@
 
 #include <functional>
 
-#include "conformance/generator/domain.h"
-#include "emulator/program/case.h"
+#include "conformance/generator/inputs.h"
 
 namespace coopref::generator {
 
@@ -23,6 +22,7 @@ class Draft {
   const Capabilities& listed;
   const Profile* const profile;
   Case test;
+  InputPlan inputs;
 
   Program& program() { return test.program; }
   const Launch& launch() const { return test.launch; }
@@ -54,6 +54,9 @@ class Draft {
   Expr some_constant(Type type, const Domain& domain) {
     return constant(type, draw(choices, type, domain));
   }
+
+  /// Draws these inputs, and notes how to draw them again.
+  void fill(InputPart part) { inputs.emplace_back(std::move(part)).draw(choices, test.inputs); }
 
   void emit(Statement statement) { block_->push_back(std::move(statement)); }
   /// Emits a loop of at most `count` iterations, or a branch, around what the callbacks emit.

@@ -7,7 +7,7 @@
 #include <rapidcheck/shrinkable/Create.h>
 
 #include "conformance/generator/producers.h"
-#include "conformance/shrinker.h"
+#include "conformance/reduction/shrinker.h"
 
 namespace coopref {
 namespace generator {
@@ -62,7 +62,7 @@ Generator::Generator(Capabilities listed, std::optional<Profile> profile)
   });
 }
 
-Case Generator::build(std::uint64_t entropy) const {
+GeneratedCase Generator::build(std::uint64_t entropy) const {
   generator::Choices choices(entropy);
   const bool hard = !profiled_.forms.empty() && !profiled_.subgroup_sizes.empty() &&
                     choices.percent(generator::percent_with_profile);
@@ -73,12 +73,12 @@ Case Generator::build(std::uint64_t entropy) const {
     generator::emit_output(draft, transfers);
   }
   arrays.finish();
-  return std::move(draft.test);
+  return {std::move(draft.test), std::move(draft.inputs), choices.word()};
 }
 
 rc::Gen<Case> Generator::cases() const {
   return [this](rc::Random random, int) {
-    return rc::shrinkable::shrinkRecur(build(random.next()), [this](const Case& test) {
+    return rc::shrinkable::shrinkRecur(build(random.next()).test, [this](const Case& test) {
       const Shrinker shrinker(test, listed_, profile_);
       return rc::seq::mapMaybe(
           rc::seq::range<std::size_t>(0, shrinker.size()), [shrinker](std::size_t i) {
@@ -89,8 +89,18 @@ rc::Gen<Case> Generator::cases() const {
   };
 }
 
-Case Generator::generate(std::uint64_t seed, std::uint64_t index) const {
-  return cases()(rc::Random({seed, index, generator_version, 0}), rc::kNominalSize).value();
+GeneratedCase Generator::candidate(std::uint64_t seed, std::uint64_t index,
+                                   std::uint32_t number) const {
+  return build(rc::Random({seed, index, generator_version, number}).next());
+}
+
+std::vector<Buffers> GeneratedCase::further_inputs(std::uint32_t count) const {
+  generator::Choices choices(entropy);
+  std::vector<Buffers> sets(count, test.inputs);
+  for (Buffers& inputs : sets) {
+    for (const generator::InputPart& part : plan) part.draw(choices, inputs);
+  }
+  return sets;
 }
 
 }  // namespace coopref

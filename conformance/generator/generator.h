@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "emulator/program/case.h"
+#include "conformance/generator/inputs.h"
 
 namespace rc {
 template <class T>
@@ -15,6 +15,15 @@ namespace coopref {
 /// It changes whenever a seed comes to give other cases.
 inline constexpr std::uint32_t generator_version = 1;
 
+struct GeneratedCase {
+  Case test;
+  generator::InputPlan plan;
+  std::uint64_t entropy;
+
+  /// Other inputs, on which the program is just as defined.
+  std::vector<Buffers> further_inputs(std::uint32_t count) const;
+};
+
 class Generator {
  public:
   /// Without a profile, all cases are portable. Throws Unsupported if nothing is listed.
@@ -25,10 +34,14 @@ class Generator {
   rc::Gen<Case> cases() const;
 
   /// A function of its arguments, the capabilities, the profile and the version alone.
-  Case generate(std::uint64_t seed, std::uint64_t index) const;
+  Case generate(std::uint64_t seed, std::uint64_t index) const {
+    return candidate(seed, index, 0).test;
+  }
+  /// Each number gives another case that could take the index.
+  GeneratedCase candidate(std::uint64_t seed, std::uint64_t index, std::uint32_t number) const;
 
  private:
-  Case build(std::uint64_t entropy) const;
+  GeneratedCase build(std::uint64_t entropy) const;
 
   Capabilities listed_;
   std::optional<Profile> profile_;

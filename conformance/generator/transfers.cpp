@@ -67,13 +67,13 @@ void Transfers::load(MatrixId result, const Domain& domain) {
   }
   const Region region = arrays_.reserve(array, (read.count - 1) * pitch + read.size, read.alignment,
                                         arrays_.slot_indices(array, type.scope, Role::input));
-  std::vector<std::span<std::uint8_t>> filled;
+  std::vector<std::size_t> starts;
   for (std::size_t slot = 0; slot < region.slots(); ++slot) {
     for (std::uint32_t line = 0; line < read.count; ++line) {
-      filled.push_back(arrays_.contents(region, slot).subspan(line * pitch, read.size));
+      starts.push_back(region.start + slot * region.slot_size + line * pitch);
     }
   }
-  draw(choices, type.component, domain, filled);
+  draft_.fill({array, type.component, domain, std::move(starts), read.size});
   draft_.emit(op::Load{result, array, arrays_.element(region), stride(array, pitch), read.layout});
 }
 
@@ -114,7 +114,7 @@ void Transfers::load_tensor(MatrixId result, const Domain& domain,
   const std::size_t size = plan.blocks * record.size();
   load.array = arrays_.choose(Role::input, type.component, size, !decoded);
   const Region region = arrays_.reserve(load.array, size, tensor_alignment, {});
-  draw(choices, record.scalar, scalars, std::array{arrays_.contents(region, 0).first(size)});
+  draft_.fill({load.array, record.scalar, scalars, {region.start}, size});
   load.element = arrays_.element(region);
   draft_.emit(std::move(load));
 }
@@ -202,8 +202,7 @@ void Transfers::each_component(MatrixId matrix, Role role, const Domain& domain)
       op::SetEntry{region.array, at,
                    expr::unary(Expr::Kind::component, type.component, component, matrix.index)};
   if (role == Role::input) {
-    draw(draft_.choices, type.component, domain,
-         std::array{std::span(arrays_.contents(region, 0).data(), region.slots() * size)});
+    draft_.fill({region.array, type.component, domain, {region.start}, region.slots() * size});
     // Rotated by the invocation, the index is no constant even when the loop is unrolled.
     const Expr index =
         draft_.choices.percent(60)

@@ -1,5 +1,6 @@
 #include "device_runners/cuda/runner.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <cuda.h>
@@ -44,7 +45,6 @@ struct Driver {
   COOPREF_IMPORT(cuDeviceGetAttribute);
   COOPREF_IMPORT(cuDevicePrimaryCtxRetain);
   COOPREF_IMPORT(cuCtxSetCurrent);
-  COOPREF_IMPORT(cuStreamSynchronize);
   COOPREF_IMPORT(cuModuleLoadData);
   COOPREF_IMPORT(cuModuleUnload);
   COOPREF_IMPORT(cuModuleGetFunction);
@@ -86,28 +86,26 @@ class CudaRunner : public Runner {
   void compile(const Kernel& kernel) override {
     kernel_ = kernel;
     if (module_) cu_.check(cu_.cuModuleUnload(std::exchange(module_, nullptr)));
-    cu_.check(
-        cu_.cuModuleLoadData(&module_, compile_cuda(kernel.source, info_.architecture).data()));
+    cu_.check(cu_.cuModuleLoadData(&module_,
+                                   compile_cuda(kernel.source, info_.dialect.architecture).data()));
     cu_.check(cu_.cuModuleGetFunction(&function_, module_, kernel.entry_point.c_str()));
   }
 
-  // An error ends the worker, so nothing needs freeing on that path.
+  // The driver serves one process at a time, so a run makes as few calls as it can: all buffers
+  // travel as one image, in memory that is kept.
   void run(Buffers& buffers) override {
     constexpr std::size_t alignment = 256;
+    Bytes image;
     std::vector<CUdeviceptr> addresses;
-    std::size_t total = 0;
     for (const Bytes& contents : buffers) {
-      addresses.push_back(total);
-      total += (contents.size() / alignment + 1) * alignment;
+      addresses.push_back(image.size());
+      image.insert(image.end(), contents.begin(), contents.end());
+      image.resize((image.size() / alignment + 1) * alignment);
     }
-    addresses.push_back(total);  // of the scratch
-    CUdeviceptr base = 0;
-    cu_.check(cu_.cuMemAlloc(&base, total + kernel_.scratch_size + 1));
-    for (CUdeviceptr& address : addresses) address += base;
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-      if (!buffers[i].empty())
-        cu_.check(cu_.cuMemcpyHtoD(addresses[i], buffers[i].data(), buffers[i].size()));
-    }
+    addresses.push_back(image.size());  // of the scratch
+    reserve(image.size() + kernel_.scratch_size);
+    for (CUdeviceptr& address : addresses) address += memory_;
+    cu_.check(cu_.cuMemcpyHtoD(memory_, image.data(), image.size()));
     std::vector<void*> parameters;
     parameters.reserve(kernel_.bindings.size() + 1);
     for (const Kernel::Binding& binding : kernel_.bindings)
@@ -116,15 +114,21 @@ class CudaRunner : public Runner {
     const auto [x, y, z] = kernel_.workgroups;
     cu_.check(cu_.cuLaunchKernel(function_, x, y, z, kernel_.workgroup_size, 1, 1, 0, nullptr,
                                  parameters.data(), nullptr));
-    cu_.check(cu_.cuStreamSynchronize(nullptr));
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-      if (!buffers[i].empty())
-        cu_.check(cu_.cuMemcpyDtoH(buffers[i].data(), addresses[i], buffers[i].size()));
-    }
-    cu_.check(cu_.cuMemFree(base));
+    // The copy waits for the kernel, and reports its errors.
+    cu_.check(cu_.cuMemcpyDtoH(image.data(), memory_, image.size()));
+    for (std::size_t i = 0; i < buffers.size(); ++i)
+      std::copy_n(&image[addresses[i] - memory_], buffers[i].size(), buffers[i].begin());
   }
 
  private:
+  void reserve(std::size_t size) {
+    constexpr std::size_t least = 2 << 20;
+    if (size <= capacity_ && memory_) return;
+    if (memory_) cu_.check(cu_.cuMemFree(std::exchange(memory_, 0)));
+    capacity_ = std::max(size, least);
+    cu_.check(cu_.cuMemAlloc(&memory_, capacity_));
+  }
+
   void describe(CUdevice device, std::uint32_t index) {
     std::array<char, 256> name{};
     int major = 0, minor = 0, driver = 0, nvrtc_major = 0, nvrtc_minor = 0;
@@ -139,8 +143,8 @@ class CudaRunner : public Runner {
     info_.name = name.data();
     info_.driver = fmt::format("CUDA {}.{}, NVRTC {}.{}", driver / 1000, driver % 1000 / 10,
                                nvrtc_major, nvrtc_minor);
-    info_.architecture = 10 * major + minor;
-    info_.capabilities = cuda_capabilities(info_.architecture);
+    info_.dialect.architecture = 10 * major + minor;
+    info_.capabilities = cuda_capabilities(info_.dialect.architecture);
   }
 
   Driver cu_;
@@ -148,6 +152,8 @@ class CudaRunner : public Runner {
   Kernel kernel_;
   CUmodule module_ = nullptr;
   CUfunction function_ = nullptr;
+  CUdeviceptr memory_ = 0;
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace

@@ -68,9 +68,9 @@ class GlslWriter : private GlslScalars {
              name);
       }
     };
-    pin(device_.preserves_subnormals, "DenormPreserve", 4464, 4459);
-    pin(device_.preserves_specials, "SignedZeroInfNanPreserve", 4466, 4461);
-    pin(device_.rounds_to_even, "RoundingModeRTE", 4467, 4462);
+    pin(device_.dialect.preserves_subnormals, "DenormPreserve", 4464, 4459);
+    pin(device_.dialect.preserves_specials, "SignedZeroInfNanPreserve", 4466, 4461);
+    pin(device_.dialect.rounds_to_even, "RoundingModeRTE", 4467, 4462);
     line("layout(local_size_x = {}) in;", test_.launch.workgroup_size());
     // The defaults are wrong on purpose, so that a driver which keeps one shows it.
     for (std::size_t i = 0; i < specialization_words_.size(); ++i) {
@@ -293,7 +293,7 @@ class GlslWriter : private GlslScalars {
     return std::ranges::any_of(all_statements(program_.body), [&](const Statement* statement) {
       const auto parts = parts_of(*statement);
       // A matrix unit needs its operands narrow, but a software driver widens them.
-      const bool hands_on = (device_.software && statement->as<op::MulAdd>()) ||
+      const bool hands_on = (device_.dialect.software && statement->as<op::MulAdd>()) ||
                             statement->as<op::Convert>() || statement->as<op::Transpose>() ||
                             !parts.functions.empty();
       return hands_on && std::any_of(parts.matrices.begin() + 1, parts.matrices.end(),

@@ -21,8 +21,8 @@
   X(CreateDescriptorSetLayout) X(DestroyDescriptorSetLayout) X(CreateDescriptorPool)               \
   X(DestroyDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets)                       \
   X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) X(AllocateMemory) X(FreeMemory)  \
-  X(BindBufferMemory) X(MapMemory) X(GetBufferDeviceAddress) \
-  X(CreateCommandPool) X(DestroyCommandPool)                      \
+  X(BindBufferMemory) X(MapMemory) X(GetBufferDeviceAddress)                                       \
+  X(CreateCommandPool)                                                                             \
   X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBindPipeline)           \
   X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) X(CmdPipelineBarrier)                \
   X(QueueSubmit) X(QueueWaitIdle)

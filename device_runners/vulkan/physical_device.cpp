@@ -150,16 +150,17 @@ void PhysicalDevice::read_properties(const Instance& vk) {
   vk.GetPhysicalDeviceProperties2(handle, &all);
   limits = all.properties.limits;
   info.name = all.properties.deviceName;
-  info.software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  info.dialect.software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   info.driver = fmt::format("{} {}", v12.driverName, v12.driverInfo);
-  info.preserves_specials =
+  info.dialect.preserves_specials =
       widths(VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL, v12.shaderSignedZeroInfNanPreserveFloat16,
              v12.shaderSignedZeroInfNanPreserveFloat32, v12.shaderSignedZeroInfNanPreserveFloat64);
-  info.preserves_subnormals =
+  info.dialect.preserves_subnormals =
       widths(v12.denormBehaviorIndependence, v12.shaderDenormPreserveFloat16,
              v12.shaderDenormPreserveFloat32, v12.shaderDenormPreserveFloat64);
-  info.rounds_to_even = widths(v12.roundingModeIndependence, v12.shaderRoundingModeRTEFloat16,
-                               v12.shaderRoundingModeRTEFloat32, v12.shaderRoundingModeRTEFloat64);
+  info.dialect.rounds_to_even =
+      widths(v12.roundingModeIndependence, v12.shaderRoundingModeRTEFloat16,
+             v12.shaderRoundingModeRTEFloat32, v12.shaderRoundingModeRTEFloat64);
 
   Capabilities& listed = info.capabilities;
   listed.subgroup_sizes = {v11.subgroupSize};

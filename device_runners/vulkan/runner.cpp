@@ -1,8 +1,8 @@
 #include "device_runners/vulkan/runner.h"
 
 #include <algorithm>
-#include <functional>
 
+#include "device_runners/vulkan/host_memory.h"
 #include "device_runners/vulkan/physical_device.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/spirv/validate.h"
@@ -10,35 +10,6 @@
 namespace coopref {
 namespace vulkan {
 namespace {
-
-/// Objects of one device, destroyed together, the newest first.
-class Objects {
- public:
-  explicit Objects(VkDevice device) : device_(device) {}
-  Objects(const Objects&) = delete;
-  ~Objects() {
-    for (; !destroyers_.empty(); destroyers_.pop_back()) destroyers_.back()();
-  }
-
-  template <class Info, class Handle, class Destroy>
-  Handle make(VkResult (*create)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
-              Destroy destroy, const std::type_identity_t<Info>& info, const char* what) {
-    Handle handle{};
-    check(create(device_, &info, nullptr, &handle), what);
-    return adopt(handle, destroy);
-  }
-
-  template <class Handle, class Destroy>
-  Handle adopt(Handle handle, Destroy destroy) {
-    destroyers_.emplace_back(
-        [device = device_, handle, destroy] { destroy(device, handle, nullptr); });
-    return handle;
-  }
-
- private:
-  VkDevice device_;
-  std::vector<std::function<void()>> destroyers_;
-};
 
 VkDescriptorType descriptor_type(const Kernel::Binding& binding) {
   return binding.uniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
@@ -70,7 +41,8 @@ class VulkanRunner : public Runner {
                                     .ppEnabledExtensionNames = physical_.extensions.data()};
     check(vk_.CreateDevice(physical_.handle, &create, nullptr, &device_), "vkCreateDevice");
     vk_.GetDeviceQueue(device_, family_, 0, &queue_);
-    vk_.GetPhysicalDeviceMemoryProperties(physical_.handle, &memory_);
+    memory_.emplace(vk_, physical_.handle, device_);
+    allocate_commands();
     vk_.check_validation();
   }
 
@@ -82,6 +54,7 @@ class VulkanRunner : public Runner {
     spirv::validate_spirv(kernel_.spirv);
     physical_.require_capabilities(kernel_.spirv);
     require_limits();
+    prepared_.reset();
     compiled_.emplace(device_);
     create_layouts();
     create_pipeline();
@@ -89,23 +62,37 @@ class VulkanRunner : public Runner {
   }
 
   void run(Buffers& buffers) override {
-    Objects objects(device_);
-    std::vector<MappedBuffer> mapped;
-    mapped.reserve(buffers.size());
-    for (const Bytes& contents : buffers) mapped.push_back(upload(objects, contents));
-    for (const Kernel::Address& address : kernel_.addresses) place(address, mapped);
-    dispatch(objects, bind(objects, mapped));
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-      std::copy_n(mapped[i].bytes, buffers[i].size(), buffers[i].begin());
-    }
+    const auto has_size = [](const MappedBuffer& buffer, const Bytes& bytes) {
+      return buffer.bytes.size() == bytes.size();
+    };
+    const bool is_prepared = prepared_ && std::ranges::equal(mapped_, buffers, has_size);
+    if (!is_prepared) mapped_ = memory_->make_buffers(prepared_.emplace(device_), buffers);
+    for (std::size_t i = 0; i < buffers.size(); ++i)
+      std::ranges::copy(buffers[i], mapped_[i].bytes.begin());
+    for (const Kernel::Address& address : kernel_.addresses) place(address, mapped_);
+    if (!is_prepared) record(bind(*prepared_, mapped_));
+
+    const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                              .commandBufferCount = 1,
+                              .pCommandBuffers = &commands_};
+    check(vk_.QueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE), "vkQueueSubmit");
+    check(vk_.QueueWaitIdle(queue_), "vkQueueWaitIdle");
+    for (std::size_t i = 0; i < buffers.size(); ++i)
+      std::ranges::copy(mapped_[i].bytes, buffers[i].begin());
     vk_.check_validation();
   }
 
  private:
-  struct MappedBuffer {
-    VkBuffer handle = VK_NULL_HANDLE;
-    std::uint8_t* bytes = nullptr;
-  };
+  void allocate_commands() {
+    const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                       .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                       .queueFamilyIndex = family_};
+    VkCommandBufferAllocateInfo allocate{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                         .commandBufferCount = 1};
+    check(vk_.CreateCommandPool(device_, &pool, nullptr, &allocate.commandPool),
+          "vkCreateCommandPool");
+    check(vk_.AllocateCommandBuffers(device_, &allocate, &commands_), "vkAllocateCommandBuffers");
+  }
 
   void require_limits() const {
     const VkPhysicalDeviceLimits& limits = physical_.limits;
@@ -183,49 +170,12 @@ class VulkanRunner : public Runner {
     compiled_->adopt(pipeline_, vk_.DestroyPipeline);
   }
 
-  /// Vulkan promises that one of a buffer's memory types is visible and coherent to the host.
-  std::uint32_t host_memory_type(std::uint32_t allowed) const {
-    constexpr VkMemoryPropertyFlags wanted =
-        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    for (std::uint32_t type = 0; type < memory_.memoryTypeCount; ++type) {
-      if ((allowed >> type & 1) && (memory_.memoryTypes[type].propertyFlags & wanted) == wanted)
-        return type;
-    }
-    throw Error("the device has no memory that the host can map");
-  }
-
-  MappedBuffer upload(Objects& objects, const Bytes& contents) {
-    if (contents.empty()) return {};
-    // A decoder gets its record as a buffer address, and so every buffer needs one.
-    VkBuffer buffer = objects.make(
-        vk_.CreateBuffer, vk_.DestroyBuffer,
-        {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-         .size = contents.size(),
-         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                  VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT},
-        "vkCreateBuffer");
-    VkMemoryRequirements needs{};
-    vk_.GetBufferMemoryRequirements(device_, buffer, &needs);
-    const VkMemoryAllocateFlagsInfo addressable{
-        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
-        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-    VkDeviceMemory memory = objects.make(vk_.AllocateMemory, vk_.FreeMemory,
-                                         {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable,
-                                          needs.size, host_memory_type(needs.memoryTypeBits)},
-                                         "vkAllocateMemory");
-    check(vk_.BindBufferMemory(device_, buffer, memory, 0), "vkBindBufferMemory");
-    void* bytes = nullptr;
-    check(vk_.MapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, &bytes), "vkMapMemory");
-    std::memcpy(bytes, contents.data(), contents.size());
-    return {buffer, static_cast<std::uint8_t*>(bytes)};
-  }
-
   void place(const Kernel::Address& address, const std::vector<MappedBuffer>& buffers) {
     const VkBufferDeviceAddressInfo target{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                            .buffer = buffers.at(address.target).handle};
     std::uint8_t* holder = address.holder == Kernel::Address::push
                                ? kernel_.push_constants.data()
-                               : buffers.at(address.holder).bytes;
+                               : buffers.at(address.holder).bytes.data();
     write_bits(holder + address.offset, sizeof(VkDeviceAddress),
                vk_.GetBufferDeviceAddress(device_, &target) + address.target_offset);
   }
@@ -259,37 +209,23 @@ class VulkanRunner : public Runner {
     return sets;
   }
 
-  void dispatch(Objects& objects, const std::vector<VkDescriptorSet>& sets) {
-    const VkCommandBufferAllocateInfo allocate{
-        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-        .commandPool = objects.make(
-            vk_.CreateCommandPool, vk_.DestroyCommandPool,
-            {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = family_},
-            "vkCreateCommandPool"),
-        .commandBufferCount = 1};
-    VkCommandBuffer commands{};
-    check(vk_.AllocateCommandBuffers(device_, &allocate, &commands), "vkAllocateCommandBuffers");
+  void record(const std::vector<VkDescriptorSet>& sets) {
     const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-    check(vk_.BeginCommandBuffer(commands, &begin), "vkBeginCommandBuffer");
-    vk_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_);
-    vk_.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, count(sets),
+    check(vk_.BeginCommandBuffer(commands_, &begin), "vkBeginCommandBuffer");
+    vk_.CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_);
+    vk_.CmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, count(sets),
                               sets.data(), 0, nullptr);
     if (const Bytes& push = kernel_.push_constants; !push.empty()) {
-      vk_.CmdPushConstants(commands, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, count(push),
+      vk_.CmdPushConstants(commands_, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, count(push),
                            push.data());
     }
-    vk_.CmdDispatch(commands, kernel_.workgroups[0], kernel_.workgroups[1], kernel_.workgroups[2]);
+    vk_.CmdDispatch(commands_, kernel_.workgroups[0], kernel_.workgroups[1], kernel_.workgroups[2]);
     // Waiting for the queue does not by itself make the shader's writes visible to the host.
     const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr,
                                   VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
-    vk_.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+    vk_.CmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
                            VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0, nullptr);
-    check(vk_.EndCommandBuffer(commands), "vkEndCommandBuffer");
-    const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                              .commandBufferCount = 1,
-                              .pCommandBuffers = &commands};
-    check(vk_.QueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE), "vkQueueSubmit");
-    check(vk_.QueueWaitIdle(queue_), "vkQueueWaitIdle");
+    check(vk_.EndCommandBuffer(commands_), "vkEndCommandBuffer");
   }
 
   Instance vk_;
@@ -297,13 +233,18 @@ class VulkanRunner : public Runner {
   VkDevice device_{};
   std::uint32_t family_ = 0;
   VkQueue queue_{};
-  VkPhysicalDeviceMemoryProperties memory_{};
+  VkCommandBuffer commands_{};
+  std::optional<HostMemory> memory_;
 
   Kernel kernel_;
   std::optional<Objects> compiled_;  // owns the three below
   std::vector<VkDescriptorSetLayout> set_layouts_;
   VkPipelineLayout layout_{};
   VkPipeline pipeline_{};
+
+  // Further runs of a kernel use the buffers, the descriptors and the commands of the first.
+  std::optional<Objects> prepared_;
+  std::vector<MappedBuffer> mapped_;
 };
 
 }  // namespace

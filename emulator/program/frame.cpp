@@ -102,10 +102,6 @@ std::vector<std::uint32_t> Frame::indices(const std::vector<Expr>& exprs) {
   return values;
 }
 
-const TensorView* Frame::view(const std::optional<ViewId>& id) const {
-  return id ? &views_[id->index] : nullptr;
-}
-
 Matrix Frame::run(const op::Load& load) {
   return coopref::load(context_, program_[load.result], pointer(load.array, load.element),
                        stride(load.stride), load.layout);

@@ -18,7 +18,12 @@ class Frame : public Environment {
   void perform(const Statement& statement);
   Element read(const Expr& node, std::uint32_t position) override;
 
+  Context& context() { return context_; }
+  const Program& program() const { return program_; }
   Matrix& operator[](MatrixId id);
+  TensorLayout& operator[](LayoutId id) { return layouts_[id.index]; }
+  TensorView* view(const std::optional<ViewId>& id) { return id ? &views_[id->index] : nullptr; }
+  Pointer pointer(ArrayId array, const Expr& element);
   Element value(const Expr& expr) { return evaluate(context_, expr, *this); }
   std::uint32_t index(const Expr& expr) { return evaluate_index(context_, expr, *this); }
   std::uint32_t subgroup() const { return subgroup_; }
@@ -29,10 +34,8 @@ class Frame : public Environment {
 
  private:
   std::optional<Matrix>& slot(MatrixId id);
-  Pointer pointer(ArrayId array, const Expr& element);
   std::int64_t stride(const Expr& expr);
   std::vector<std::uint32_t> indices(const std::vector<Expr>& exprs);
-  const TensorView* view(const std::optional<ViewId>& id) const;
   Matrix map(MatrixId result, Call& call, const std::vector<MatrixId>& sources, bool with_position);
 
   // A statement either gives the value of its result, or has an effect.

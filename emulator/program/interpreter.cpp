@@ -20,10 +20,10 @@ constexpr std::uint64_t step_limit = 4'000'000'000;
 class Interpreter : private Environment {
  public:
   Interpreter(const Case& test, const Profile& profile, const Options& options,
-              const Observer& observer)
+              const Performer& performer)
       : test_(test),
         program_(test.program),
-        observer_(observer),
+        performer_(performer),
         context_(profile, test.launch, options),
         statements_(all_statements(program_.body)) {
     for (const Statement* statement : statements_) sites_.emplace(statement, sites_.size());
@@ -122,10 +122,7 @@ class Interpreter : private Environment {
         for (const Storage storage : barrier->storage) context_.barrier(barrier->scope, storage);
         return;
       }
-      frame.perform(statement);
-      if (const auto result = result_of(statement); result && observer_) {
-        observer_(statement, frame[*result]);
-      }
+      performer_ ? performer_(frame, statement) : frame.perform(statement);
     };
     const Scope scope = barrier ? barrier->scope : type ? type->scope : Scope::subgroup;
     if (scope == Scope::subgroup) {
@@ -224,7 +221,7 @@ class Interpreter : private Environment {
 
   const Case& test_;
   const Program& program_;
-  const Observer& observer_;
+  const Performer& performer_;
   Context context_;
   std::vector<const Statement*> statements_;
   std::unordered_map<const Statement*, std::uint32_t> sites_;
@@ -246,11 +243,11 @@ Buffers Expectation::buffers() const {
 }
 
 Expectation interpret(const Case& test, const Profile& profile, const Options& options,
-                      const Observer& observer) {
+                      const Performer& performer) {
   if (const auto reason = why_unsupported(test, profile.capabilities, options.allowed)) {
     throw Unsupported(fmt::format("profile {}: {}", profile.name, *reason));
   }
-  return Interpreter(test, profile, options, observer).run();
+  return Interpreter(test, profile, options, performer).run();
 }
 
 }  // namespace coopref

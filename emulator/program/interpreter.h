@@ -15,12 +15,14 @@ struct Expectation {
   Buffers buffers() const;
 };
 
-/// Sees the result of each collective statement, for each scope instance in turn.
-using Observer = std::function<void(const Statement&, const Matrix&)>;
+class Frame;
+
+/// Takes the place of `frame.perform(statement)`, to watch a run or to plant a fault in it.
+using Performer = std::function<void(Frame& frame, const Statement& statement)>;
 
 /// Runs a valid case. Throws Unsupported if the profile lacks what it needs, and
 /// UndefinedBehavior at the first breach of a rule.
 Expectation interpret(const Case& test, const Profile& profile, const Options& options = {},
-                      const Observer& observer = {});
+                      const Performer& performer = {});
 
 }  // namespace coopref

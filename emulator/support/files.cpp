@@ -23,6 +23,13 @@ std::string read_file(const std::filesystem::path& path) {
   return std::move(bytes).str();
 }
 
+std::string read_text(const std::filesystem::path& path) {
+  const std::string text = read_file(path);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw InvalidInput(fmt::format("{}: it is in UTF-16; save it as UTF-8", path.string()));
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
   if (std::filesystem::is_directory(path)) {
     throw InvalidInput(fmt::format("{}: is a folder, not a file", path.string()));

@@ -1,36 +1,6 @@
 #!/usr/bin/env bash
-# Exit codes and output of fuzz, run, show, layout, devices and profiles.
-set -u
-coopref=$1
-doubling=$(cd "$(dirname "$0")/../program" && pwd)/doubling.json
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-cd "$folder" || exit 1
-export VK_LOADER_DRIVERS_SELECT='lvp*' ASAN_OPTIONS=detect_leaks=0 # lavapipe, which leaks
-failed=0
-
-fail() {
-  echo "coopref $last: $1" && cat out err
-  failed=1
-}
-
-# expect CODE TEXT ARGUMENTS...
-expect() {
-  last=${*:3}
-  "$coopref" "${@:3}" >out 2>err
-  local code=$?
-  [[ $code == "$1" ]] && grep -qF -- "$2" out err || fail "expected $1 and '$2', got $code"
-  [[ $1 != [23] || $(cat out err | wc -l) == 1 ]] || fail "expected one line"
-}
-
-# json VALUE PATH...: the last command printed one JSON object, which holds the value there.
-json() {
-  [[ $(head -c 1 out) == "{" && $(tail -c 2 out) == "}" ]] || fail "expected one object"
-  echo "file(READ out text)
-        string(JSON value GET \"\${text}\" ${*:2})
-        message(\"\${value}\")" >get.cmake
-  [[ $(cmake -P get.cmake 2>&1) == "$1" ]] || fail "expected $1 at ${*:2}"
-}
+# Exit codes and output of run, show, layout, devices and profiles.
+source "$(dirname "$0")/expect.sh"
 
 expect 2 "name a command"
 expect 2 "frobnicate" frobnicate
@@ -46,7 +16,7 @@ expect 0 "f16,f16,f32 8x8x8" devices vulkan
 expect 2 "is not emulator" devices metal
 expect 4 "no device vulkan:99" devices vulkan:99
 
-cp "$doubling" good.json
+cp "$tests/program/doubling.json" good.json
 sed 's/\["buffer", "shared"\]/["buffer"]/' good.json >racy.json
 sed 's/"subgroup_size": 8/"subgroup_size": 16/' good.json >wide.json
 sed 's/"op": "scale"/"op": "scales"/' good.json >bad.json
@@ -75,28 +45,6 @@ expect 0 "pass" run racy.json --allow data-race-in-subgroup
 expect 4 "subgroups of 16" run wide.json --profile lavapipe
 expect 4 "unsupported" run wide.json --device vulkan
 expect 4 "no device" run good.json --device cuda:99
-
-fuzz=(fuzz --count 8 --jobs 2 --out findings)
-expect 0 "emulator as sm90" "${fuzz[@]}" --device emulator --profile sm90 --strict --json --record ran
-json 8 verdicts pass
-[[ $(ls ran | wc -l) == 8 && ! -e findings ]] || fail "expected 8 records and no finding"
-expect 0 "pass" run ran --recorded --strict
-expect 0 "8 portable and 0 profile cases" "${fuzz[@]}" --device emulator --profile none
-broken=(--device spirv --compiler 'false {spirv} {out}')
-once=(fuzz --count 1 --reduce-time 0 --out findings "${broken[@]}")
-expect 1 "replay: coopref run findings/" "${once[@]}"
-eval "replay=($(sed -n 's/^ *replay: coopref //p' out))"
-expect 1 "crash" "${replay[@]}"
-cp -r findings known
-expect 0 "1 crash (1 known)" "${once[@]}" --known known
-expect 2 "holds no finding" "${once[@]}" --known good.json
-expect 2 "--device" fuzz
-expect 2 "--count" fuzz --device emulator --count 0
-expect 2 "--count" fuzz --device emulator --count -1
-expect 2 "is not a time" fuzz --device emulator --time soon
-expect 2 "is not a folder" fuzz --device emulator --out good.json/findings
-expect 4 "no device cuda:99" "${fuzz[@]}" --device cuda:99
-VK_LOADER_DRIVERS_SELECT=none expect 4 "no device vulkan:0" "${fuzz[@]}" --device vulkan
 
 # In mma.sync's accumulator, component 3 of lane 5 is element (9, 3).
 layout=(layout f32 16x8 accumulator --profile sm90)

@@ -85,6 +85,20 @@ TEST(Generator, ReachesEveryOperationRankClampModeScopeAndSubgroupSize) {
   }
 }
 
+TEST(Generator, FurtherInputsDifferAndKeepACasePortable) {
+  const Generator generator(load_profile("sm90").capabilities, std::nullopt);
+  int differing = 0;
+  for (int index = 0; index < scaled(200); ++index) {
+    const GeneratedCase generated = generator.candidate(9, index, 1);
+    for (const Buffers& inputs : generated.further_inputs(2)) {
+      EXPECT_NO_THROW(expect({generated.test.program, generated.test.launch, inputs}, std::nullopt))
+          << index;
+      differing += inputs != generated.test.inputs;
+    }
+  }
+  EXPECT_GT(differing, scaled(300));  // some programs only fill
+}
+
 TEST(Generator, CasesComeBackFromTheirFiles) {
   const Scratch scratch;
   const Profile profile = load_profile("sm90");
@@ -110,10 +124,10 @@ TEST(Generator, ACounterexampleShrinksToASmallDefinedCase) {
 
     // This is the search that rapidcheck makes once a property has failed.
     const Case smallest = rc::shrinkable::findLocalMin(drawn, multiplies).first;
-    // Three loads, the multiply-add, a store, and what keeps a profile case one.
-    EXPECT_LE(smallest.program.body.size(), 6) << listing(smallest);
+    // At most three loads, the multiply-add and a store.
+    EXPECT_LE(smallest.program.body.size(), 5) << listing(smallest);
     EXPECT_EQ(smallest.launch.workgroups * smallest.launch.subgroups, 1);
-    EXPECT_EQ(expect(smallest, profile).reliance.portable,
+    EXPECT_GE(expect(smallest, profile).reliance.portable,
               expect(drawn.value(), profile).reliance.portable);
     return;
   }

@@ -32,8 +32,8 @@ Features compile_new_features(const DeviceInfo& device, const std::string& profi
 }
 
 TEST(GlslBackEnd, GivesValidSpirv) {
-  DeviceInfo device{{Api::vulkan}, "",   "",      load_profile("sm90-vulkan").capabilities,
-                    {16, 32},      {16}, {16, 32}};
+  DeviceInfo device{
+      {Api::vulkan}, "", "", load_profile("sm90-vulkan").capabilities, {{16, 32}, {16}, {16, 32}}};
   // What no driver at hand lists must compile too.
   device.capabilities.forms.push_back(
       {"vulkan", Scope::subgroup, {Type::e4m3, Type::e5m2, Type::f32}, {16, 16, 32}, true});
@@ -55,7 +55,7 @@ TEST(GlslBackEnd, LeavesTheCompilerNoFreedom) {
                        op::Arithmetic{{0}, Operator::multiply, {0}, {0}},
                        op::Barrier{Scope::subgroup, {Storage::buffer}},
                        op::Store{{0}, {0}, zero, stride, MemoryLayout::row_major}};
-  const Kernel kernel = lower(test, {.id = {Api::vulkan}, .rounds_to_even = {32}});
+  const Kernel kernel = lower(test, {.id = {Api::vulkan}, .dialect = {.rounds_to_even = {32}}});
   EXPECT_THAT(kernel.source, HasSubstr("coherent buffer Buffer_a0"));
   EXPECT_THAT(kernel.source, HasSubstr("RoundingModeRTE"));
   EXPECT_EQ(kernel.subgroup_size, 32);

@@ -1,8 +1,5 @@
 // Devices that give wrong answers, die or hang: each gets its verdict and costs one case.
-#include "conformance/campaign.h"
-#include "conformance/generator/generator.h"
-#include "emulator/program/listing.h"
-#include "emulator/program/walk.h"
+#include "conformance/target.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
 #include "tests/support/scratch.h"
@@ -84,50 +81,22 @@ TEST(FaultyDevice, ThatDoesNotOpenIsAnError) {
   EXPECT_TRUE(holds(failure({FAULTY_WORKER "-that-is-missing"}), "cannot start"));
 }
 
-/// A campaign that ends with the first case to hold the faulty operation.
-CampaignReport campaign(const TargetOptions& target, const std::filesystem::path& out,
-                        std::vector<CaseFile> known = {}) {
-  CampaignListener listener;
-  CampaignOptions options{.targets = {target}, .count = 0, .out = out, .known = std::move(known)};
-  const auto trips = [&](const Case& test) {
-    return holds(listing(test), "= " + target.worker.back() + "(");
-  };
-  const Profile profile = load_profile("lavapipe");
-  const Generator generator(profile.capabilities, profile);
-  while (!trips(generator.generate(options.seed, options.count++))) {
-  }
-  return run_campaign(options, listener);
+TEST(FaultyDevice, ThatFailsAKnownGoodCaseAfterALossIsWedged) {
+  const Scratch scratch;
+  TargetOptions options = faulty("wedge");
+  options.worker.push_back(scratch / "lost");
+  Target target(options);
+  EXPECT_EQ(target.judge(harmless).verdict, Verdict::pass);
+  EXPECT_TRUE(holds(message_of<DeviceWedged>([&] { target.judge(tripping); }),
+                    "emulator is wedged: after a crash, a known-good case got a crash"));
 }
 
-TEST(Campaign, ReducesAndSavesAFindingThatReplays) {
-  const Scratch scratch;
-  const TargetOptions device = faulty("error-compile");
-  const CampaignReport report = campaign(device, scratch / "out");
-  ASSERT_EQ(report.findings.size(), 1);
-  EXPECT_EQ(report.tallies[0].count(Verdict::crash), 1);
-  EXPECT_EQ(report.tallies[0].count(Verdict::pass), report.cases - 1);
-
-  const std::filesystem::path path = report.findings[0].path;
-  const CaseFile found = load_case(path);
-  const Case unreduced = load_case(scratch / "out/unreduced" / path.filename()).test;
-  EXPECT_LE(all_statements(found.test.program.body).size(), 4) << listing(found.test);
-  EXPECT_FALSE(found.test == unreduced);
-  EXPECT_EQ(found.result->verdict, Verdict::crash);
-  EXPECT_EQ(Target(device).judge(found.test).verdict, Verdict::crash);
-  EXPECT_EQ(Target(faulty("none")).judge(found.test).verdict, Verdict::pass);
-}
-
-TEST(Campaign, AKnownFindingExcusesItselfAndNoOtherFault) {
-  const Scratch scratch;
-  const auto first_finding = [&](const TargetOptions& device, std::vector<CaseFile> known = {}) {
-    return campaign(device, scratch / "out", std::move(known)).findings.at(0);
-  };
-  const Finding finding = first_finding(faulty("corrupt"));
-  const CaseFile known = load_case(finding.path);
-  EXPECT_FALSE(finding.known);
-  EXPECT_TRUE(first_finding(faulty("corrupt"), {known}).known);
-  EXPECT_FALSE(first_finding(faulty("corrupt", "scale"), {known}).known);
-  EXPECT_FALSE(first_finding(faulty("error-run"), {known}).known);
+TEST(FaultyDevice, GetsFurtherInputsWithoutCompilingAgain) {
+  std::vector<Buffers> further;
+  for (const std::uint8_t fill : {1, 2, 3}) further.push_back({Bytes(256, fill)});
+  Case test = tripping;
+  EXPECT_EQ(Target(faulty("corrupt-third-run")).judge(test, further).verdict, Verdict::violation);
+  EXPECT_EQ(test.inputs, further[1]);
 }
 
 }  // namespace

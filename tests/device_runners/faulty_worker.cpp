@@ -2,7 +2,8 @@
 //
 //   faulty_worker PROFILE FAULT OPERATION [MARKER]
 //
-// With a marker, the bug strikes only while that file does not exist, and creates it.
+// With a marker, the bug strikes only while that file does not exist, and creates it. But after
+// the fault `wedge`, every run fails for as long as the file exists.
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
@@ -31,14 +32,17 @@ class FaultyRunner : public Runner {
                !std::filesystem::exists(marker_);
     if (tripped_ && !marker_.empty()) write_file(marker_, "");
     fail_in("compile");
+    runs_ = 0;
     emulator_->compile(kernel);
   }
 
   void run(Buffers& buffers) override {
+    if (fault_ == "wedge" && std::filesystem::exists(marker_)) throw Error("the device is lost");
     fail_in("run");
     const Buffers inputs = buffers;
     emulator_->run(buffers);
-    for (std::size_t i = 0; tripped_ && fault_ == "corrupt" && i < buffers.size(); ++i) {
+    const bool corrupts = fault_ == "corrupt" || (fault_ == "corrupt-third-run" && ++runs_ == 3);
+    for (std::size_t i = 0; tripped_ && corrupts && i < buffers.size(); ++i) {
       const auto written = std::ranges::mismatch(buffers[i], inputs[i]).in1;
       if (written == buffers[i].end()) continue;
       *written ^= 1;
@@ -58,6 +62,7 @@ class FaultyRunner : public Runner {
   std::unique_ptr<Runner> emulator_;
   std::string fault_, operation_, marker_;
   bool tripped_ = false;
+  int runs_ = 0;
 };
 
 }  // namespace

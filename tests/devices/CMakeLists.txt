@@ -1,3 +1,5 @@
+find_package(VulkanHeaders REQUIRED)
+
 # Cases that ran on a Hopper GPU, with its outputs.
 set(archive ${PROJECT_SOURCE_DIR}/tests/recordings/hopper.tar.xz)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${archive})
@@ -7,12 +9,24 @@ file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${PROJECT_BINARY_DIR}/hopper)
 coopref_test(devices recorded_test.cpp LIBRARIES coopref_conformance)
 target_compile_definitions(devices_tests PRIVATE COOPREF_HOPPER_DIR="${PROJECT_BINARY_DIR}/hopper")
 
-set(fuzz coopref fuzz --device vulkan --strict --timeout 10s
-  --known ${PROJECT_SOURCE_DIR}/tests/known --out ${PROJECT_BINARY_DIR}/findings)
+# A campaign that found its state would resume, and run nothing.
+set(findings ${PROJECT_BINARY_DIR}/findings)
+add_test(NAME lavapipe_afresh COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})
+set_tests_properties(lavapipe_afresh PROPERTIES FIXTURES_SETUP findings COST 2000)
+
+set(lavapipe --device vulkan --strict --timeout 10s)
+set(fuzz coopref fuzz ${lavapipe} --known ${PROJECT_SOURCE_DIR}/tests/known --out ${findings})
 if(COOPREF_SANITIZE)
   add_test(NAME lavapipe COMMAND ${fuzz} --count 20)
 else()
   add_test(NAME lavapipe COMMAND ${fuzz} --count 500)
   add_test(NAME lavapipe_validated COMMAND ${fuzz} --seed 2 --count 20 --validate)
-  set_tests_properties(lavapipe PROPERTIES COST 1000) # the longest test starts first
+  set_tests_properties(lavapipe_validated PROPERTIES FIXTURES_REQUIRED findings)
+  add_test(NAME lavapipe_suite
+    COMMAND coopref suite ${lavapipe} --baseline ${PROJECT_SOURCE_DIR}/tests/known/lavapipe/fails.txt)
+  add_test(NAME lavapipe_reproducers
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reproducers.sh $<TARGET_FILE:coopref> ${NVRTC_INCLUDE_DIR}
+      $<TARGET_PROPERTY:Vulkan::Headers,INTERFACE_INCLUDE_DIRECTORIES> ${CMAKE_CXX_COMPILER})
 endif()
+# The longest test starts first.
+set_tests_properties(lavapipe PROPERTIES FIXTURES_REQUIRED findings COST 1000)

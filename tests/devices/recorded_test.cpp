@@ -14,7 +14,7 @@ namespace {
 Judgement replay(const CaseFile& file) {
   static std::map<std::string, std::optional<Profile>> profiles;
   std::optional<Profile>& profile = profiles[file.result->profile];
-  if (!profile) profile = load_profile(file.result->profile);
+  if (!profile) profile = profile_of(*file.result);
   return compare(file.test, expect(file.test, profile), file.result->outputs);
 }
 

@@ -1,4 +1,4 @@
-#include "conformance/prune.h"
+#include "conformance/reduction/prune.h"
 
 #include <algorithm>
 #include <map>

@@ -8,16 +8,23 @@
 
 namespace coopref {
 
+/// How far shrinking goes.
+enum class Depth : bool {
+  features,  // which tells what a failure needs
+  values,    // also constants and inputs, which takes many more steps
+};
+
 class Shrinker {
  public:
-  /// The case must be one that the device supports. The last two arguments must outlive this.
-  Shrinker(Case test, const Capabilities& listed, const std::optional<Profile>& profile);
+  /// The case must be one that the device supports. `listed` and `profile` must outlive this.
+  Shrinker(Case test, const Capabilities& listed, const std::optional<Profile>& profile,
+           Depth depth = Depth::values);
 
   /// The number of edits, the most drastic first.
   std::size_t size() const { return state_->edits.size(); }
 
-  /// The case after one edit, if it is then smaller, and still valid, defined, supported and of
-  /// the same class.
+  /// The case after one edit, if it is then smaller, and still valid, defined and supported. A
+  /// portable case stays portable.
   std::optional<Case> candidate(std::size_t edit) const;
 
  private:
@@ -31,10 +38,5 @@ class Shrinker {
   const Capabilities* listed_;
   const std::optional<Profile>* profile_;
 };
-
-/// Takes candidates that are `interesting` until none is left, or the case is small `enough`.
-Case reduce(Case test, const Capabilities& listed, const std::optional<Profile>& profile,
-            const std::function<bool(const Case&)>& interesting,
-            const std::function<bool(const Case&)>& enough);
 
 }  // namespace coopref

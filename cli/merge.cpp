@@ -1,0 +1,34 @@
+#include "cli/campaign_output.h"
+#include "cli/device_arguments.h"
+#include "conformance/campaign/campaign.h"
+
+namespace coopref::cli {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> parts;
+  std::string out;
+  std::uint64_t examples = CampaignOptions().examples;
+  SummaryStyle style;
+};
+
+ExitCode merge(const Arguments& arguments) {
+  require_folder(arguments.out, "--out");
+  print_summaries(merge_campaigns(state_paths(arguments.parts), arguments.out, arguments.examples),
+                  arguments.style);
+  return ExitCode::success;
+}
+
+}  // namespace
+
+void add_merge(Command command) {
+  auto& arguments = command.run(merge);
+  command.required("DIR", arguments.parts, "The folders of the shards, or their .db files");
+  command.required("-o,--out", arguments.out,
+                   "The folder for the whole; merging into it again adds what is new");
+  command.option("--examples", arguments.examples, "The findings to keep of each group");
+  command.flag("--coverage", arguments.style.coverage, "List the features that ran");
+  command.flag("--json", arguments.style.json, "Print one JSON object");
+}
+
+}  // namespace coopref::cli

@@ -1,0 +1,177 @@
+#include <algorithm>
+
+#include <fnmatch.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/device_arguments.h"
+#include "cli/progress_bar.h"
+#include "conformance/suite/run.h"
+#include "emulator/support/files.h"
+#include "emulator/support/json.h"
+
+namespace coopref::cli {
+namespace {
+
+struct Arguments {
+  std::string device;
+  DeviceArguments device_arguments;
+  WorkArguments work;
+  std::uint32_t version = 1;  // for good, so that no script comes to run another suite
+  std::vector<std::string> filters, case_lists, baselines, flakes, skips;
+  std::optional<std::string> junit, out;
+  bool list = false, strict = false, json = false;
+};
+
+std::vector<SuiteTest> choose_tests(const Arguments& arguments, const Capabilities& listed,
+                                    const Shard& shard) {
+  std::vector<SuiteTest> tests = suite_for(listed);
+  if (!arguments.case_lists.empty()) {
+    std::set<std::string> names;
+    for (const std::string& path : arguments.case_lists) {
+      for (const ListedLine& line : read_list(path)) names.insert(line.text);
+    }
+    std::erase_if(tests, [&](const SuiteTest& test) { return names.erase(test.name) == 0; });
+    if (!names.empty()) {
+      fmt::print(stderr,
+                 "warning: this device's suite lacks {} of the listed tests, such as {:?}\n",
+                 names.size(), *names.begin());
+    }
+  }
+  const auto is_unwanted = [&](const SuiteTest& test) {
+    return std::ranges::none_of(arguments.filters, [&](const std::string& glob) {
+      return fnmatch(glob.c_str(), test.name.c_str(), 0) == 0;
+    });
+  };
+  if (!arguments.filters.empty()) std::erase_if(tests, is_unwanted);
+  if (tests.empty()) throw Unsupported("no test of this device's suite is chosen");
+  std::vector<SuiteTest> own;
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    if (shard.has(i)) own.push_back(std::move(tests[i]));
+  }
+  return own;
+}
+
+bool is_routine(Status status) {
+  return status == Status::pass || status == Status::skip || status == Status::expected_fail;
+}
+
+void save_results(const std::filesystem::path& folder, const std::vector<SuiteResult>& results) {
+  std::string all, failures;
+  for (const SuiteResult& result : results) {
+    all += fmt::format("{},{},{:.3f}\n", result.name, result.status, result.time.count());
+    if (fails(result.status)) failures += fmt::format("{},{}\n", result.name, result.status);
+  }
+  std::filesystem::create_directories(folder);
+  write_file(folder / "results.csv", all);
+  write_file(folder / "failures.csv", failures);
+}
+
+void print_summary(const std::vector<SuiteResult>& results, const Target& target, bool as_json) {
+  Json verdicts, statuses, remarkable = Json::array();
+  std::vector<std::string> counts;
+  for (const Verdict verdict : all_of<Verdict>())
+    verdicts[name_of(verdict)] =
+        std::ranges::count(results, std::optional(verdict), &SuiteResult::verdict);
+  for (const Status status : all_of<Status>()) {
+    const auto count = std::ranges::count(results, status, &SuiteResult::status);
+    statuses[name_of(status)] = count;
+    if (count > 0 || status == Status::pass) counts.push_back(fmt::format("{}: {}", status, count));
+  }
+  if (!as_json) return fmt::print("{}\n", fmt::join(counts, ", "));
+  for (const SuiteResult& result : results) {
+    if (is_routine(result.status)) continue;
+    remarkable.push_back(
+        {{"name", result.name}, {"status", name_of(result.status)}, {"detail", result.detail}});
+  }
+  const DeviceInfo& info = target.info();
+  fmt::print("{}", pretty_json({{"suite", suite_version},
+                                {"device", format_as(info.id)},
+                                {"name", info.name},
+                                {"driver", info.driver},
+                                {"tests", results.size()},
+                                {"verdicts", verdicts},
+                                {"statuses", statuses},
+                                {"results", remarkable}}));
+}
+
+ExitCode suite(const Arguments& arguments) {
+  if (arguments.version != suite_version)
+    throw Unsupported(
+        fmt::format("there is no suite {}; the latest is {}", arguments.version, suite_version));
+  const SuiteOptions options{arguments.device_arguments.for_device(arguments.device),
+                             {read_baseline(arguments.baselines), NamePatterns(arguments.flakes),
+                              NamePatterns(arguments.skips)},
+                             arguments.strict,
+                             arguments.work.checked_jobs(),
+                             arguments.out};
+  const Shard shard = arguments.work.checked_shard();
+  if (options.out) require_folder(*options.out, "--out");
+  const auto junit_folder =
+      arguments.junit ? std::filesystem::absolute(*arguments.junit).parent_path() : ".";
+  require_folder(junit_folder, "--junit");
+
+  Target target(options.target);
+  std::FILE* const log = arguments.json || arguments.list ? stderr : stdout;
+  fmt::print(log, "{}\n", target.description());
+  const std::vector<SuiteTest> tests = choose_tests(arguments, target.info().capabilities, shard);
+  if (arguments.list) {
+    std::vector<std::string> names;
+    std::ranges::transform(tests, std::back_inserter(names), &SuiteTest::name);
+    if (arguments.json) fmt::print("{}", pretty_json({{"suite", suite_version}, {"tests", names}}));
+    if (!arguments.json && !names.empty()) fmt::print("{}\n", fmt::join(names, "\n"));
+    return ExitCode::success;
+  }
+
+  ProgressBar bar;
+  std::size_t done = 0;
+  const auto [results, wedged] = run_suite(tests, target, options, [&](const SuiteResult& result) {
+    if (!is_routine(result.status)) {
+      bar.clear();
+      fmt::print(log, "{},{}{}{}\n", result.name, result.status,
+                 result.detail.empty() ? "" : "  # ", result.detail);
+      std::fflush(log);
+    }
+    ++done;
+    bar.show(static_cast<double>(done) / static_cast<double>(tests.size()),
+             fmt::format("{} of {} tests", done, tests.size()));
+  });
+  bar.clear();
+  if (options.out) save_results(*options.out, results);
+  if (arguments.junit) {
+    std::filesystem::create_directories(junit_folder);
+    write_file(*arguments.junit, junit_xml(results, target));
+  }
+  print_summary(results, target, arguments.json);
+  if (wedged) throw Error(*wedged);
+  if (std::ranges::any_of(results, [](const SuiteResult& result) { return fails(result.status); }))
+    return ExitCode::difference;
+  if (!results.empty() &&
+      std::cmp_equal(std::ranges::count(results, Status::skip, &SuiteResult::status),
+                     results.size()))
+    throw Unsupported(fmt::format("no test ran on {}", target.info().id));
+  return ExitCode::success;
+}
+
+}  // namespace
+
+void add_suite(Command command) {
+  auto& arguments = command.run(suite);
+  command.required("--device", arguments.device, "emulator, spirv, vulkan[:N] or cuda[:N]");
+  command.flag("--list", arguments.list, "Print the names of the tests, and run none");
+  command.option("--filter", arguments.filters, "Only tests whose names match one of these globs");
+  command.option("--caselist", arguments.case_lists, "Only the tests named in this file");
+  command.option("--baseline", arguments.baselines, "A file of expected failures, as `name,Fail`");
+  command.option("--flakes", arguments.flakes,
+                 "A file of regular expressions: tests that may fail");
+  command.option("--skips", arguments.skips, "A file of regular expressions: tests not to run");
+  command.option("--junit", arguments.junit, "Write the results to this file as JUnit XML");
+  command.option("--out", arguments.out,
+                 "A folder for results.csv, failures.csv and the failing cases");
+  command.flag("--strict", arguments.strict, "Let deviations fail too");
+  command.option("--suite-version", arguments.version, "The version of the suite");
+  arguments.device_arguments.declare(command);
+  arguments.work.declare(command);
+  command.flag("--json", arguments.json, "Print one JSON object");
+}
+
+}  // namespace coopref::cli

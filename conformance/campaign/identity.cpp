@@ -1,0 +1,49 @@
+#include "conformance/campaign/identity.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "conformance/digest.h"
+#include "emulator/profiles/profile_json.h"
+#include "emulator/support/files.h"
+
+namespace coopref {
+
+CampaignIdentity identify(const CampaignOptions& options, std::span<const Target> targets,
+                          std::span<const Shaper> shapers) {
+  CampaignIdentity identity{.seed = options.seed};
+  Json facts = {generator_version, options.seed, options.input_sets, options.worker_flags};
+  const std::vector<std::string> built_in = builtin_profile_names();
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const DeviceInfo& info = targets[i].info();
+    const std::string profile = targets[i].profile_name();
+    identity.devices.push_back({info.id, info.name, info.driver, profile});
+    facts.push_back(
+        {name_of(info.id.api), info.name, info.driver, profile, to_json(info.capabilities)});
+    // A user's profile may change and keep its name.
+    const std::optional<std::string>& given = options.targets[i].profile;
+    if (given && !profile.empty() && std::ranges::count(built_in, *given) == 0 &&
+        std::filesystem::is_regular_file(*given))
+      facts.push_back(digest(read_file(*given)));
+    for (const KnownFinding& known : shapers[i].known)
+      facts.push_back({known.name, name_of(known.result.verdict), known.result.signature});
+  }
+  const Bytes bytes = Json::to_cbor(facts);
+  identity.key = fmt::format(
+      "{:08x}", digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()}) >> 32);
+  return identity;
+}
+
+std::string state_name(const CampaignIdentity& identity, const Shard& shard) {
+  const std::string part =
+      shard.count == 1 ? "" : fmt::format("-{}of{}", shard.remainder + 1, shard.count);
+  return fmt::format("campaign-{}{}.db", identity.key, part);
+}
+
+std::string example_name(const CampaignIdentity& identity, RunId run) {
+  const DeviceId id = identity.devices[run.device].id;
+  return fmt::format("{}-{}{}-{}.json", identity.key, id.api, id.index, run.index);
+}
+
+}  // namespace coopref

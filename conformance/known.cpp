@@ -1,0 +1,49 @@
+#include "conformance/known.h"
+
+#include <algorithm>
+
+#include "emulator/program/walk.h"
+
+namespace coopref {
+
+bool KnownFinding::concerns(const DeviceInfo& device, const std::string& profile) const {
+  return result.api == device.id.api &&
+         (result.device == device.name || (!profile.empty() && result.profile == profile));
+}
+
+bool KnownFinding::covers(Verdict verdict, const Features& signature) const {
+  // One fault is a violation in a portable case and a deviation in a profile case; but a known
+  // deviation is something legal, and must not excuse a violation.
+  const bool same_kind = verdict == result.verdict ||
+                         (verdict == Verdict::deviation && result.verdict == Verdict::violation);
+  return same_kind && std::ranges::includes(signature, result.signature);
+}
+
+bool KnownFinding::threatens(const Features& features) const {
+  return std::ranges::all_of(result.signature, [&](const std::string& feature) {
+    return features.contains(feature) || feature.starts_with("phase:");
+  });
+}
+
+std::vector<KnownFinding> load_known(const std::vector<std::string>& paths) {
+  std::vector<KnownFinding> known;
+  for (const std::string& given : paths) {
+    for (const auto& path : case_paths(given)) {
+      if (path.parent_path().filename() == "unreduced") continue;
+      const CaseFile file = load_case(path);
+      if (!file.result || file.result->signature.empty())
+        throw InvalidInput(fmt::format("{}: it holds no finding", path.string()));
+      known.push_back({path.stem(), *file.result, all_statements(file.test.program.body).size()});
+    }
+  }
+  return known;
+}
+
+Features signature_of(const Case& test, const Judgement& judgement, const Capabilities& listed) {
+  Features signature = case_features(test, listed);
+  if (judgement.verdict == Verdict::crash || judgement.verdict == Verdict::timeout)
+    signature.insert(fmt::format("phase:{}", judgement.phase));
+  return signature;
+}
+
+}  // namespace coopref

@@ -1,0 +1,27 @@
+// Findings that a user has seen, and does not want to fail a run.
+#pragma once
+
+#include "conformance/case_file.h"
+
+namespace coopref {
+
+struct KnownFinding {
+  std::string name;  // of its file
+  RecordedResult result;
+  std::size_t length;  // in statements
+
+  /// Whether it was found on this kind of device. `profile` may be empty.
+  bool concerns(const DeviceInfo& device, const std::string& profile) const;
+  /// Whether a failure is of its kind, and has all its features.
+  bool covers(Verdict verdict, const Features& signature) const;
+  /// Whether a case that has not run has all its features.
+  bool threatens(const Features& features) const;
+};
+
+/// Reads files, and folders of them. It passes over those under unreduced/.
+std::vector<KnownFinding> load_known(const std::vector<std::string>& paths);
+
+/// A failing case's features, and the phase if it died.
+Features signature_of(const Case& test, const Judgement& judgement, const Capabilities& listed);
+
+}  // namespace coopref

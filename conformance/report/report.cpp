@@ -1,0 +1,136 @@
+#include "conformance/report/report.h"
+
+#include <algorithm>
+
+#include "conformance/report/heat_map.h"
+#include "conformance/report/markup.h"
+#include "emulator/program/listing.h"
+
+namespace coopref {
+namespace {
+
+constexpr std::string_view head = R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width">
+<title>coopref report</title>
+<style>
+:root { color-scheme: light dark; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+h2 { margin: 2.5rem 0 0; padding-top: 1rem; border-top: 2px solid #8886; }
+h4 { margin: 2rem 0 .3rem; }
+table { border-collapse: collapse; margin: .8rem 0; }
+th, td { padding: .25rem .8rem .25rem 0; border-bottom: 1px solid #8884; text-align: left; vertical-align: top; }
+th { white-space: nowrap; }
+.count { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.bad { color: #d33; font-weight: 600; }
+.quiet, figcaption { opacity: .7; font-size: .9em; }
+.hint { border-left: 4px solid #e9a400; padding-left: .6rem; margin: .3rem 0; }
+.feature { display: inline-block; margin-right: 1rem; }
+.maps { display: flex; flex-wrap: wrap; gap: 1.5rem; }
+figure { margin: 0; }
+pre { background: #8882; padding: .8rem; overflow-x: auto; font-size: 13px; }
+summary { cursor: pointer; }
+</style>
+<h1>coopref report</h1>
+)";
+
+class Page {
+ public:
+  std::string html{head};
+
+  void add_device(const Summary& campaign, const Tally& tally) {
+    const auto& [id, name, driver, profile] = tally.device;
+    add("<h2>{}</h2>", escaped(name));
+    add(R"(<p class="quiet">{}, {}, {}. Seed {}, in {}.</p>)", id, escaped(driver),
+        profile.empty() ? "no profile" : "profile " + escaped(profile), campaign.seed,
+        escaped(campaign.state.filename().string()));
+    add_verdicts(tally);
+
+    std::vector<const Group*> groups;
+    for (const Group& group : tally.groups) groups.push_back(&group);
+    std::ranges::stable_sort(
+        groups, {}, [](const Group* group) { return std::pair(group->known, ~group->count); });
+    add("<h3>Findings</h3>");
+    add("{}", groups.empty() ? "<p>None.</p>" : R"(<table><tr><th class="count">Cases<th>Group)");
+    for (std::size_t i = anchors_; const Group* group : groups)
+      add(R"(<tr><td class="count">{}<td><a href="#group{}">{}</a>)", group->count, i++,
+          escaped(group->name));
+    if (!groups.empty()) add("</table>");
+    for (const Group* group : groups) add_group(*group);
+    add_coverage(tally);
+  }
+
+ private:
+  template <class... Args>
+  void add(fmt::format_string<Args...> format, Args&&... args) {
+    html += fmt::format(format, std::forward<Args>(args)...) + '\n';
+  }
+
+  void add_verdicts(const Tally& tally) {
+    add("<table><tr>");
+    for (const Verdict verdict : all_of<Verdict>()) add(R"(<th class="count">{})", verdict);
+    add("<tr>");
+    for (const Verdict verdict : all_of<Verdict>()) {
+      const bool bad = fails(verdict, false) && tally.count(verdict) > 0;
+      add(R"(<td class="count{}">{})", bad ? " bad" : "", tally.count(verdict));
+    }
+    add("</table>");
+  }
+
+  void add_group(const Group& group) {
+    add(R"(<h4 id="group{}">{}</h4>)", anchors_++, escaped(group.name));
+    for (const Example& example : group.examples) {
+      const bool open = &example == &group.examples.front() && !group.known;
+      add("<details{}><summary>Case {}, <code>{}</code></summary>", open ? " open" : "",
+          example.index, escaped(example.file_name));
+      add("<p>{}</p>", escaped(example.detail));
+      const CaseFile file = parse_case(example.reduced, example.file_name);
+      try {
+        if (const auto difference = find_difference(file)) {
+          for (const std::string& hint : difference->hints)
+            add(R"(<p class="hint">Hint: {}.</p>)", escaped(hint));
+          html += heat_maps(*difference);
+        }
+      } catch (const Error& error) {
+        add("<p>There is no heat map: {}</p>",
+            escaped(error.what()));  // its profile may be elsewhere
+      }
+      add("<pre>{}</pre></details>", escaped(listing(file.test)));
+    }
+  }
+
+  void add_coverage(const Tally& tally) {
+    add("<h3>Coverage</h3>");
+    add("<p>{} portable and {} profile cases had {} features, and {} pairs of them met in one "
+        "statement. "
+        "The numbers count cases; * marks what generated code stands in for.</p><table>",
+        tally.ran() - tally.profile_cases, tally.profile_cases, tally.features.size(),
+        tally.pairs.size());
+    std::string last;
+    for (const auto& [feature, cases] : tally.features) {
+      const std::size_t colon = feature.find(':');
+      if (const std::string kind = feature.substr(0, colon); kind != std::exchange(last, kind))
+        add("<tr><th>{}<td>", escaped(kind));
+      add(R"(<span class="feature">{}{} <span class="quiet">{}</span></span>)",
+          escaped(feature.substr(colon + 1)), is_lowered(feature, tally.device.id.api) ? "*" : "",
+          cases);
+    }
+    add("</table>");
+  }
+
+  std::size_t anchors_ = 0;
+};
+
+}  // namespace
+
+std::string html_report(const std::vector<Summary>& campaigns) {
+  Page page;
+  for (const Summary& campaign : campaigns) {
+    for (const Tally& tally : campaign.tallies) page.add_device(campaign, tally);
+  }
+  return std::move(page.html) + "</html>\n";
+}
+
+}  // namespace coopref

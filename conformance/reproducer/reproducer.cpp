@@ -1,0 +1,132 @@
+#include "conformance/reproducer/reproducer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "emulator/program/listing.h"
+#include "emulator/spirv/glsl.h"
+
+namespace coopref {
+namespace {
+
+struct Template {
+  std::string_view name, text;
+};
+
+constexpr Template templates[] = {
+#include "reproducer_parts.inc"
+};
+
+std::string_view part(std::string_view name) {
+  return std::ranges::find(templates, name, &Template::name)->text;
+}
+
+/// Text from a file or a driver, as a comment that nothing in it can end or extend.
+std::string comment(const std::string& text) {
+  std::string lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) {
+    std::ranges::replace_if(
+        line, [](char c) { return c < ' ' || c > '~' || c == '\\' || c == '?'; }, '_');
+    lines += "// " + line + "\n";
+  }
+  return lines;
+}
+
+std::string heading(const CaseFile& file, std::string_view how_to_build) {
+  std::string text = file.note.empty() ? "" : file.note + "\n\n";
+  if (const auto& result = file.result) {
+    text += fmt::format("{} on {}, {}\n{}\n\n", result->verdict, result->device, result->driver,
+                        result->detail);
+  }
+  return comment(
+      fmt::format("{}{}\n    {}\n\nIt exits with 0 if the outputs are right, 1 if they are wrong, "
+                  "and 2 if a call fails.",
+                  text, listing(file.test), how_to_build));
+}
+
+std::string hex_literal(const Bytes& bytes) {
+  constexpr std::size_t line_bytes = 48;
+  std::string text = bytes.empty() ? R"("")" : "";
+  for (std::size_t at = 0; at < bytes.size(); at += line_bytes) {
+    text += fmt::format(
+        "\n     \"{:02x}\"",
+        fmt::join(std::span(bytes).subspan(at, std::min(line_bytes, bytes.size() - at)), ""));
+  }
+  return text;
+}
+
+/// The elements that may be any NaN, or a zero of either sign, with their range of magnitudes.
+std::string leeways(const Memory& memory) {
+  std::string text;
+  for (std::size_t at = 0; at < memory.bytes().size(); ++at) {
+    const StoredLeeway* leeway = memory.leeway_at(at);
+    if (!leeway || (!leeway->any_nan && !leeway->any_zero)) continue;
+    Bits low = 0, high = 0;
+    if (leeway->any_nan) {
+      high = format_of(leeway->type).sign_bit() - 1;
+      for (low = from_double(leeway->type, highest_value(leeway->type));
+           !std::isnan(to_double(leeway->type, low));)
+        ++low;
+    }
+    text += fmt::format("{{{}, {}, {:#x}, {:#x}}}, ", at, size_of(leeway->type), low, high);
+  }
+  return text;
+}
+
+std::string buffer_table(const CaseFile& file, const Kernel& kernel) {
+  const Expectation expected =
+      expect(file.test, file.result ? profile_of(*file.result) : std::nullopt);
+  const std::size_t own = file.test.inputs.size();
+  std::string rows;
+  for (const auto& [set, binding, index, uniform] : kernel.bindings) {
+    const Bytes& input = index < own ? file.test.inputs[index] : kernel.own_buffers[index - own];
+    const bool written = index < own && expected.arrays[index].bytes() != input;
+    rows += fmt::format("    {{\"{}\", {},{},\n     {},\n     {{{}}}}},\n",
+                        index < own ? format_as(ArrayId{index}) : "constants", binding,
+                        hex_literal(input),
+                        written ? hex_literal(expected.arrays[index].bytes()) : "nullptr",
+                        index < own ? leeways(expected.arrays[index]) : "");
+  }
+  return fmt::format("\n{}\nconst std::vector<Buffer> buffers = {{\n{}}};\n", part("buffers"),
+                     rows);
+}
+
+std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kernel) {
+  const std::vector<std::uint32_t> words = spirv::compile_glsl(kernel.source);
+  std::vector<Bits> constants;
+  for (const auto& [id, value] : kernel.specialization)
+    constants.push_back(read_bits(value.data(), value.size()));
+  const std::string launch = fmt::format(
+      "const std::uint32_t workgroups = {}, subgroup_size = {};\n"
+      "const std::vector<std::uint32_t> specialization = {{{}}};  // by constant_id\n\n",
+      kernel.workgroups[0], kernel.subgroup_size, fmt::join(constants, ", "));
+  return {
+      {"shader.comp", kernel.source},
+      {"shader.spv", {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]}},
+      {"host.cpp",
+       heading(file,
+               "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv [DEVICE_NUMBER]") +
+           buffer_table(file, kernel) + launch + std::string(part("vulkan_host"))}};
+}
+
+std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel) {
+  const std::string launch = fmt::format(
+      "const unsigned workgroups = {}, workgroup_size = {};\nconst std::size_t scratch_size = "
+      "{};\n\n"
+      "const char source[] = R\"kernel(\n{})kernel\";\n\n",
+      kernel.workgroups[0], kernel.workgroup_size, kernel.scratch_size, kernel.source);
+  return {{"reproducer.cu",
+           heading(file, "nvcc reproducer.cu -lnvrtc -lcuda -o reproducer && ./reproducer") +
+               buffer_table(file, kernel) + launch + std::string(part("cuda_host"))}};
+}
+
+}  // namespace
+
+std::vector<ReproducerFile> make_reproducer(const CaseFile& file, Api api) {
+  const Kernel kernel = lower(file, api);
+  return api == Api::cuda ? for_cuda(file, kernel) : for_vulkan(file, kernel);
+}
+
+}  // namespace coopref

@@ -1,0 +1,67 @@
+#include "conformance/suite/run.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "conformance/jobs.h"
+
+namespace coopref {
+namespace {
+
+void run_test(const SuiteTest& test, Target& target, const SuiteOptions& options,
+              SuiteResult& result) {
+  if (options.expectations.skips.match(test.name)) {
+    result = {test.name, Status::skip, std::nullopt, "a skips file names it"};
+    return;
+  }
+  const Case built = test.build();
+  const auto note = [&](const Judgement& judgement) {
+    result = {test.name,
+              options.expectations.weigh(test.name, status_of(judgement.verdict, options.strict)),
+              judgement.verdict, judgement.detail};
+    if (!options.out || !is_finding(judgement.verdict) || result.status == Status::expected_fail)
+      return;
+    std::filesystem::create_directories(*options.out);
+    save_case(*options.out / (test.name + ".json"),
+              {built, fmt::format("suite {}, {}", suite_version, test.name), "",
+               target.record(built, judgement)});
+  };
+  try {
+    note(target.judge(built));
+    // A timeout has had its second try.
+    if (!fails(result.status) || result.verdict == Verdict::timeout) return;
+    const Status again = status_of(target.judge(built).verdict, options.strict);
+    if (!fails(options.expectations.weigh(test.name, again))) result.status = Status::flake;
+  } catch (const DeviceWedged& wedged) {
+    note(wedged.cause);
+    throw;
+  }
+}
+
+}  // namespace
+
+SuiteRun run_suite(const std::vector<SuiteTest>& tests, Target& first, const SuiteOptions& options,
+                   const std::function<void(const SuiteResult&)>& done) {
+  SuiteRun run;
+  for (const SuiteTest& test : tests) run.results.push_back({test.name});
+  std::atomic<std::size_t> next = 0;
+  std::mutex mutex;
+  try {
+    run_jobs(std::min<std::size_t>(options.jobs, tests.size()), [&](auto job, auto& stopping) {
+      std::optional<Target> own;
+      Target& target = job == 0 ? first : own.emplace(options.target);
+      for (std::size_t i = 0; !stopping && (i = next++) < tests.size();) {
+        const auto start = std::chrono::steady_clock::now();
+        run_test(tests[i], target, options, run.results[i]);
+        run.results[i].time = std::chrono::steady_clock::now() - start;
+        const std::scoped_lock lock(mutex);
+        done(run.results[i]);
+      }
+    });
+  } catch (const DeviceWedged& wedged) {
+    run.wedged = wedged.what();
+  }
+  return run;
+}
+
+}  // namespace coopref

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "conformance/suite/catalogue.h"
+
+namespace coopref {
+namespace suite {
+namespace {
+
+std::vector<Launch> launches_for(const Form& form, const Capabilities& listed) {
+  constexpr std::uint32_t usual_subgroups = 4;
+  std::vector<Launch> launches;
+  for (const std::uint32_t size : listed.subgroup_sizes) {
+    const std::uint32_t subgroups = form.invocations != 0           ? form.invocations / size
+                                    : form.scope == Scope::subgroup ? 1
+                                                                    : usual_subgroups;
+    const Launch launch{1, subgroups, size};
+    if (form.serves(launch.workgroup_size()) && subgroups > 0 &&
+        !listed.launch_problem(launch, form.scope, 0))
+      launches.push_back(launch);
+  }
+  return launches;
+}
+
+/// Neither square nor a power of two.
+std::optional<Form> multiple_of(Form form, const Capabilities& listed) {
+  auto& [m, n, k] = form.shape;
+  form.shape = {2 * m, 3 * n, 2 * k};
+  const bool offered = form.flexible && std::max({m, n, k}) <= listed.max_dimension;
+  return offered ? std::optional(form) : std::nullopt;
+}
+
+}  // namespace
+
+std::string word(std::string_view name) {
+  std::string text(name);
+  std::ranges::replace(text, '-', '_');
+  return text;
+}
+
+std::string scope_name(Scope scope, const Launch& launch) {
+  const bool plain = scope == Scope::subgroup && launch.subgroups == 1;
+  return fmt::format("{}_{}{}", scope, plain ? "" : fmt::format("{}x", launch.subgroups),
+                     launch.subgroup_size);
+}
+
+std::string type_name(const MatrixType& type) {
+  return fmt::format("{}_{}x{}_{}", type.component, type.rows, type.columns,
+                     name_list("a", "b", "acc")[static_cast<int>(type.use)]);
+}
+
+void Catalogue::add(const std::string& name, const Launch& launch, Write write) {
+  tests.try_emplace(name, name, [name, launch, write = std::move(write)] {
+    Builder builder(name, launch);
+    write(builder);
+    return std::move(builder).finish();
+  });
+}
+
+void Catalogue::add(std::string_view operation, const Subject& subject, std::string_view variant,
+                    Write write) {
+  add(fmt::format("{}.{}.{}.{}", operation, scope_name(subject.type.scope, subject.launch),
+                  type_name(subject.type), word(variant)),
+      subject.launch, std::move(write));
+}
+
+}  // namespace suite
+
+std::vector<SuiteTest> suite_for(const Capabilities& listed) {
+  using namespace suite;
+  Catalogue catalogue(listed);
+  // The pairs of tensor features run on the smallest matrix of each scope and component size.
+  std::map<std::pair<Scope, std::uint32_t>, Subject> smallest;
+  const auto order = [](const Subject& subject) {
+    return std::tuple(subject.type.size(), subject.launch.workgroup_size(),
+                      type_name(subject.type));
+  };
+  const auto add_form = [&](const Form& form, const Launch& launch, bool multiple) {
+    add_products(catalogue, form, launch, multiple);
+    for (const Use use : all_of<Use>()) {
+      const Subject subject{form.operand(use), launch, multiple};
+      add_moves(catalogue, subject);
+      add_control(catalogue, subject);
+      add_element_wise(catalogue, subject);
+      add_tensor_sweep(catalogue, subject);
+      Subject& kept = smallest.try_emplace({form.scope, size_of(subject.type.component)}, subject)
+                          .first->second;
+      if (order(subject) < order(kept)) kept = subject;
+    }
+  };
+  for (const Form& form : listed.forms) {
+    // Cases hold whole bytes only.
+    if (format_of(form.types.a).width < 8 || format_of(form.types.b).width < 8) continue;
+    for (const Launch& launch : launches_for(form, listed)) {
+      add_form(form, launch, false);
+      if (const auto larger = multiple_of(form, listed)) add_form(*larger, launch, true);
+    }
+  }
+  for (const auto& [kind, subject] : smallest) add_tensor_pairs(catalogue, subject);
+
+  std::vector<SuiteTest> tests;
+  tests.reserve(catalogue.tests.size());
+  for (auto& [name, test] : catalogue.tests) tests.push_back(std::move(test));
+  return tests;
+}
+
+}  // namespace coopref

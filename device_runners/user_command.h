@@ -1,0 +1,47 @@
+// A user's shell command that works on files of ours.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace coopref {
+
+/// A new folder, which goes with this object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  std::string file(const std::string& name) const { return path_ + "/" + name; }
+
+ private:
+  std::string path_;
+};
+
+/// Writes a SPIR-V module.
+void write_words(const std::filesystem::path& path, std::span<const std::uint32_t> words);
+
+class UserCommand {
+ public:
+  struct Result {
+    int status;
+    std::string first_line;  // of what it printed
+  };
+
+  /// `placeholders`, such as "{out}", stand for paths.
+  UserCommand(const std::string& text, const std::vector<std::string_view>& placeholders);
+
+  bool names(std::string_view placeholder) const { return text_.find(placeholder) != text_.npos; }
+
+  /// Takes a path for each placeholder. They reach the shell as arguments, never as text to parse.
+  Result run(const std::vector<std::string>& paths) const;
+
+ private:
+  std::string text_, script_;
+};
+
+}  // namespace coopref

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Exit codes and output of fuzz, merge, report, reduce, export and suite.
+source "$(dirname "$0")/expect.sh"
+cp "$tests/program/doubling.json" good.json
+
+fuzz=(fuzz --count 8 --jobs 2 --out findings)
+expect 0 "emulator as sm90" "${fuzz[@]}" --device emulator --profile sm90 --strict --json --record ran
+json 8 verdicts pass
+[[ $(ls ran | wc -l) == 8 && ! -e findings/unreduced ]] || fail "expected 8 records and no finding"
+expect 0 "pass" run ran --recorded --strict
+expect 0 "8 portable and 0 profile cases" "${fuzz[@]}" --device emulator --profile none
+broken=(--device spirv --compiler 'false {spirv} {out}')
+once=(fuzz --count 1 --reduce-time 0 --out findings "${broken[@]}")
+expect 1 "replay: coopref run findings/" "${once[@]}"
+eval "replay=($(sed -n 's/^ *replay: coopref //p' out))"
+expect 1 "crash" "${replay[@]}"
+cp -r findings known
+expect 0 "1  known: " "${once[@]}" --known known
+expect 2 "holds no finding" "${once[@]}" --known good.json
+expect 2 "--device" fuzz
+expect 2 "--count" fuzz --device emulator --count 0
+expect 2 "--count" fuzz --device emulator --count -1
+expect 2 "is not a time" fuzz --device emulator --time soon
+expect 2 "is not a folder" fuzz --device emulator --out good.json/findings
+expect 4 "no device cuda:99" "${fuzz[@]}" --device cuda:99
+VK_LOADER_DRIVERS_SELECT=none expect 4 "no device vulkan:0" "${fuzz[@]}" --device vulkan
+
+expect 0 "Resuming findings/campaign-" "${fuzz[@]}" --device emulator --profile none --json
+json 8 cases
+for shard in 1/0 3/2 1 -1/2 1/2x; do expect 2 "is not I/N" fuzz --device emulator --shard $shard; done
+
+shards=(fuzz --device emulator --profile lavapipe --count 60 --out "the shards" --json)
+expect 0 "" "${shards[@]}" --shard 1/3 && json 50 cases
+expect 0 "" "${shards[@]}" --shard 2/3 && json 10 cases
+expect 0 "" "${shards[@]}" --shard 0/3 && json 0 cases
+expect 0 "" merge "the shards" --out merged --json && json 60 verdicts pass
+expect 0 "1 crash" merge known --out merged
+expect 0 "merged/report.html" report merged
+grep -q "the compiler exited" merged/report.html || fail "expected the finding"
+expect 2 "holds no campaign's .db file" report ran
+expect 2 "missing: No such file" merge missing --out merged
+expect 2 "not a database" report good.json
+
+finding=$(ls known/*.json | head -n 1)
+expect 0 "fixed; it was a crash" run "$finding" --device spirv
+expect 0 "= scale(" reduce good.json -o small.json --test 'spirv-dis {spirv} | grep -q OpMatrixTimesScalar'
+(($(wc -c <small.json) < $(wc -c <good.json))) || fail "expected a smaller case"
+expect 2 "its status is 1" reduce good.json -o small.json --test 'false {case}'
+expect 2 "must name the case" reduce good.json -o small.json --test true
+expect 2 "either --device or --test" reduce good.json -o small.json
+expect 0 "good-reproducer/shader.spv" export good.json
+expect 2 "is not a folder" export good.json -o good.json
+
+suite=(suite --device spirv --profile lavapipe --filter 'load.*.f32_8x8_acc.*_major')
+names=load.subgroup_8.f32_8x8_acc
+expect 0 "$names.row_major" "${suite[@]}" --list
+[[ $(wc -l <out) == 4 ]] || fail "expected four names"
+expect 0 "" "${suite[@]}" --shard 2/3 --json && json 1 verdicts pass
+broken=("${suite[@]}" --compiler '! grep -q ColumnMajor {glsl} && cp {spirv} {out}')
+expect 1 "Pass: 2, Crash: 2" "${broken[@]}" --out results --junit results/junit.xml
+grep -q 'tests="4" failures="0" errors="2"' results/junit.xml || fail "expected two errors"
+expect 1 "crash" run results/$names.column_major.json --device spirv --compiler 'false {spirv} {out}'
+expect 0 "Pass: 2, ExpectedFail: 2" "${broken[@]}" --baseline results/failures.csv
+expect 1 "UnexpectedPass: 2" "${suite[@]}" --baseline results/failures.csv
+printf '\xef\xbb\xbf# from Windows\r\n%s, Crash \r\n\r\n' $names.column_major >fails.txt
+echo 'shared_col.*r$  # a comment' >patterns.txt
+expect 0 "Skip: 1, ExpectedFail: 1" "${broken[@]}" --baseline fails.txt --skips patterns.txt
+expect 0 "ExpectedFail: 1, KnownFlake: 1" "${broken[@]}" --baseline fails.txt --flakes patterns.txt
+printf '%s\nno.such.test\n' $names.row_major >list.txt
+expect 0 "lacks 1 of the listed tests" "${broken[@]}" --caselist list.txt
+expect 0 "Pass: 3, Flake: 1" "${suite[@]}" --jobs 1 --compiler '! mkdir struck && cp {spirv} {out}'
+sed s/Crash/Fail/ fails.txt >other.txt
+expect 1 "Crash: 1" "${broken[@]}" --baseline other.txt --skips patterns.txt
+sed s/Crash/Broken/ fails.txt >bad.txt
+expect 2 "bad.txt:2: \"Broken\" is not one of" "${suite[@]}" --baseline bad.txt
+echo '(' >bad.txt
+expect 2 "bad.txt:1: \"(\" is no regular expression" "${suite[@]}" --skips bad.txt
+echo . >all.txt
+expect 4 "no test ran" "${suite[@]}" --skips all.txt
+expect 4 "no test of this device's suite is chosen" suite --device emulator --filter nothing
+expect 4 "there is no suite 2" suite --device emulator --suite-version 2
+VK_LOADER_DRIVERS_SELECT=none expect 4 "no device vulkan:0" suite --device vulkan
+
+coopref=${coopref}_suite
+expect 0 "PASSED  ] 4 tests" --gtest_filter='load.*.f32_8x8_acc.*_major'
+expect 1 "crash: in the compile phase" --gtest_filter=control.subgroup_8.f32_16x24_acc.loop_member
+exit $failed

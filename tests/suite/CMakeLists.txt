@@ -1,0 +1,1 @@
+coopref_test(suite suite_test.cpp LIBRARIES coopref_conformance)
