@@ -11,6 +11,11 @@ cmake_dependent_option(COOPREF_PYTHON "Build the Python package"
 cmake_dependent_option(COOPREF_TESTS "Build the tests and benchmarks"
   ${PROJECT_IS_TOP_LEVEL} COOPREF_COMMAND OFF)
 
+# An active environment's libraries come before the system's, which its compiler cannot link.
+if(PROJECT_IS_TOP_LEVEL)
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
