@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/coopref)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-foreach(part emulator spirv)
+foreach(part emulator spirv runners conformance)
   if(TARGET coopref_${part})
     set_target_properties(coopref_${part} PROPERTIES EXPORT_NAME ${part})
     install(TARGETS coopref_${part} EXPORT coopref-${part}

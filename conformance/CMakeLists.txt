@@ -5,7 +5,8 @@ add_library(coopref_conformance STATIC
   case_file.cpp features.cpp judge.cpp known.cpp target.cpp
   lane_reader.cpp probe.cpp rule_fit.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
-  generator/generator.cpp generator/producers.cpp generator/tensors.cpp generator/transfers.cpp
+  generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp
+  generator/transfers.cpp
   reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
   reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp
   campaign/campaign.cpp campaign/database.cpp campaign/identity.cpp campaign/merge.cpp
@@ -14,6 +15,7 @@ add_library(coopref_conformance STATIC
   suite/products.cpp suite/run.cpp suite/suite.cpp suite/tensor_access.cpp suite/tensors.cpp
   report/difference.cpp report/heat_map.cpp report/markup.cpp report/report.cpp
   reproducer/reproducer.cpp)
+add_library(coopref::conformance ALIAS coopref_conformance)
 target_link_libraries(coopref_conformance
   PUBLIC coopref_runners rapidcheck
   PRIVATE coopref::spirv ${SQLite3_LIBRARIES})

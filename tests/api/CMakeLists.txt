@@ -4,8 +4,9 @@ find_path(CUTLASS_INCLUDE_DIR cutlass/layout/matrix.h REQUIRED)
 set(COOPREF_SLANGC ${PROJECT_SOURCE_DIR}/build/tools/slangtorch/bin/slangc
   CACHE FILEPATH "Slang's compiler, which ./dev test installs here")
 
-coopref_test(api coopmat_test.cpp cutlass_test.cpp gemm_test.cpp slang_test.cpp sycl_wmma_test.cpp
-  LIBRARIES Eigen3::Eigen reproc++)
+coopref_test(api
+  cases_test.cpp coopmat_test.cpp cutlass_test.cpp gemm_test.cpp slang_test.cpp sycl_wmma_test.cpp
+  LIBRARIES coopref::conformance Eigen3::Eigen reproc++)
 add_dependencies(api_tests coopref)
 set_source_files_properties(slang_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "COOPREF_SLANGC=\"${COOPREF_SLANGC}\";COOPREF_COMMAND=\"$<TARGET_FILE:coopref>\"")

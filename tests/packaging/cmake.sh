@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Other CMake projects can use the library, installed or as a subproject, without Vulkan or CUDA.
+# Other CMake projects can use the library: installed without Vulkan and CUDA, installed whole,
+# and as a subproject.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 folder=$(mktemp -d)
@@ -7,26 +8,26 @@ folder=$(mktemp -d)
 beside=$PWD/build-packaging
 trap 'rm -rf "$folder" "$beside"' EXIT
 
-absent=(-DCMAKE_DISABLE_FIND_PACKAGE_{VulkanHeaders,CUDAToolkit,CLI11}=ON)
-no_spirv=(-DCMAKE_DISABLE_FIND_PACKAGE_{glslang,SPIRV-Tools}=ON)
+absent=(-DCMAKE_DISABLE_FIND_PACKAGE_{VulkanHeaders,CUDAToolkit,glslang,SPIRV-Tools,CLI11}=ON)
 
 # build SOURCE BINARY [CMAKE OPTIONS]
 build() {
-  cmake --fresh -S "$1" -B "$2" -G Ninja --log-level=WARNING -Wno-unused-cli "${absent[@]}" \
+  cmake --fresh -S "$1" -B "$2" -G Ninja --log-level=WARNING -Wno-unused-cli \
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_COMPILE_WARNING_AS_ERROR=ON "${@:3}"
   cmake --build "$2" -- --quiet
 }
 
-build . "$beside" -DCOOPREF_SPIRV=OFF "${no_spirv[@]}"
+build . "$beside" -DCOOPREF_SPIRV=OFF "${absent[@]}"
 cmake --install "$beside" --prefix "$folder/emulator" >/dev/null
 cp -r examples/googletest "$folder"
-build "$folder"/googletest{,/build} -Dcoopref_ROOT="$folder/emulator" "${no_spirv[@]}"
+build "$folder"/googletest{,/build} -Dcoopref_ROOT="$folder/emulator" "${absent[@]}"
 "$folder/googletest/build/gemm_test" --gtest_brief=1
 
-build . "$beside" -DCOOPREF_COMMAND=OFF
-cmake --install "$beside" --prefix "$folder/with-spirv" >/dev/null
-build tests/packaging/installed "$folder/build" -Dcoopref_ROOT="$folder/with-spirv"
-"$folder/build/reverse" examples/missing_barrier.comp
+build . "$beside" -DCOOPREF_{PYTHON,TESTS}=OFF
+cmake --install "$beside" --prefix "$folder/whole" >/dev/null
+build tests/packaging/installed "$folder/build" -Dcoopref_ROOT="$folder/whole"
+"$folder/build/components" examples/missing_barrier.comp >"$folder/case.json"
+"$folder/whole/bin/coopref" run "$folder/case.json" --profile sm90-vulkan
 
-build tests/packaging/subproject "$beside" -DCMAKE_CXX_FLAGS="-O2 -DNDEBUG" "${no_spirv[@]}"
+build tests/packaging/subproject "$beside" -DCMAKE_CXX_FLAGS="-O2 -DNDEBUG" "${absent[@]}"
 "$beside/product"
