@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "emulator/numeric/type_names.h"
 #include "emulator/support/files.h"
 
 namespace coopref::cli {
@@ -117,7 +118,7 @@ std::size_t ExecBuffers::add(const std::string& label, const std::string& source
       throw InvalidInput(
           fmt::format("{}: {:?} is not like {}:f32:64x128", label, source, parts[0]));
     }
-    form.type = parse_name<Type>(parts[1]);
+    form.type = parse_type(parts[1]);
     form.array = {kind_of(form.type), size_of(form.type)};
     double size = size_of(form.type);
     for (const std::uint32_t extent : parse_numbers(parts[2], 'x', label)) {

@@ -1,5 +1,6 @@
 #include "cli/gemm_arguments.h"
 
+#include "emulator/numeric/type_names.h"
 #include "emulator/profiles/profile_json.h"
 
 namespace coopref::cli {
@@ -65,7 +66,7 @@ void GemmArguments::declare_flags(Command& command) {
 
 GemmOptions GemmArguments::options() const {
   GemmOptions chosen{.order = {split_k_size, promote_every}, .threads = threads};
-  if (result_type) chosen.result_type = parse_flag("--result-type", *result_type, parse_name<Type>);
+  if (result_type) chosen.result_type = parse_flag("--result-type", *result_type, parse_type);
   return chosen;
 }
 

@@ -15,6 +15,7 @@
 #include "coopref/shader.h"
 #include "emulator/api/argument.h"
 #include "emulator/numeric/format.h"
+#include "emulator/numeric/type_names.h"
 
 namespace nb = nanobind;
 
@@ -62,7 +63,7 @@ void bind_gemm(nb::module_& module) {
            [](HostMatrix* self, const std::string& type, std::vector<std::size_t> shape,
               const ByteArray& bytes) {
              HostMatrix matrix;
-             matrix.type = parse_name<Type>(type);
+             matrix.type = parse_type(type);
              matrix.shape = std::move(shape);
              matrix.bytes = copy_of(bytes);
              new (self) HostMatrix(std::move(matrix));
@@ -86,7 +87,7 @@ void bind_gemm(nb::module_& module) {
 
   const auto gemm = [](const GemmConfig& config, const HostMatrix& a, const HostMatrix& b,
                        const std::optional<HostMatrix>& c, const std::optional<std::string>& name) {
-    const auto parse = [&] { return name ? std::optional(parse_name<Type>(*name)) : std::nullopt; };
+    const auto parse = [&] { return name ? std::optional(parse_type(*name)) : std::nullopt; };
     return core::gemm(config, a, b, c, core::parse_argument("result_type", parse));
   };
   module.def("gemm", gemm, Unlocked());

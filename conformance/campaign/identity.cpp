@@ -22,10 +22,8 @@ CampaignIdentity identify(const CampaignOptions& options, std::span<const Target
     facts.push_back(
         {name_of(info.id.api), info.name, info.driver, profile, to_json(info.capabilities)});
     // A user's profile may change and keep its name.
-    const std::optional<std::string>& given = options.targets[i].profile;
-    if (given && !profile.empty() && std::ranges::count(built_in, *given) == 0 &&
-        std::filesystem::is_regular_file(*given))
-      facts.push_back(digest(read_file(*given)));
+    if (!profile.empty() && std::ranges::count(built_in, profile) == 0)
+      facts.push_back(digest(read_file(profile)));
     for (const KnownFinding& known : shapers[i].known)
       facts.push_back({known.name, name_of(known.result.verdict), known.result.signature});
   }

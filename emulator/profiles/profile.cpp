@@ -8,6 +8,7 @@
 
 #include "emulator/profiles/profile_json.h"
 #include "emulator/support/files.h"
+#include "emulator/support/spelling.h"
 
 namespace coopref {
 namespace {
@@ -21,7 +22,9 @@ constexpr Builtin builtins[] = {
 };
 
 const Builtin* find_builtin(std::string_view name) {
-  const auto* found = std::ranges::find(builtins, name, &Builtin::name);
+  const auto* found = std::ranges::find(builtins, plain_spelling(name), [](const Builtin& builtin) {
+    return plain_spelling(builtin.name);
+  });
   return found == std::end(builtins) ? nullptr : found;
 }
 
@@ -68,10 +71,10 @@ Profile load_profile(const std::string& name_or_path) {
     throw InvalidInput(fmt::format("profile {:?} is neither a file nor one of: {}", name_or_path,
                                    fmt::join(builtin_profile_names(), ", ")));
   }
-  const Json document =
-      resolve(builtin ? std::string(builtin->text) : read_file(name_or_path), name_or_path);
-  Profile profile = read_profile({document, name_or_path});
-  profile.name = name_or_path;
+  const std::string name = builtin ? std::string(builtin->name) : name_or_path;
+  const Json document = resolve(builtin ? std::string(builtin->text) : read_text(name), name);
+  Profile profile = read_profile({document, name});
+  profile.name = name;
   return profile;
 }
 

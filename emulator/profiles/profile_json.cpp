@@ -8,6 +8,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "emulator/numeric/type_names.h"
 #include "emulator/profiles/summation_json.h"
 
 namespace coopref {
@@ -150,13 +151,13 @@ ReductionRule read_reduction_rule(JsonReader& json) {
 
 MulAddTypes parse_types(std::string_view text) {
   const auto parts = split(text, ',', 3, "f16,f16,f32");
-  return {parse_name<Type>(parts[0]), parse_name<Type>(parts[1]), parse_name<Type>(parts[2])};
+  return {parse_type(parts[0]), parse_type(parts[1]), parse_type(parts[2])};
 }
 
 MatrixType parse_matrix_type(std::string_view text) {
   const auto parts = split(text, ' ', 4, "f16 16x8 A subgroup");
   const auto shape = split(parts[1], 'x', 2, "16x8");
-  return {parse_name<Type>(parts[0]), parse_name<Scope>(parts[3]), parse_dimension(shape[0]),
+  return {parse_type(parts[0]), parse_name<Scope>(parts[3]), parse_dimension(shape[0]),
           parse_dimension(shape[1]), parse_name<Use>(parts[2])};
 }
 

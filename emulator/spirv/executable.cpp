@@ -109,7 +109,7 @@ std::vector<std::uint32_t> load_shader(const std::filesystem::path& path,
                                        const std::vector<std::string>& include_folders) {
   const std::string bytes = read_file(path);
   if (path.extension() != ".spv" && !bytes.starts_with("\x03\x02\x23\x07")) {
-    return spirv::compile_glsl(bytes, {path.string(), defines, include_folders, true});
+    return spirv::compile_glsl(read_text(path), {path.string(), defines, include_folders, true});
   }
   if (bytes.empty() || bytes.size() % sizeof(std::uint32_t) != 0) {
     throw InvalidInput(

@@ -39,7 +39,7 @@ class Includer : public glslang::TShader::Includer {
   IncludeResult* open(const std::filesystem::path& path, std::size_t depth) {
     std::error_code error;
     if (depth > max_depth || !std::filesystem::is_regular_file(path, error)) return nullptr;
-    const std::string& text = texts_.emplace_back(read_file(path));
+    const std::string& text = texts_.emplace_back(read_text(path));
     return &results_.emplace_back(path.string(), text.data(), text.size(), nullptr);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <span>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,18 +21,20 @@ class Header {
  public:
   explicit Header(std::string_view text) : text_(text) {}
 
-  void read_dtype(NpyArray& array) const {
+  /// Returns whether it is big-endian.
+  bool read_dtype(NpyArray& array) const {
     const std::string_view value = after("'descr'");
     const std::string_view code = value.substr(0, value.find('\'', 1) + 1);  // such as '<f4'
     const auto is_one_of = [&](std::size_t at, std::string_view letters) {
       return code.size() == 5 && letters.find(code[at]) != letters.npos;
     };
-    if (!is_one_of(1, "<|") || !is_one_of(2, "fiubV") || !is_one_of(3, "1248")) {
-      throw InvalidInput(fmt::format(
-          "the dtype {:?} is not a little-endian number of up to 8 bytes", code.substr(0, 40)));
+    if (!is_one_of(1, "<>|") || !is_one_of(2, "fiubV") || !is_one_of(3, "1248")) {
+      throw InvalidInput(
+          fmt::format("the dtype {:?} is not a real number of up to 8 bytes", code.substr(0, 40)));
     }
     array.kind = code[2];
     array.element_size = code[3] - '0';
+    return code[1] == '>';
   }
 
   bool column_major() const { return after("'fortran_order'").starts_with("True"); }
@@ -76,8 +79,14 @@ void copy_column_major(std::string_view data, NpyArray& array) {
 }
 
 NpyArray parse(std::string_view file) {
+  if (file.empty()) throw InvalidInput("the file is empty");
+  if (file.starts_with("PK"))
+    throw InvalidInput("it is an archive, such as .npz; save one array with numpy.save");
   if (!file.starts_with(magic) || file.size() < 12) throw InvalidInput("not a .npy file");
-  const std::size_t length_size = file[magic.size()] == 1 ? 2 : 4;  // by major version
+  const int version = static_cast<std::uint8_t>(file[magic.size()]);
+  if (version < 1 || version > 3)
+    throw InvalidInput(fmt::format("its .npy version is {}, not 1 to 3", version));
+  const std::size_t length_size = version == 1 ? 2 : 4;
   const std::size_t start = magic.size() + 2 + length_size;
   std::uint32_t length = 0;
   std::memcpy(&length, &file[start - length_size], length_size);
@@ -86,7 +95,7 @@ NpyArray parse(std::string_view file) {
   const std::string_view data = file.substr(start + length);
 
   NpyArray array;
-  header.read_dtype(array);
+  const bool big_endian = header.read_dtype(array);
   array.shape = header.shape();
   double needed = array.element_size;  // exact for any real file, and it cannot wrap
   for (const std::size_t extent : array.shape) needed *= static_cast<double>(extent);
@@ -99,6 +108,8 @@ NpyArray parse(std::string_view file) {
   } else {
     array.bytes.assign(data.begin(), data.end());
   }
+  for (std::size_t at = 0; big_endian && at < array.bytes.size(); at += array.element_size)
+    std::ranges::reverse(std::span(array.bytes).subspan(at, array.element_size));
   return array;
 }
 

@@ -110,7 +110,7 @@ def test_takes_empty_arrays():
         ({"types": "f16"}, "^types: "),
         ({"profile": "hopper"}, '^profile "hopper" is neither'),
         ({"profile": 90}, "^profile cannot be 90"),
-        ({"result_type": "half"}, "^result_type: "),
+        ({"result_type": "quarter"}, "^result_type: "),
         ({"result_type": np.float16}, "^result_type is a name"),
         ({"split_k_size": -1}, "^split_k_size cannot be -1"),
         ({"scaling": "ue8m0/32"}, "^scaling, a_scales and b_scales"),
