@@ -99,6 +99,20 @@ std::string replay_command(const std::filesystem::path& path, const DeviceId& de
   return fmt::format("coopref run {} --device {}{}", shell_word(path), device, style.replay_flags);
 }
 
+ExitCode exit_code(const std::vector<Summary>& campaigns, bool strict) {
+  bool failed = false;
+  for (const Summary& campaign : campaigns) {
+    for (const Tally& tally : campaign.tallies) {
+      for (const Group& group : tally.groups) {
+        if (group.verdict == Verdict::unsupported)
+          throw Error(fmt::format("{}; please report it", group.name));
+        failed = failed || (!group.known && fails(group.verdict, strict));
+      }
+    }
+  }
+  return failed ? ExitCode::difference : ExitCode::success;
+}
+
 void print_summaries(const std::vector<Summary>& campaigns, const SummaryStyle& style) {
   if (style.json) return print_json(campaigns, style);
   for (const Summary& campaign : campaigns) {

@@ -1,6 +1,7 @@
 // What `fuzz` and `merge` print of a campaign.
 #pragma once
 
+#include "cli/command.h"
 #include "conformance/campaign/summary.h"
 
 namespace coopref::cli {
@@ -14,5 +15,8 @@ std::string replay_command(const std::filesystem::path& path, const DeviceId& de
                            const SummaryStyle& style);
 
 void print_summaries(const std::vector<Summary>& campaigns, const SummaryStyle& style);
+
+/// A difference if some group fails the run. Throws if coopref itself was at fault.
+ExitCode exit_code(const std::vector<Summary>& campaigns, bool strict);
 
 }  // namespace coopref::cli

@@ -7,17 +7,20 @@ namespace {
 
 struct Arguments {
   std::string path;
-  std::optional<std::string> out, source;
+  std::optional<std::string> out, source, profile;
 };
 
 ExitCode export_case(const Arguments& arguments) {
   const CaseFile file = load_case(arguments.path);
+  const std::optional<Profile> profile = arguments.profile ? load_profile(*arguments.profile)
+                                         : file.result     ? profile_of(*file.result)
+                                                           : std::nullopt;
   const bool from_cuda = file.result && file.result->api == Api::cuda;
   const Api api = parse_source(arguments.source.value_or(from_cuda ? "cuda" : "glsl"));
   const std::filesystem::path folder =
       arguments.out.value_or(std::filesystem::path(arguments.path).stem().string() + "-reproducer");
   require_folder(folder, "--out");
-  const std::vector<ReproducerFile> files = make_reproducer(file, api);
+  const std::vector<ReproducerFile> files = make_reproducer(file, profile, api);
   std::filesystem::create_directories(folder);
   for (const auto& [name, contents] : files) {
     write_file(folder / name, contents);
@@ -32,6 +35,8 @@ void add_export(Command command) {
   auto& arguments = command.run(export_case);
   command.required("CASE", arguments.path, "A case file");
   command.option("-o,--out", arguments.out, "The folder for its files; by default NAME-reproducer");
+  command.option("--profile", arguments.profile,
+                 "The profile that gives the expected bits; by default the case's own");
   command.option("--source", arguments.source,
                  "glsl, with a Vulkan host, or cuda; by default what the case's device ran");
 }

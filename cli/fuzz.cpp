@@ -129,11 +129,7 @@ ExitCode fuzz(const Arguments& arguments) {
   const Summary summary = run_campaign(options, printer);
   printer.finish();
   print_summaries({summary}, style);
-  for (const Tally& tally : summary.tallies) {
-    for (const Group& group : tally.groups) {
-      if (!group.known && fails(group.verdict, arguments.strict)) return ExitCode::difference;
-    }
-  }
+  if (exit_code({summary}, arguments.strict) != ExitCode::success) return ExitCode::difference;
   // With more shards than blocks, some have nothing to do.
   for (const Tally& tally : summary.tallies) {
     if (tally.ran() == 0 && printer.progress().planned > 0)

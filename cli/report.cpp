@@ -1,7 +1,8 @@
 #include "conformance/report/report.h"
 
 #include "cli/command.h"
-#include "conformance/campaign/state.h"
+#include "conformance/campaign/campaign.h"
+#include "device_runners/user_command.h"
 #include "emulator/support/files.h"
 
 namespace coopref::cli {
@@ -13,11 +14,12 @@ struct Arguments {
 };
 
 ExitCode report(const Arguments& arguments) {
-  std::vector<Summary> summaries;
-  for (const auto& path : state_paths(arguments.campaigns))
-    summaries.push_back(CampaignState(path).summary());
-  const std::string out =
-      arguments.out.value_or(summaries.front().state.parent_path() / "report.html");
+  const auto paths = state_paths(arguments.campaigns);
+  const TemporaryFolder merged;
+  const std::vector<Summary> summaries =
+      paths.size() == 1 ? std::vector{CampaignState(paths[0]).summary()}
+                        : merge_campaigns(paths, merged.file("merged"), INT64_MAX);
+  const std::string out = arguments.out.value_or(paths[0].parent_path() / "report.html");
   write_file(out, html_report(summaries));
   fmt::print("{}\n", out);
   return ExitCode::success;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <ranges>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/device_arguments.h"
@@ -80,7 +83,7 @@ ExitCode run(const Arguments& arguments) {
   std::optional<Target> target;
   Json results = Json::array();
   bool failed = false, ran = false;
-  std::size_t findings = 0, fixed = 0;
+  std::map<std::filesystem::path, bool> fixed;  // by finding, whose two files must both pass
   for (const auto& path : paths) {
     const CaseFile file = load_case(path);
     if (arguments.device && !target) {
@@ -99,8 +102,10 @@ ExitCode run(const Arguments& arguments) {
                              file.result->api == target->info().id.api &&
                              is_finding(file.result->verdict);
     const bool is_fixed = was_finding && judgement.verdict == Verdict::pass;
-    findings += was_finding;
-    fixed += is_fixed;
+    const auto folder = path.parent_path();
+    const auto finding =
+        (folder.filename() == "unreduced" ? folder.parent_path() : folder) / path.filename();
+    if (was_finding) fixed.try_emplace(finding, true).first->second &= is_fixed;
     if (arguments.json) {
       results.push_back({{"case", path.string()},
                          {"verdict", name_of(judgement.verdict)},
@@ -118,7 +123,9 @@ ExitCode run(const Arguments& arguments) {
     }
   }
   if (arguments.json) fmt::print("{}", pretty_json({{"cases", results}}));
-  if (!arguments.json && findings > 1) fmt::print("{} of {} findings are fixed\n", fixed, findings);
+  if (!arguments.json && !fixed.empty() && paths.size() > 1)
+    fmt::print("{} of {} findings are fixed\n",
+               std::ranges::count(fixed | std::views::values, true), fixed.size());
   return failed ? ExitCode::difference : ran ? ExitCode::success : ExitCode::unsupported;
 }
 

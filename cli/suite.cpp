@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
@@ -22,20 +23,27 @@ struct Arguments {
   bool list = false, strict = false, json = false;
 };
 
-std::vector<SuiteTest> choose_tests(const Arguments& arguments, const Capabilities& listed,
-                                    const Shard& shard) {
+/// A driver that stops listing a shape loses its tests, and must not do so in silence.
+void warn_of_absent(std::set<std::string> names, const std::vector<SuiteTest>& tests,
+                    std::string_view flag) {
+  for (const SuiteTest& test : tests) names.erase(test.name);
+  if (names.empty()) return;
+  fmt::print(stderr, "warning: this device's suite lacks {} of the tests in {}, such as {:?}\n",
+             names.size(), flag, *names.begin());
+}
+
+std::vector<SuiteTest> choose_tests(const Arguments& arguments, const Expectations& expectations,
+                                    const Capabilities& listed, const Shard& shard) {
   std::vector<SuiteTest> tests = suite_for(listed);
+  const auto expected = expectations.baseline | std::views::keys;
+  warn_of_absent({expected.begin(), expected.end()}, tests, "--baseline");
   if (!arguments.case_lists.empty()) {
     std::set<std::string> names;
     for (const std::string& path : arguments.case_lists) {
       for (const ListedLine& line : read_list(path)) names.insert(line.text);
     }
-    std::erase_if(tests, [&](const SuiteTest& test) { return names.erase(test.name) == 0; });
-    if (!names.empty()) {
-      fmt::print(stderr,
-                 "warning: this device's suite lacks {} of the listed tests, such as {:?}\n",
-                 names.size(), *names.begin());
-    }
+    warn_of_absent(names, tests, "--caselist");
+    std::erase_if(tests, [&](const SuiteTest& test) { return !names.contains(test.name); });
   }
   const auto is_unwanted = [&](const SuiteTest& test) {
     return std::ranges::none_of(arguments.filters, [&](const std::string& glob) {
@@ -113,7 +121,8 @@ ExitCode suite(const Arguments& arguments) {
   Target target(options.target);
   std::FILE* const log = arguments.json || arguments.list ? stderr : stdout;
   fmt::print(log, "{}\n", target.description());
-  const std::vector<SuiteTest> tests = choose_tests(arguments, target.info().capabilities, shard);
+  const std::vector<SuiteTest> tests =
+      choose_tests(arguments, options.expectations, target.info().capabilities, shard);
   if (arguments.list) {
     std::vector<std::string> names;
     std::ranges::transform(tests, std::back_inserter(names), &SuiteTest::name);
@@ -124,7 +133,7 @@ ExitCode suite(const Arguments& arguments) {
 
   ProgressBar bar;
   std::size_t done = 0;
-  const auto [results, wedged] = run_suite(tests, target, options, [&](const SuiteResult& result) {
+  const auto [results, stopped] = run_suite(tests, target, options, [&](const SuiteResult& result) {
     if (!is_routine(result.status)) {
       bar.clear();
       fmt::print(log, "{},{}{}{}\n", result.name, result.status,
@@ -142,7 +151,7 @@ ExitCode suite(const Arguments& arguments) {
     write_file(*arguments.junit, junit_xml(results, target));
   }
   print_summary(results, target, arguments.json);
-  if (wedged) throw Error(*wedged);
+  if (stopped) throw Error(*stopped);
   if (std::ranges::any_of(results, [](const SuiteResult& result) { return fails(result.status); }))
     return ExitCode::difference;
   if (!results.empty() &&

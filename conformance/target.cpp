@@ -33,11 +33,11 @@ std::string Target::description() const {
 Judgement Target::judge(Case& test, std::span<const Buffers> further_inputs) {
   Judgement judgement = coopref::judge(test, further_inputs, device_, profile_);
   const bool died = judgement.verdict == Verdict::crash || judgement.verdict == Verdict::timeout;
-  if (died && judgement.phase == Phase::run) require_recovery(judgement);
+  if (died && judgement.phase == Phase::run) require_recovery(test, judgement);
   return judgement;
 }
 
-void Target::require_recovery(const Judgement& loss) {
+void Target::require_recovery(const Case& cause, const Judgement& loss) {
   std::string problem;
   try {
     Case test = known_good(info().capabilities);
@@ -48,7 +48,7 @@ void Target::require_recovery(const Judgement& loss) {
     problem = error.what();
   }
   throw DeviceWedged(fmt::format("{} is wedged: after a {}, {}", info().id, loss.verdict, problem),
-                     loss);
+                     cause, loss);
 }
 
 RecordedResult Target::record(const Case& test, const Judgement& judgement) const {

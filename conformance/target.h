@@ -14,10 +14,11 @@ struct TargetOptions {
 /// A case crashed or hung the device, and a case that cannot fail then failed too.
 class DeviceWedged : public Error {
  public:
-  DeviceWedged(const std::string& message, Judgement last)
-      : Error(message), cause(std::move(last)) {}
+  DeviceWedged(const std::string& message, Case last, Judgement loss)
+      : Error(message), test(std::move(last)), judgement(std::move(loss)) {}
 
-  Judgement cause;
+  Case test;
+  Judgement judgement;
 };
 
 class Target {
@@ -38,7 +39,7 @@ class Target {
   RecordedResult record(const Case& test, const Judgement& judgement) const;
 
  private:
-  void require_recovery(const Judgement& loss);
+  void require_recovery(const Case& cause, const Judgement& loss);
 
   Device device_;
   std::optional<Profile> profile_;

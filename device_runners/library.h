@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
+
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 
 #include "coopref/error.h"
 
@@ -12,6 +15,13 @@ class Library {
  public:
   explicit Library(const char* name) : name_(name), handle_(dlopen(name, RTLD_NOW)) {
     if (!handle_) throw Unsupported(dlerror());
+  }
+
+  /// The name of its file, which often holds its version.
+  std::string file_name() const {
+    link_map* map = nullptr;
+    if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) throw Error(dlerror());
+    return std::filesystem::canonical(map->l_name).filename();
   }
 
   template <class Function>

@@ -7,7 +7,7 @@
 #SBATCH --requeue
 
 coopref fuzz --device vulkan --device cuda --strict --seed 1 --time 7d --out week \
-  --shard "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT" --jobs "$SLURM_CPUS_PER_TASK"
+  --shard "$SLURM_ARRAY_TASK_ID/64" --jobs "$SLURM_CPUS_PER_TASK"
 status=$?
 
 # 5 is a wedged GPU or a full disk. Another node may do better, but not for ever.

@@ -44,7 +44,9 @@ class Campaign {
       try_case(first, schedule.next());
     }
     const std::uint64_t left = progress_.planned - std::min(progress_.planned, progress_.earlier);
-    run_jobs(std::clamp<std::uint64_t>(left, 1, options_.jobs), [&](auto job, auto& stopping) {
+    const std::uint32_t jobs = std::clamp<std::uint64_t>(left, 1, options_.jobs);
+    alone_ = jobs == 1;
+    run_jobs(jobs, [&](auto job, auto& stopping) {
       std::vector<Target> targets = job == 0 ? std::move(first) : open_targets();
       while (const auto scheduled = stopping ? std::nullopt : next_case())
         try_case(targets, *scheduled);
@@ -116,11 +118,7 @@ class Campaign {
     bool is_new = false;
     for (RunId id{scheduled.index, 0}; id.device < targets.size(); ++id.device) {
       if (locked([&] { return state_->is_finished(id); })) continue;
-      try {
-        try_run(id, targets[id.device], {scheduled.generated.test, origin}, further_inputs);
-      } catch (const UndefinedBehavior& breach) {
-        throw Error(fmt::format("coopref made an undefined case ({}): {}", origin, breach.what()));
-      }
+      try_run(id, targets[id.device], {scheduled.generated.test, origin}, further_inputs);
       is_new = true;
     }
     locked([&] {
@@ -131,15 +129,14 @@ class Campaign {
   }
 
   void try_run(RunId id, Target& target, CaseFile file, std::span<const Buffers> further_inputs) {
-    // With no time to reduce it in, a case is filed as it is.
-    const auto file_under = [&](const Judgement& judgement, std::string_view cause) {
-      file.result = target.record(file.test, judgement);
-      finish(id, file, judgement, Finding{fmt::format("{}: {}", failure_kind(judgement), cause)},
-             file);
+    const auto file_under = [&](std::string group, const Judgement& judgement, const Case& test) {
+      const CaseFile shown{test, file.origin, "", target.record(test, judgement)};
+      finish(id, file, judgement, Finding{std::move(group)}, shown);
     };
     if (locked([&] { return state_->begin(id, options_.boot); }) >= deaths_to_blame) {
-      return file_under({.verdict = Verdict::crash, .detail = "it was not sent a third time"},
-                        "the machine went down twice while it ran");
+      return file_under("crash: the machine went down twice while it ran",
+                        {.verdict = Verdict::crash, .detail = "it was not sent a third time"},
+                        file.test);
     }
     if (can_end_the_machine(target)) state_->flush();
     try {
@@ -159,10 +156,22 @@ class Campaign {
       if (!is_finding(judgement.verdict)) return finish(id, file, judgement);
       // A timeout has had its second try.
       if (judgement.verdict != Verdict::timeout && target.judge(file.test).verdict == Verdict::pass)
-        return file_under(judgement, "flaky, for it passed when it ran again");
+        return file_under(failure_kind(judgement) + ": flaky, for it passed when it ran again",
+                          judgement, file.test);
       reduce(id, target, file, judgement);
+    } catch (const UndefinedBehavior& breach) {
+      // One bad case must not end a week's campaign each time that it resumes.
+      file_under("coopref made an undefined case",
+                 {.verdict = Verdict::unsupported, .detail = breach.what()}, file.test);
     } catch (const DeviceWedged& wedged) {
-      file_under(wedged.cause, "the device did not recover");
+      if (!alone_) {
+        throw Error(
+            fmt::format("{}. When the campaign resumes, the cases in flight run one at a time, to "
+                        "find the cause",
+                        wedged.what()));
+      }
+      file_under(failure_kind(wedged.judgement) + ": the device did not recover", wedged.judgement,
+                 wedged.test);
       throw;
     }
   }
@@ -214,6 +223,7 @@ class Campaign {
   CampaignListener& listener_;
   std::vector<Shaper> shapers_;  // by device
   Clock::time_point start_;
+  bool alone_ = true;  // one case is in flight at a time
 
   std::mutex schedule_mutex_;  // over the next three; taken before the other
   std::uint64_t block_;        // the next to schedule

@@ -21,11 +21,14 @@ CampaignIdentity identify(const CampaignOptions& options, std::span<const Target
     identity.devices.push_back({info.id, info.name, info.driver, profile});
     facts.push_back(
         {name_of(info.id.api), info.name, info.driver, profile, to_json(info.capabilities)});
+    // One machine's second GPU is tested anew, but a shard may resume on whichever is free.
+    if (options.shard.count == 1 && info.id.index != 0) facts.push_back(info.id.index);
     // A user's profile may change and keep its name.
     if (!profile.empty() && std::ranges::count(built_in, profile) == 0)
       facts.push_back(digest(read_file(profile)));
     for (const KnownFinding& known : shapers[i].known)
-      facts.push_back({known.name, name_of(known.result.verdict), known.result.signature});
+      facts.push_back(
+          {known.name, name_of(known.result.verdict), known.result.signature, known.length});
   }
   const Bytes bytes = Json::to_cbor(facts);
   identity.key = fmt::format(

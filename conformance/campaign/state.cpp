@@ -32,6 +32,28 @@ constexpr const char* schema = R"(
   CREATE TABLE examples (number INTEGER, device INTEGER, detail TEXT, file TEXT, reduced TEXT,
                          unreduced TEXT, PRIMARY KEY (number, device));)";
 
+/// Makes the file if there is none. It appears whole, so a kill leaves nothing that cannot be read.
+const std::filesystem::path& created(const std::filesystem::path& path,
+                                     const CampaignIdentity& identity) {
+  if (std::filesystem::exists(path)) return path;
+  const std::string draft = path.string() + "-new";
+  {
+    Database database(draft, true);
+    database.transaction([&] {
+      if (database.number("SELECT count(*) FROM sqlite_schema") > 0) return;  // an earlier try's
+      database.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                                  application_id, CampaignState::format, schema));
+      database.run("INSERT INTO campaign VALUES (?, ?, 0)", {identity.key, identity.seed});
+      for (std::uint64_t i = 0; const auto& [id, name, driver, profile] : identity.devices) {
+        database.run("INSERT INTO devices VALUES (?, ?, ?, ?, ?)",
+                     {i++, format_as(id), name, driver, profile});
+      }
+    });
+  }
+  std::filesystem::rename(draft, path);
+  return path;
+}
+
 template <class T>
 T& checked(std::vector<T>& items, std::uint64_t index, const Database& database) {
   if (index < items.size()) return items[index];
@@ -49,8 +71,7 @@ std::vector<FeatureId> ids_in(Database::Blob blob) {
 CampaignState::CampaignState(const std::filesystem::path& path) : database_(path, false) { load(); }
 
 CampaignState::CampaignState(const std::filesystem::path& path, const CampaignIdentity& identity)
-    : lock_(lock(path)), database_(path, true) {
-  if (database_.number("SELECT count(*) FROM sqlite_schema") == 0) create(identity);
+    : lock_(lock(path)), database_(created(path, identity), false) {
   load();
   if (identity_.key != identity.key)
     throw InvalidInput(fmt::format("{}: it holds another campaign", path.string()));
@@ -69,18 +90,6 @@ CampaignState::File CampaignState::lock(const std::filesystem::path& path) {
   throw Error(errno == EWOULDBLOCK
                   ? fmt::format("{}: another process is writing this campaign", path.string())
                   : fmt::format("{}: {}", name, std::strerror(errno)));
-}
-
-void CampaignState::create(const CampaignIdentity& identity) {
-  database_.transaction([&] {
-    database_.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                                 application_id, format, schema));
-    database_.run("INSERT INTO campaign VALUES (?, ?, 0)", {identity.key, identity.seed});
-    for (std::uint64_t i = 0; const auto& [id, name, driver, profile] : identity.devices) {
-      database_.run("INSERT INTO devices VALUES (?, ?, ?, ?, ?)",
-                    {i++, format_as(id), name, driver, profile});
-    }
-  });
 }
 
 void CampaignState::load() {
@@ -243,7 +252,7 @@ void CampaignState::add_runs_of(CampaignState& other) {
         Features features;
         for (const FeatureId feature : ids_in(row.blob(4)))
           features.insert(checked(names, feature, from));
-        if (!add_run(id, verdict, row.number(3), features) || !is_finding(verdict)) return;
+        if (!add_run(id, verdict, row.number(3), features) || row.blob(5).empty()) return;
         database_.run("INSERT INTO findings VALUES (?, ?, ?, ?)",
                       {id.index, id.device, row.text(5), row.number(6)});
       });
@@ -284,6 +293,7 @@ Summary CampaignState::summary(std::uint64_t end) {
   database_.transaction([&] {
     summary.cases =
         database_.number("SELECT count(DISTINCT number) FROM runs WHERE number < ?", {end});
+    summary.end = database_.number("SELECT max(number) + 1 FROM runs WHERE number < ?", {end});
     std::vector<std::string> names = feature_names();
     database_.run("SELECT device, verdict, portable, features FROM runs WHERE number < ?", {end},
                   [&](Row row) {

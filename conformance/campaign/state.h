@@ -72,7 +72,6 @@ class CampaignState {
   using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
   static File lock(const std::filesystem::path& path);
-  void create(const CampaignIdentity& identity);
   void load();
   std::vector<std::string> feature_names();
   FeaturePairs::Id feature_id(const std::string& name);

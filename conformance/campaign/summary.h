@@ -28,7 +28,7 @@ struct Example {
 /// The failures that seem to come from one fault.
 struct Group {
   std::string name;
-  Verdict verdict;
+  Verdict verdict;  // `unsupported` if coopref itself was at fault
   bool known;
   std::uint64_t count = 0;
   std::vector<Example> examples;  // by index
@@ -56,6 +56,7 @@ struct Summary {
   std::filesystem::path state;  // its examples lie in the same folder
   std::uint64_t seed;
   std::uint64_t cases = 0;
+  std::uint64_t end = 0;  // one more than the highest index
   std::vector<Tally> tallies;
 };
 

@@ -60,9 +60,7 @@ const KnownFinding* Reducer::find_known(bool minimal) const {
   const bool any_length = minimal || judgement_.verdict == Verdict::timeout;
   const std::size_t length = all_statements(test_.program.body).size();
   const auto found = std::ranges::find_if(subject_.known, [&](const KnownFinding& known) {
-    return ((any_length || length <= known.length) &&
-            known.covers(judgement_.verdict, signature)) ||
-           (minimal && known.result.group == group());
+    return (any_length || length <= known.length) && known.covers(judgement_.verdict, signature);
   });
   return found == subject_.known.end() ? nullptr : &*found;
 }

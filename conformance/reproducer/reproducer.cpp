@@ -75,9 +75,7 @@ std::string leeways(const Memory& memory) {
   return text;
 }
 
-std::string buffer_table(const CaseFile& file, const Kernel& kernel) {
-  const Expectation expected =
-      expect(file.test, file.result ? profile_of(*file.result) : std::nullopt);
+std::string buffer_table(const CaseFile& file, const Kernel& kernel, const Expectation& expected) {
   const std::size_t own = file.test.inputs.size();
   std::string rows;
   for (const auto& [set, binding, index, uniform] : kernel.bindings) {
@@ -93,7 +91,8 @@ std::string buffer_table(const CaseFile& file, const Kernel& kernel) {
                      rows);
 }
 
-std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kernel) {
+std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kernel,
+                                       const std::string& buffers) {
   const std::vector<std::uint32_t> words = spirv::compile_glsl(kernel.source);
   std::vector<Bits> constants;
   for (const auto& [id, value] : kernel.specialization)
@@ -108,10 +107,11 @@ std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kerne
       {"host.cpp",
        heading(file,
                "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv [DEVICE_NUMBER]") +
-           buffer_table(file, kernel) + launch + std::string(part("vulkan_host"))}};
+           buffers + launch + std::string(part("vulkan_host"))}};
 }
 
-std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel) {
+std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel,
+                                     const std::string& buffers) {
   const std::string launch = fmt::format(
       "const unsigned workgroups = {}, workgroup_size = {};\nconst std::size_t scratch_size = "
       "{};\n\n"
@@ -119,14 +119,16 @@ std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel)
       kernel.workgroups[0], kernel.workgroup_size, kernel.scratch_size, kernel.source);
   return {{"reproducer.cu",
            heading(file, "nvcc reproducer.cu -lnvrtc -lcuda -o reproducer && ./reproducer") +
-               buffer_table(file, kernel) + launch + std::string(part("cuda_host"))}};
+               buffers + launch + std::string(part("cuda_host"))}};
 }
 
 }  // namespace
 
-std::vector<ReproducerFile> make_reproducer(const CaseFile& file, Api api) {
+std::vector<ReproducerFile> make_reproducer(const CaseFile& file,
+                                            const std::optional<Profile>& profile, Api api) {
   const Kernel kernel = lower(file, api);
-  return api == Api::cuda ? for_cuda(file, kernel) : for_vulkan(file, kernel);
+  const std::string buffers = buffer_table(file, kernel, expect(file.test, profile));
+  return (api == Api::cuda ? for_cuda : for_vulkan)(file, kernel, buffers);
 }
 
 }  // namespace coopref

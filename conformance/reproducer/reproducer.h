@@ -11,6 +11,7 @@ struct ReproducerFile {
 
 /// For Vulkan, a shader as GLSL and as SPIR-V, and a host; for CUDA, one file. The last file says
 /// at its top how to build it. The program exits with 1 if the device's outputs are wrong.
-std::vector<ReproducerFile> make_reproducer(const CaseFile& file, Api api);
+std::vector<ReproducerFile> make_reproducer(const CaseFile& file,
+                                            const std::optional<Profile>& profile, Api api);
 
 }  // namespace coopref

@@ -70,6 +70,9 @@ std::map<std::string, Status> read_baseline(const std::vector<std::string>& path
       std::getline(std::getline(columns, name, ','), word, ',');
       try {
         const auto status = parse_name<Status>(trimmed(word));
+        if (status == Status::expected_fail || status == Status::known_flake ||
+            status > Status::timeout)
+          throw InvalidInput(fmt::format("{} does not say what to expect", status));
         if (baseline.try_emplace(trimmed(name), status).first->second != status)
           throw InvalidInput("an earlier line gives this test another status");
       } catch (const InvalidInput& error) {

@@ -22,7 +22,7 @@ enum class Status : std::uint8_t {
   crash,
   timeout,
   unexpected_pass,
-  missing,  // the device was wedged before its turn
+  missing,  // the run ended before its turn
 };
 constexpr auto names(Status) {
   return name_list("Pass", "Warn", "Skip", "ExpectedFail", "KnownFlake", "Flake", "Fail", "Crash",

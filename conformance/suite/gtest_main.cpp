@@ -48,7 +48,11 @@ int run(int argc, char** argv) {
                           __FILE__, __LINE__,
                           [&]() -> testing::Test* { return new OnDevice(target, test); });
   }
-  return RUN_ALL_TESTS();
+  const int status = RUN_ALL_TESTS();
+  if (status == 0 && !GTEST_FLAG_GET(list_tests) &&
+      testing::UnitTest::GetInstance()->successful_test_count() == 0)
+    throw Unsupported("no test ran");
+  return status;
 }
 
 }  // namespace

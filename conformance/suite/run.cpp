@@ -1,12 +1,15 @@
 #include "conformance/suite/run.h"
 
 #include <algorithm>
+#include <csignal>
 #include <mutex>
 
 #include "conformance/jobs.h"
 
 namespace coopref {
 namespace {
+
+std::atomic<bool> interrupted = false;
 
 void run_test(const SuiteTest& test, Target& target, const SuiteOptions& options,
               SuiteResult& result) {
@@ -33,7 +36,7 @@ void run_test(const SuiteTest& test, Target& target, const SuiteOptions& options
     const Status again = status_of(target.judge(built).verdict, options.strict);
     if (!fails(options.expectations.weigh(test.name, again))) result.status = Status::flake;
   } catch (const DeviceWedged& wedged) {
-    note(wedged.cause);
+    note(wedged.judgement);
     throw;
   }
 }
@@ -44,6 +47,13 @@ SuiteRun run_suite(const std::vector<SuiteTest>& tests, Target& first, const Sui
                    const std::function<void(const SuiteResult&)>& done) {
   SuiteRun run;
   for (const SuiteTest& test : tests) run.results.push_back({test.name});
+  // A CI job that runs out of time still gets the results so far.
+  for (const int number : {SIGINT, SIGTERM}) {
+    std::signal(number, [](int caught) {
+      interrupted = true;
+      std::signal(caught, SIG_DFL);
+    });
+  }
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;
   try {
@@ -53,13 +63,17 @@ SuiteRun run_suite(const std::vector<SuiteTest>& tests, Target& first, const Sui
       for (std::size_t i = 0; !stopping && (i = next++) < tests.size();) {
         const auto start = std::chrono::steady_clock::now();
         run_test(tests[i], target, options, run.results[i]);
+        if (interrupted) {
+          run.results[i] = {tests[i].name};  // the signal may have ended its worker too
+          throw Error("a signal stopped the suite");
+        }
         run.results[i].time = std::chrono::steady_clock::now() - start;
         const std::scoped_lock lock(mutex);
         done(run.results[i]);
       }
     });
-  } catch (const DeviceWedged& wedged) {
-    run.wedged = wedged.what();
+  } catch (const Error& error) {
+    run.stopped = error.what();
   }
   return run;
 }

@@ -24,8 +24,8 @@ struct SuiteResult {
 };
 
 struct SuiteRun {
-  std::vector<SuiteResult> results;   // in the order of the tests
-  std::optional<std::string> wedged;  // why it stopped early
+  std::vector<SuiteResult> results;    // in the order of the tests
+  std::optional<std::string> stopped;  // why it ended early
 };
 
 /// `first` serves one of the jobs. Calls of `done` never overlap.

@@ -141,8 +141,8 @@ class CudaRunner : public Runner {
     Nvrtc::get().check(Nvrtc::get().nvrtcVersion(&nvrtc_major, &nvrtc_minor));
     info_.id = {Api::cuda, index};
     info_.name = name.data();
-    info_.driver = fmt::format("CUDA {}.{}, NVRTC {}.{}", driver / 1000, driver % 1000 / 10,
-                               nvrtc_major, nvrtc_minor);
+    info_.driver = fmt::format("CUDA {}.{} ({}), NVRTC {}.{}", driver / 1000, driver % 1000 / 10,
+                               cu_.library.file_name(), nvrtc_major, nvrtc_minor);
     info_.dialect.architecture = 10 * major + minor;
     info_.capabilities = cuda_capabilities(info_.dialect.architecture);
   }

@@ -39,7 +39,9 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   const std::string draft =
       in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
   std::ofstream file(draft, std::ios::binary);
-  if (!file) throw InvalidInput(fmt::format("{}: {}", path.string(), std::strerror(errno)));
+  // A full disk is no fault of the user's input.
+  if (!file && errno != ENOSPC && errno != EDQUOT)
+    throw InvalidInput(fmt::format("{}: {}", path.string(), std::strerror(errno)));
   file << bytes;
   file.close();
   if (!file) {

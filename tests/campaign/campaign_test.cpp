@@ -91,7 +91,8 @@ Group first_group(const TargetOptions& device, const std::filesystem::path& out,
 TEST(Campaign, AKnownFindingExcusesItselfAndNoOtherFault) {
   const Scratch scratch;
   EXPECT_FALSE(first_group(faulty("corrupt", "arithmetic"), scratch / "first").known);
-  const auto known = load_known({scratch / "first"});
+  auto known = load_known({scratch / "first"});
+  known.at(0).result.signature = {"op:arithmetic"};  // as a user would trim it
   EXPECT_TRUE(first_group(faulty("corrupt", "arithmetic"), scratch / "same", known).known);
   EXPECT_FALSE(first_group(faulty("corrupt", "mul-add"), scratch / "operation", known).known);
   EXPECT_FALSE(first_group(faulty("error-run", "arithmetic"), scratch / "verdict", known).known);
@@ -118,6 +119,21 @@ TEST(Campaign, AWedgedDeviceStopsItAndTheCaseIsKeptButNotSentAgain) {
   EXPECT_EQ(tally.count(Verdict::pass), options.count - 1);
   EXPECT_EQ(tally.groups.at(0).name, "crash in run: the device did not recover");
   EXPECT_EQ(tally.groups[0].examples.at(0).index, tripping[0]);
+}
+
+TEST(Campaign, AmongSeveralJobsAWedgeIsBlamedOnlyOnACaseThatRepeatsItAlone) {
+  const Scratch scratch;
+  const auto tripping = indices_with("scale");
+  CampaignOptions options{
+      .targets = {faulty("wedge")}, .count = tripping[1], .jobs = 4, .out = scratch / "out"};
+  options.targets[0].worker.push_back(scratch / "lost");
+  EXPECT_TRUE(holds(message_of<Error>([&] { run(options); }), "one at a time"));
+  std::filesystem::remove(scratch / "lost");
+  EXPECT_THROW(run(options), DeviceWedged);
+  std::filesystem::remove(scratch / "lost");
+  const Tally tally = run(options).tallies[0];
+  EXPECT_EQ(tally.count(Verdict::crash), 1);
+  EXPECT_EQ(tally.groups.at(0).examples.at(0).index, tripping[0]);
 }
 
 TEST(Campaign, ACaseThatEndsTheMachineTwiceIsBlamedButNotOneThatIsOnlyKilled) {

@@ -10,7 +10,6 @@ fail() { echo "$1" && cat err && exit 1; }
 # The compiler refuses one case in five or so, and so there are findings to lose too.
 fuzz=("$coopref" fuzz --device spirv --profile lavapipe --seed 5 --jobs 2 --input-sets 1 --json
   --compiler '! grep -q coopMatTranspose {glsl} && cp {spirv} {out}' --examples 1000)
-finished() { "$coopref" merge "$1" --out counted --json 2>/dev/null | sed -n 's/^  "cases": \(.*\),/\1/p'; }
 
 RANDOM=1
 kills=0 before=0
@@ -23,9 +22,11 @@ while ((kills < 50)); do
   ((status == 137)) || fail "it ended by itself, with $status"
   ((++kills))
   rm -rf counted
-  now=$(finished killed || true)
-  ((${now:-0} >= before)) || fail "it had finished $before cases, and now only ${now:-0}"
-  before=${now:-0}
+  compgen -G 'killed/*.db' >/dev/null || continue
+  "$coopref" merge killed --out counted --json >counted.json 2>err || (($? == 1)) || fail "it cannot be read"
+  now=$(sed -n 's/^  "cases": \(.*\),/\1/p' counted.json)
+  ((now >= before)) || fail "it had finished $before cases, and now only $now"
+  before=$now
 done
 
 count=$((before + 100))

@@ -34,7 +34,8 @@ expect 0 "" "${shards[@]}" --shard 1/3 && json 50 cases
 expect 0 "" "${shards[@]}" --shard 2/3 && json 10 cases
 expect 0 "" "${shards[@]}" --shard 0/3 && json 0 cases
 expect 0 "" merge "the shards" --out merged --json && json 60 verdicts pass
-expect 0 "1 crash" merge known --out merged
+expect 0 "lacks 50 of its first 60 cases" merge "the shards"/*2of3.db --out part
+expect 1 "1 crash" merge known --out merged
 expect 0 "merged/report.html" report merged
 grep -q "the compiler exited" merged/report.html || fail "expected the finding"
 expect 2 "holds no campaign's .db file" report ran
@@ -43,6 +44,7 @@ expect 2 "not a database" report good.json
 
 finding=$(ls known/*.json | head -n 1)
 expect 0 "fixed; it was a crash" run "$finding" --device spirv
+expect 0 "1 of 1 findings are fixed" run known --device spirv
 expect 0 "= scale(" reduce good.json -o small.json --test 'spirv-dis {spirv} | grep -q OpMatrixTimesScalar'
 (($(wc -c <small.json) < $(wc -c <good.json))) || fail "expected a smaller case"
 expect 2 "its status is 1" reduce good.json -o small.json --test 'false {case}'
@@ -67,12 +69,20 @@ echo 'shared_col.*r$  # a comment' >patterns.txt
 expect 0 "Skip: 1, ExpectedFail: 1" "${broken[@]}" --baseline fails.txt --skips patterns.txt
 expect 0 "ExpectedFail: 1, KnownFlake: 1" "${broken[@]}" --baseline fails.txt --flakes patterns.txt
 printf '%s\nno.such.test\n' $names.row_major >list.txt
-expect 0 "lacks 1 of the listed tests" "${broken[@]}" --caselist list.txt
+expect 0 "lacks 1 of the tests in --caselist" "${broken[@]}" --caselist list.txt
 expect 0 "Pass: 3, Flake: 1" "${suite[@]}" --jobs 1 --compiler '! mkdir struck && cp {spirv} {out}'
 sed s/Crash/Fail/ fails.txt >other.txt
 expect 1 "Crash: 1" "${broken[@]}" --baseline other.txt --skips patterns.txt
 sed s/Crash/Broken/ fails.txt >bad.txt
 expect 2 "bad.txt:2: \"Broken\" is not one of" "${suite[@]}" --baseline bad.txt
+echo "$names.gone,Fail" >gone.txt
+expect 0 "lacks 1 of the tests in --baseline" "${suite[@]}" --baseline gone.txt
+echo "$names.packed,ExpectedFail" >bad.txt
+expect 2 "does not say what to expect" "${suite[@]}" --baseline bad.txt
+# The second compilation sends coopref what a CI job gets when its time is up.
+expect 5 "Pass: 1, Missing: 3" "${suite[@]}" --jobs 1 --junit late.xml \
+  --compiler 'mkdir once || kill $(cut -d" " -f4 /proc/$PPID/stat); cp {spirv} {out}'
+grep -q 'errors="3"' late.xml || fail "expected the results so far"
 echo '(' >bad.txt
 expect 2 "bad.txt:1: \"(\" is no regular expression" "${suite[@]}" --skips bad.txt
 echo . >all.txt
@@ -84,4 +94,5 @@ VK_LOADER_DRIVERS_SELECT=none expect 4 "no device vulkan:0" suite --device vulka
 coopref=${coopref}_suite
 expect 0 "PASSED  ] 4 tests" --gtest_filter='load.*.f32_8x8_acc.*_major'
 expect 1 "crash: in the compile phase" --gtest_filter=control.subgroup_8.f32_16x24_acc.loop_member
+expect 1 "no test ran" --gtest_filter=nothing
 exit $failed

@@ -2,12 +2,13 @@
 
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
+
+from coopref import _command
 
 TESTS = Path(__file__).parent.parent
 A = np.arange(-6, 9).reshape(3, 5)
@@ -22,7 +23,7 @@ def _in_an_awkward_folder(tmp_path, monkeypatch):
 
 
 def coopref(*arguments):
-    command = [sys.executable, "-m", "coopref", *map(str, arguments)]
+    command = [_command.PATH, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True)
 
 
