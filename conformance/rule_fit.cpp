@@ -79,6 +79,7 @@ class Experiment {
     for (std::uint32_t tile = 0; tile < probe_tiles; ++tile) {
       const auto hardship = static_cast<Hardship>(tile % names(Hardship{}).size());
       MulAddInputs inputs = hard_inputs(types_, shape_, hardship, seed * probe_tiles + tile);
+      if (hardship == Hardship::faint && is_float(types_.a)) negate_first_row(inputs.a);
       if (adjust) adjust(inputs);
       append(batch.a, inputs.a);
       append(batch.b, inputs.b);
@@ -160,6 +161,15 @@ class Experiment {
  private:
   static Bits element(Type type, const Bytes& array, std::size_t index) {
     return read_bits(&array[index * size_of(type)], size_of(type));
+  }
+
+  /// Products of -0 show whether a flushed c keeps its sign.
+  void negate_first_row(Bytes& a) const {
+    const std::uint32_t size = size_of(types_.a);
+    for (std::size_t k = 0; k < shape_.k; ++k) {
+      const double value = to_double(types_.a, element(types_.a, a, k));
+      write_bits(&a[k * size], size, from_double(types_.a, -value));
+    }
   }
 
   Bytes predict(const Summation& rule, const Sample& sample) const {

@@ -54,6 +54,15 @@ TEST(RuleFit, FindsParametersThatNoProfileHas) {
   EXPECT_EQ(fit_summation(types, {8, 8, 12}, unit(rule, types, {8, 8, 12}), 1).summation, rule);
 }
 
+TEST(RuleFit, TellsWhetherAFlushedInputKeepsItsSign) {
+  if (sanitized) GTEST_SKIP() << "it takes minutes under sanitizers";
+  const MulAddTypes types{Type::bf16, Type::bf16, Type::f32};
+  for (const bool to_plus_zero : {false, true}) {
+    const Summation rule = RoundedSum{4, RoundedSum::Order::pairwise, true, to_plus_zero};
+    EXPECT_EQ(fit_summation(types, {8, 8, 24}, unit(rule, types, {8, 8, 24}), 1).summation, rule);
+  }
+}
+
 TEST(RuleFit, AUnitOfNoFamilyGetsACounterExample) {
   const MulAddTypes types{Type::f64, Type::f64, Type::f64};
   const auto off_by_one = [&](const MulAddInputs& tiles) {
