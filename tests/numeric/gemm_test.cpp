@@ -164,7 +164,7 @@ TEST(Npy, DamagedFilesAreRefused) {
         fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}}}", dtype, shape),
         "abcd");
   };
-  EXPECT_THAT(error(file(">f2", "(2,)")), HasSubstr("x.npy: the dtype"));
+  EXPECT_THAT(error(file("<c8", "(2,)")), HasSubstr("x.npy: the dtype"));
   EXPECT_THAT(error(file("<f2", "(-2,)")), HasSubstr("malformed"));
   EXPECT_THAT(error(file("<f2", "(9223372036854775809, 2)")), HasSubstr("the file holds 4"));
   const std::string whole = file("<f2", "(2,)");
