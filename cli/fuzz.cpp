@@ -97,7 +97,7 @@ class Printer : public CampaignListener {
   void finish() {
     bar_.clear();
     if (progress_.cases == 0) return;
-    const Device::Seconds percent = progress_.elapsed * options_.jobs / 100;
+    const Device::Seconds percent = progress_.job_time / 100;
     fmt::print(stderr,
                "{} cases in {:.0f} s, {:.1f} a second. The jobs spent {:.0f} % of that on "
                "compiling them and {:.0f} % on reducing.\n",

@@ -50,6 +50,10 @@ class Campaign {
       std::vector<Target> targets = job == 0 ? std::move(first) : open_targets();
       while (const auto scheduled = stopping ? std::nullopt : next_case())
         try_case(targets, *scheduled);
+      locked([&] {
+        progress_.job_time += Clock::now() - start_;
+        listener_.progressed(progress_);
+      });
     });
     return state_->summary(options_.count);
   }

@@ -35,7 +35,8 @@ struct Progress {
   // Of this run alone.
   std::uint64_t cases = 0, findings = 0;
   Device::Seconds elapsed{};
-  Device::Seconds compiling{}, reducing{};  // summed over jobs; the first leaves out the second
+  // Summed over jobs. The first counts each from the start until it has no case left.
+  Device::Seconds job_time{}, compiling{}, reducing{};
 };
 
 /// Its calls never overlap.
