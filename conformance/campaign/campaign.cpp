@@ -85,7 +85,7 @@ class Campaign {
   Device::Seconds time_spent() const { return progress_.earlier_time + (Clock::now() - start_); }
 
   template <class Action>
-  auto locked(const Action& action) {
+  std::invoke_result_t<Action> locked(const Action& action) {
     const std::scoped_lock lock(mutex_);
     // A write that failed has left the state out of step with its file.
     if (broken_) std::rethrow_exception(broken_);

@@ -33,8 +33,7 @@ constexpr const char* schema = R"(
                          unreduced TEXT, PRIMARY KEY (number, device));)";
 
 /// Makes the file if there is none. It appears whole, so a kill leaves nothing that cannot be read.
-const std::filesystem::path& created(const std::filesystem::path& path,
-                                     const CampaignIdentity& identity) {
+std::filesystem::path created(const std::filesystem::path& path, const CampaignIdentity& identity) {
   if (std::filesystem::exists(path)) return path;
   const std::string draft = path.string() + "-new";
   {

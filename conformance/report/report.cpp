@@ -49,6 +49,7 @@ class Page {
     add_verdicts(tally);
 
     std::vector<const Group*> groups;
+    groups.reserve(tally.groups.size());
     for (const Group& group : tally.groups) groups.push_back(&group);
     std::ranges::stable_sort(
         groups, {}, [](const Group* group) { return std::pair(group->known, ~group->count); });

@@ -58,11 +58,11 @@ std::string hex_literal(const Bytes& bytes) {
 }
 
 /// The elements that may be any NaN, or a zero of either sign, with their range of magnitudes.
-std::string leeways(const Memory& memory) {
+std::string leeways(const Memory& memory, bool portable) {
   std::string text;
   for (std::size_t at = 0; at < memory.bytes().size(); ++at) {
     const StoredLeeway* leeway = memory.leeway_at(at);
-    if (!leeway || (!leeway->any_nan && !leeway->any_zero)) continue;
+    if (!leeway || (!leeway->any_nan && !(leeway->any_zero && portable))) continue;
     Bits low = 0, high = 0;
     if (leeway->any_nan) {
       high = format_of(leeway->type).sign_bit() - 1;
@@ -81,11 +81,11 @@ std::string buffer_table(const CaseFile& file, const Kernel& kernel, const Expec
   for (const auto& [set, binding, index, uniform] : kernel.bindings) {
     const Bytes& input = index < own ? file.test.inputs[index] : kernel.own_buffers[index - own];
     const bool written = index < own && expected.arrays[index].bytes() != input;
-    rows += fmt::format("    {{\"{}\", {},{},\n     {},\n     {{{}}}}},\n",
-                        index < own ? format_as(ArrayId{index}) : "constants", binding,
-                        hex_literal(input),
-                        written ? hex_literal(expected.arrays[index].bytes()) : "nullptr",
-                        index < own ? leeways(expected.arrays[index]) : "");
+    rows += fmt::format(
+        "    {{\"{}\", {},{},\n     {},\n     {{{}}}}},\n",
+        index < own ? format_as(ArrayId{index}) : "constants", binding, hex_literal(input),
+        written ? hex_literal(expected.arrays[index].bytes()) : "nullptr",
+        index < own ? leeways(expected.arrays[index], expected.reliance.portable) : "");
   }
   return fmt::format("\n{}\nconst std::vector<Buffer> buffers = {{\n{}}};\n", part("buffers"),
                      rows);
@@ -95,6 +95,7 @@ std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kerne
                                        const std::string& buffers) {
   const std::vector<std::uint32_t> words = spirv::compile_glsl(kernel.source);
   std::vector<Bits> constants;
+  constants.reserve(kernel.specialization.size());
   for (const auto& [id, value] : kernel.specialization)
     constants.push_back(read_bits(value.data(), value.size()));
   const std::string launch = fmt::format(

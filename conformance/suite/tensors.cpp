@@ -10,8 +10,10 @@
 namespace coopref::suite {
 namespace {
 
+constexpr std::uint8_t factors = 10;
+
 /// A level for each of the fields of TensorAccess after `store`.
-using Levels = std::array<std::uint8_t, 10>;
+using Levels = std::array<std::uint8_t, factors>;
 using Pair = std::array<std::uint8_t, 4>;  // a factor and its level, twice
 
 TensorAccess access_of(bool store, const Levels& at) {
@@ -21,7 +23,7 @@ TensorAccess access_of(bool store, const Levels& at) {
 
 std::vector<Pair> pairs_of(const Levels& at) {
   std::vector<Pair> pairs;
-  for (std::uint8_t i = 0; i < Levels().size(); ++i) {
+  for (std::uint8_t i = 0; i < factors; ++i) {
     for (std::uint8_t j = 0; j < i; ++j) pairs.push_back({j, at[j], i, at[i]});
   }
   return pairs;
@@ -36,7 +38,7 @@ class PairCover {
   std::vector<TensorAccess> rows;
 
   void extend(const Levels& counts) {
-    for (std::uint8_t i = 0; i < counts.size(); ++i) {
+    for (std::uint8_t i = 0; i < factors; ++i) {
       for (std::uint8_t j = 0; j < i; ++j) {
         for (std::uint8_t x = 0; x < counts[j]; ++x) {
           for (std::uint8_t y = 0; y < counts[i]; ++y) cover({j, x, i, y}, counts);

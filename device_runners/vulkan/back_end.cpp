@@ -292,8 +292,11 @@ class GlslWriter : private GlslScalars {
   bool may_be_widened(MatrixId id) const {
     return std::ranges::any_of(all_statements(program_.body), [&](const Statement* statement) {
       const auto parts = parts_of(*statement);
-      // A matrix unit needs its operands narrow, but a software driver widens them.
+      // A matrix unit needs its operands narrow, but a software driver widens them. So does a GPU
+      // that divides only in f32.
+      const auto* arithmetic = statement->as<op::Arithmetic>();
       const bool hands_on = (device_.dialect.software && statement->as<op::MulAdd>()) ||
+                            (arithmetic && arithmetic->operation == Operator::divide) ||
                             statement->as<op::Convert>() || statement->as<op::Transpose>() ||
                             !parts.functions.empty();
       return hands_on && std::any_of(parts.matrices.begin() + 1, parts.matrices.end(),

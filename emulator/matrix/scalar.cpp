@@ -161,7 +161,10 @@ Element to_float(Context& context, Type from, Type to, const Element& x, bool sa
   if (saturate) wide = std::clamp(wide, lowest_value(to), highest_value(to));
   if (to == Type::bf16) {
     // SPV_KHR_bfloat16 converts through binary32, so wider sources round twice.
-    const Bits single = from == Type::f32 && wide != 0 ? x.bits : from_double(Type::f32, wide);
+    // Arithmetic leaves a NaN whose top bits are set, whatever its operands' were (seen on an
+    // H200).
+    const bool has_own_bits = from == Type::f32 && wide != 0 && !x.leeway.any_nan;
+    const Bits single = has_own_bits ? x.bits : from_double(Type::f32, wide);
     bits = rule.keeps_top_bits ? single >> 16
                                : from_double(to, to_double(Type::f32, single), rule.rounding);
   } else {

@@ -15,7 +15,8 @@ add_test(NAME lavapipe_afresh COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})
 set_tests_properties(lavapipe_afresh PROPERTIES FIXTURES_SETUP findings COST 2000)
 
 set(lavapipe --device vulkan --strict --timeout 10s)
-set(fuzz coopref fuzz ${lavapipe} --known ${PROJECT_SOURCE_DIR}/tests/known --out ${findings})
+set(fuzz coopref fuzz ${lavapipe} --reduce-time 5m
+  --known ${PROJECT_SOURCE_DIR}/tests/known --out ${findings})
 if(COOPREF_SANITIZE)
   add_test(NAME lavapipe COMMAND ${fuzz} --count 20)
 else()

@@ -27,6 +27,13 @@ TEST(Hopper, TheEmulatorGivesTheRecordedOutputs) {
   }
 }
 
+// A loaded NaN with this payload would become an infinity.
+TEST(Hopper, AComputedNanStaysOneInBf16) {
+  const Judgement judgement =
+      replay(load_case(COOPREF_TESTS_DIR "/recordings/negated-nan-to-bf16.json"));
+  EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail;
+}
+
 // The recorded cases were generated on another machine. The sanitizer build checks this with a
 // second compiler, which evaluates arguments in another order.
 TEST(Hopper, TheSeedGivesTheSameCasesHere) {

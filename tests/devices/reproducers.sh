@@ -13,7 +13,7 @@ reproduce() {
   [[ $? == "$2" ]] && ! grep -q VUID out err || fail "expected its host to exit with $2"
 }
 
-reproduce "$tests/known/lavapipe/reduce-of-tiles.json" 1
+reproduce "$tests/known/lavapipe/times-zero.json" 1 # only the signs of zeros are wrong
 # Text that would end or extend a comment, in a case whose NaNs may have any bits.
 sed 's|"note": ".*"|"note": "\\n#error\\r#error\\\\\\n*/ ??/"|; s|"operation": "subtract"|"operation": "add"|' \
   "$tests/known/lavapipe/nan-minus-itself.json" >sound.json
