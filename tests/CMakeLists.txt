@@ -14,6 +14,11 @@ function(coopref_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
+# A campaign that found its state would resume, and run nothing.
+set(findings ${PROJECT_BINARY_DIR}/findings)
+add_test(NAME no_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})
+set_tests_properties(no_findings PROPERTIES FIXTURES_SETUP findings COST 2000)
+
 # Each folder with a CMakeLists.txt tests the part of the same name.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(part IN LISTS parts)

@@ -9,11 +9,6 @@ file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${PROJECT_BINARY_DIR}/hopper)
 coopref_test(devices recorded_test.cpp LIBRARIES coopref_conformance)
 target_compile_definitions(devices_tests PRIVATE COOPREF_HOPPER_DIR="${PROJECT_BINARY_DIR}/hopper")
 
-# A campaign that found its state would resume, and run nothing.
-set(findings ${PROJECT_BINARY_DIR}/findings)
-add_test(NAME lavapipe_afresh COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})
-set_tests_properties(lavapipe_afresh PROPERTIES FIXTURES_SETUP findings COST 2000)
-
 set(lavapipe --device vulkan --strict --timeout 10s)
 set(fuzz coopref fuzz ${lavapipe} --reduce-time 5m
   --known ${PROJECT_SOURCE_DIR}/tests/known --out ${findings})

@@ -16,7 +16,9 @@ endforeach()
 
 # The case interpreter is the second opinion on the rest.
 set(count $<IF:$<BOOL:${COOPREF_SANITIZE}>,10,150>)
-set(fuzz coopref fuzz --device spirv --strict --count ${count} --jobs 1 --reduce-time 5s)
+set(fuzz coopref fuzz --device spirv --strict --count ${count} --jobs 1 --reduce-time 5s
+  --out ${findings})
 add_test(NAME exec_fuzz COMMAND ${fuzz} --seed 1 --profile exact)
 add_test(NAME exec_fuzz_optimised
   COMMAND ${fuzz} --seed 2 --profile sm90-vulkan --compiler "${SPIRV_OPT} -O {spirv} -o {out}")
+set_tests_properties(exec_fuzz exec_fuzz_optimised PROPERTIES FIXTURES_REQUIRED findings)
