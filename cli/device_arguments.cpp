@@ -34,6 +34,11 @@ TargetOptions DeviceArguments::for_device(const std::string& device) const {
   return options;
 }
 
+Profile DeviceArguments::profile_for(const CaseFile& file) const {
+  const bool has_own = file.result && !file.result->profile.empty();
+  return load_profile(profile.value_or(has_own ? file.result->profile : "exact"));
+}
+
 std::string DeviceArguments::as_flags() const {
   std::string flags;
   if (profile) flags += " --profile " + shell_word(*profile);

@@ -14,6 +14,8 @@ struct DeviceArguments {
 
   void declare(Command& command);
   TargetOptions for_device(const std::string& device) const;
+  /// For a case with no device to match: --profile, or else the case's own, or else `exact`.
+  Profile profile_for(const CaseFile& file) const;
   /// Those that are not at their defaults, for a shell; each follows a space.
   std::string as_flags() const;
 };

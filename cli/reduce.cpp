@@ -59,10 +59,7 @@ void reduce_by_test(const Arguments& arguments, Device::Seconds budget, CaseFile
     throw InvalidInput(fmt::format(
         "--test must exit with 0 on the case as it is, but its status is {}: {}", status, said));
   }
-  const std::string own =
-      file.result && !file.result->profile.empty() ? file.result->profile : "exact";
-  const std::optional<Profile> profile =
-      load_profile(arguments.device_arguments.profile.value_or(own));
+  const std::optional<Profile> profile = arguments.device_arguments.profile_for(file);
   const Judgement interesting{.verdict = Verdict::violation};
   const auto judge = [&](const Case& test) {
     try {

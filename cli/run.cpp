@@ -33,9 +33,7 @@ Options emulator_options(const Arguments& arguments) {
 /// With no device to compare, what is left to judge is whether the case is defined, and under
 /// --shuffle-lanes whether it depends on the layout.
 Judgement emulate(const Arguments& arguments, const CaseFile& file) {
-  const bool has_own = file.result && !file.result->profile.empty();
-  const Profile profile = load_profile(
-      arguments.device_arguments.profile.value_or(has_own ? file.result->profile : "exact"));
+  const Profile profile = arguments.device_arguments.profile_for(file);
   Options options = emulator_options(arguments);
   Buffers outputs = interpret(file.test, profile, options).buffers();
   options.lane_shuffle.reset();

@@ -21,6 +21,10 @@ constexpr auto names(Verdict) {
 constexpr bool is_finding(Verdict verdict) {
   return verdict != Verdict::pass && verdict != Verdict::unsupported;
 }
+/// Whether the compiler or the device gave no answer. Then the phase tells something.
+constexpr bool is_death(Verdict verdict) {
+  return verdict == Verdict::crash || verdict == Verdict::timeout;
+}
 constexpr bool fails(Verdict verdict, bool strict) {
   return is_finding(verdict) && (strict || verdict != Verdict::deviation);
 }

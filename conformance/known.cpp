@@ -41,8 +41,7 @@ std::vector<KnownFinding> load_known(const std::vector<std::string>& paths) {
 
 Features signature_of(const Case& test, const Judgement& judgement, const Capabilities& listed) {
   Features signature = case_features(test, listed);
-  if (judgement.verdict == Verdict::crash || judgement.verdict == Verdict::timeout)
-    signature.insert(fmt::format("phase:{}", judgement.phase));
+  if (is_death(judgement.verdict)) signature.insert(fmt::format("phase:{}", judgement.phase));
   return signature;
 }
 

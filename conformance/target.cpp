@@ -32,9 +32,8 @@ std::string Target::description() const {
 
 Judgement Target::judge(Case& test, std::span<const Buffers> further_inputs) {
   Judgement judgement = coopref::judge(test, further_inputs, device_, profile_);
-  const bool died = judgement.verdict == Verdict::crash || judgement.verdict == Verdict::timeout;
   // The executor has no state to lose, and a faulty --compiler may break any case.
-  if (died && judgement.phase == Phase::run && info().id.api != Api::spirv)
+  if (is_death(judgement.verdict) && judgement.phase == Phase::run && info().id.api != Api::spirv)
     require_recovery(test, judgement);
   return judgement;
 }

@@ -112,7 +112,8 @@ void add_spelling_edits(Edits& edits, const Program& program) {
 }
 
 void add_operation_edits(Edits& edits, const Program& program) {
-  for (std::size_t i = 0; i < all_statements(program.body).size(); ++i) {
+  const std::size_t count = all_statements(program.body).size();
+  for (std::size_t i = 0; i < count; ++i) {
     edits.emplace_back([=](Case& c) {
       Statement& statement = statement_at(c, i);
       if (auto* product = statement.as<op::MulAdd>()) product->saturating = false;

@@ -40,9 +40,8 @@ std::string word_for(const std::string& feature, const Features& statement) {
 }  // namespace
 
 std::string failure_kind(const Judgement& judgement) {
-  const bool died = judgement.verdict == Verdict::crash || judgement.verdict == Verdict::timeout;
-  return died ? fmt::format("{} in {}", judgement.verdict, judgement.phase)
-              : fmt::to_string(judgement.verdict);
+  return is_death(judgement.verdict) ? fmt::format("{} in {}", judgement.verdict, judgement.phase)
+                                     : fmt::to_string(judgement.verdict);
 }
 
 std::string needs_of(const Case& reduced, const Features& original, const Capabilities& listed) {
