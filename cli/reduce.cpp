@@ -6,6 +6,7 @@
 #include "emulator/program/listing.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/support/files.h"
+#include "emulator/support/temporary_folder.h"
 
 namespace coopref::cli {
 namespace {
@@ -44,7 +45,7 @@ UserCommand::Result run_test(const UserCommand& command, const CaseFile& file) {
   save_case(paths[0], {file.test});
   if (command.names("{glsl}")) write_file(paths[1], lower(file, Api::vulkan).source);
   if (command.names("{spirv}"))
-    write_words(paths[2], spirv::compile_glsl(lower(file, Api::vulkan).source));
+    write_file(paths[2], spirv::compile_glsl_to_bytes(lower(file, Api::vulkan).source));
   if (command.names("{cuda}")) write_file(paths[3], lower(file, Api::cuda).source);
   return command.run(paths);
 }

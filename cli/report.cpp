@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "conformance/campaign/campaign.h"
-#include "device_runners/user_command.h"
 #include "emulator/support/files.h"
+#include "emulator/support/temporary_folder.h"
 
 namespace coopref::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "device_runners/cuda/instructions.h"
+#include "device_runners/cuda/capabilities.h"
 #include "emulator/program/case_json.h"
 #include "emulator/support/files.h"
 

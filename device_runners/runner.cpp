@@ -8,6 +8,7 @@
 #include "device_runners/spirv_runner.h"
 #include "device_runners/vulkan/back_end.h"
 #include "device_runners/vulkan/runner.h"
+#include "emulator/support/spelling.h"
 
 namespace coopref {
 
@@ -15,7 +16,7 @@ DeviceId parse_device_id(std::string_view text) {
   const std::string_view name = text.substr(0, text.find(':'));
   const char* end = text.data() + text.size();
   for (const Api api : all_of<Api>()) {
-    if (name != name_of(api)) continue;
+    if (plain_spelling(name) != name_of(api)) continue;
     DeviceId id{api};
     if (name == text) return id;
     const auto number = std::from_chars(text.data() + name.size() + 1, end, id.index);

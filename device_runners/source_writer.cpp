@@ -9,22 +9,22 @@ void SourceWriter::add_line(const std::string& text) {
 }
 
 void SourceWriter::write_block(const Block& block) {
-  for (const Statement& statement : block) {
-    if (const auto* loop = statement.as<op::Loop>()) {
-      line("for (uint {0} = 0u, {0}_end = {1}; {0} < {0}_end; ++{0}) {{", loop->counter,
-           text(loop->count));
-      write_block(loop->body);
-      line("}}");
-    } else if (const auto* branch = statement.as<op::Branch>()) {
-      line("if ({} != 0u) {{", text(branch->condition));
-      write_block(branch->then);
-      if (!branch->otherwise.empty()) line("}} else {{");
-      write_block(branch->otherwise);
-      line("}}");
-    } else {
-      write(statement);
-    }
-  }
+  for (const Statement& statement : block) write(statement);
+}
+
+void SourceWriter::emit(const op::Loop& loop) {
+  line("for (uint {0} = 0u, {0}_end = {1}; {0} < {0}_end; ++{0}) {{", loop.counter,
+       text(loop.count));
+  write_block(loop.body);
+  line("}}");
+}
+
+void SourceWriter::emit(const op::Branch& branch) {
+  line("if ({} != 0u) {{", text(branch.condition));
+  write_block(branch.then);
+  if (!branch.otherwise.empty()) line("}} else {{");
+  write_block(branch.otherwise);
+  line("}}");
 }
 
 std::string SourceWriter::texts(const std::vector<Expr>& exprs) {

@@ -22,9 +22,12 @@ class SourceWriter {
   /// The lines written since the last call.
   std::string take_lines() { return std::exchange(lines_, {}); }
 
-  /// Writes loops and branches, and hands the other statements to `write`.
   void write_block(const Block& block);
+  /// Calls the back end's `emit` for the operation, so that a missing one does not compile.
   virtual void write(const Statement& statement) = 0;
+  void emit(const op::Loop& loop);
+  void emit(const op::Branch& branch);
+
   virtual std::string text(const Expr& expr) = 0;
   std::string texts(const std::vector<Expr>& exprs);
 

@@ -5,6 +5,7 @@
 #include "emulator/spirv/executable.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/support/files.h"
+#include "emulator/support/temporary_folder.h"
 
 namespace coopref {
 namespace {
@@ -23,7 +24,7 @@ std::vector<std::uint32_t> compile_with(const UserCommand& compiler, const std::
   const std::string source = folder.file("in.comp"), in = folder.file("in.spv"),
                     out = folder.file("out.spv");
   write_file(source, glsl);
-  write_words(in, spirv::compile_glsl(glsl));
+  write_file(in, spirv::compile_glsl_to_bytes(glsl));
   if (const auto [status, said] = compiler.run({source, in, out}); status != 0)
     throw Error(fmt::format("the compiler exited with status {}: {}", status, said));
   if (!std::filesystem::exists(out)) throw Error("the compiler did not write {out}");

@@ -1,28 +1,13 @@
 #include "device_runners/user_command.h"
 
-#include <cstdlib>
-
 #include <fmt/format.h>
 #include <reproc++/run.hpp>
 
 #include "coopref/error.h"
 #include "emulator/support/files.h"
+#include "emulator/support/temporary_folder.h"
 
 namespace coopref {
-
-TemporaryFolder::TemporaryFolder()
-    : path_(std::filesystem::temp_directory_path() / "coopref-XXXXXX") {
-  if (!mkdtemp(path_.data())) throw Error("cannot make the folder " + path_);
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
-void write_words(const std::filesystem::path& path, std::span<const std::uint32_t> words) {
-  write_file(path, {reinterpret_cast<const char*>(words.data()), words.size_bytes()});
-}
 
 UserCommand::UserCommand(const std::string& text, const std::vector<std::string_view>& placeholders)
     : text_(text), script_(text) {

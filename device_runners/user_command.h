@@ -1,29 +1,11 @@
 // A user's shell command that works on files of ours.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace coopref {
-
-/// A new folder, which goes with this object.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  std::string file(const std::string& name) const { return path_ + "/" + name; }
-
- private:
-  std::string path_;
-};
-
-/// Writes a SPIR-V module.
-void write_words(const std::filesystem::path& path, std::span<const std::uint32_t> words);
 
 class UserCommand {
  public:

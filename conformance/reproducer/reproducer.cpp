@@ -93,7 +93,6 @@ std::string buffer_table(const CaseFile& file, const Kernel& kernel, const Expec
 
 std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kernel,
                                        const std::string& buffers) {
-  const std::vector<std::uint32_t> words = spirv::compile_glsl(kernel.source);
   std::vector<Bits> constants;
   constants.reserve(kernel.specialization.size());
   for (const auto& [id, value] : kernel.specialization)
@@ -104,7 +103,7 @@ std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kerne
       kernel.workgroups[0], kernel.subgroup_size, fmt::join(constants, ", "));
   return {
       {"shader.comp", kernel.source},
-      {"shader.spv", {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]}},
+      {"shader.spv", spirv::compile_glsl_to_bytes(kernel.source)},
       {"host.cpp",
        heading(file,
                "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv [DEVICE_NUMBER]") +

@@ -222,12 +222,9 @@ class CudaWriter : private SourceWriter {
     return {};
   }
 
+  using SourceWriter::emit;
   void write(const Statement& statement) override {
-    std::visit(
-        [&](const auto& operation) {
-          if constexpr (requires { emit(operation); }) emit(operation);
-        },
-        statement);
+    std::visit([this](const auto& operation) { emit(operation); }, statement);
   }
 
   template <class Access>

@@ -4,35 +4,13 @@
 #include <utility>
 
 #include <cuda.h>
-#include <nvrtc.h>
 
-#include "device_runners/cuda/instructions.h"
+#include "device_runners/cuda/capabilities.h"
+#include "device_runners/cuda/compiler.h"
 #include "device_runners/library.h"
 
 namespace coopref {
 namespace {
-
-struct Nvrtc {
-  Library library{"libnvrtc.so.13"};
-  COOPREF_IMPORT(nvrtcVersion);
-  COOPREF_IMPORT(nvrtcGetErrorString);
-  COOPREF_IMPORT(nvrtcCreateProgram);
-  COOPREF_IMPORT(nvrtcDestroyProgram);
-  COOPREF_IMPORT(nvrtcCompileProgram);
-  COOPREF_IMPORT(nvrtcGetProgramLogSize);
-  COOPREF_IMPORT(nvrtcGetProgramLog);
-  COOPREF_IMPORT(nvrtcGetCUBINSize);
-  COOPREF_IMPORT(nvrtcGetCUBIN);
-
-  static const Nvrtc& get() {
-    static const Nvrtc nvrtc;
-    return nvrtc;
-  }
-
-  void check(nvrtcResult result) const {
-    if (result != NVRTC_SUCCESS) throw Error(nvrtcGetErrorString(result));
-  }
-};
 
 struct Driver {
   Library library{"libcuda.so.1"};
@@ -131,18 +109,18 @@ class CudaRunner : public Runner {
 
   void describe(CUdevice device, std::uint32_t index) {
     std::array<char, 256> name{};
-    int major = 0, minor = 0, driver = 0, nvrtc_major = 0, nvrtc_minor = 0;
+    int major = 0, minor = 0, driver = 0;
     cu_.check(cu_.cuDeviceGetName(name.data(), name.size(), device));
     cu_.check(
         cu_.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
     cu_.check(
         cu_.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
     cu_.check(cu_.cuDriverGetVersion(&driver));
-    Nvrtc::get().check(Nvrtc::get().nvrtcVersion(&nvrtc_major, &nvrtc_minor));
+    const NvrtcVersion nvrtc = nvrtc_version();
     info_.id = {Api::cuda, index};
     info_.name = name.data();
     info_.driver = fmt::format("CUDA {}.{} ({}), NVRTC {}.{}", driver / 1000, driver % 1000 / 10,
-                               cu_.library.file_name(), nvrtc_major, nvrtc_minor);
+                               cu_.library.file_name(), nvrtc.major, nvrtc.minor);
     info_.dialect.architecture = 10 * major + minor;
     info_.capabilities = cuda_capabilities(info_.dialect.architecture);
   }
@@ -160,30 +138,6 @@ class CudaRunner : public Runner {
 
 std::unique_ptr<Runner> open_cuda(std::uint32_t index) {
   return std::make_unique<CudaRunner>(index);
-}
-
-std::string compile_cuda(const std::string& source, std::uint32_t architecture) {
-  const Nvrtc& nvrtc = Nvrtc::get();
-  nvrtcProgram program = nullptr;
-  nvrtc.check(nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
-  const std::unique_ptr<nvrtcProgram, decltype(nvrtc.nvrtcDestroyProgram)> owner(
-      &program, nvrtc.nvrtcDestroyProgram);
-  // Only sm_90a has wgmma.
-  const std::string target =
-      fmt::format("-arch=sm_{}{}", architecture, architecture == 90 ? "a" : "");
-  const std::array options{target.c_str(), "-std=c++17", "-default-device", "-fmad=false", "-w"};
-  const auto fetch = [&](auto get_size, auto get) {
-    std::size_t size = 0;
-    nvrtc.check(get_size(program, &size));
-    std::string bytes(size, '\0');
-    nvrtc.check(get(program, bytes.data()));
-    return bytes;
-  };
-  if (nvrtc.nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
-    throw Error(fmt::format("NVRTC: {:.1000}",
-                            fetch(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog).c_str()));
-  }
-  return fetch(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
 }
 
 }  // namespace coopref

@@ -226,12 +226,9 @@ class GlslWriter : private GlslScalars {
                        type_arguments(program_[id]));
   }
 
+  using SourceWriter::emit;
   void write(const Statement& statement) override {
-    std::visit(
-        [&](const auto& operation) {
-          if constexpr (requires { emit(operation); }) emit(operation);
-        },
-        statement);
+    std::visit([this](const auto& operation) { emit(operation); }, statement);
   }
 
   template <class Access>

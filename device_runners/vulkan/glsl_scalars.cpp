@@ -38,14 +38,35 @@ const GlslType& glsl_type(Type type) {
   return *found;
 }
 
-/// glslang would fold such an expression in double precision, and fold bit casts of bf16 wrongly.
-bool is_constant_float_operation(const Expr& expr) {
-  bool constant = !expr.operands.empty(), has_float = false;
+/// Other floats have no literal, or one that a compiler may not keep.
+bool has_float_literal(const Expr& constant) {
+  const Type type = constant.type;
+  return constant.spelling == Spelling::literal && is_float(type) &&
+         is_plain(type, to_double(type, constant.bits)) &&
+         constant.bits != format_of(type).sign_bit();
+}
+
+/// glslang 16.6 folds operations on floats in double precision, and folds bit casts to bf16 and
+/// to the 8-bit floats to wrong values.
+bool is_folded_wrongly(const Expr& expr) {
+  if (expr.kind == Expr::Kind::constant) {
+    return expr.spelling == Spelling::literal && !has_arithmetic(expr.type) &&
+           !has_float_literal(expr);
+  }
+  bool constant = true, has_float = false;
   for_each_node(expr, [&](const Expr& node) {
     constant = constant && node.kind < Expr::Kind::counter && node.spelling != Spelling::runtime;
     has_float = has_float || is_float(node.type);
   });
   return constant && has_float;
+}
+
+/// The same value, with its constants read from a buffer.
+Expr at_run_time(Expr expr) {
+  for_each_node(expr, [](Expr& node) {
+    if (node.kind == Expr::Kind::constant) node.spelling = Spelling::runtime;
+  });
+  return expr;
 }
 
 }  // namespace
@@ -70,25 +91,15 @@ std::string GlslScalars::to_bits(Type type, const std::string& value) {
 std::string GlslScalars::constant_text(const Expr& constant) {
   const Type type = constant.type;
   if (type == Type::u32) return word(constant);
-  // Other floats have no literal, or one that a compiler may not keep.
-  const double value = to_double(type, constant.bits);
-  if (constant.spelling == Spelling::literal && is_float(type) && is_plain(type, value) &&
-      constant.bits != format_of(type).sign_bit()) {
-    return fmt::format("{}({:#}lf)", type_name(type), value);
-  }
-  if (constant.spelling == Spelling::literal && !has_arithmetic(type)) {
-    // glslang 16.6 folds the bit casts to bf16 and to the 8-bit floats to wrong values.
-    Expr unfolded = constant;
-    unfolded.spelling = Spelling::runtime;
-    return constant_text(unfolded);
-  }
+  if (has_float_literal(constant))
+    return fmt::format("{}({:#}lf)", type_name(type), to_double(type, constant.bits));
   const std::string low = word(constant);
   return from_bits(type,
                    type == Type::f64 ? fmt::format("uvec2({}, {})", low, word(constant, 1)) : low);
 }
 
 std::string GlslScalars::rounded(Type type, const std::string& value) {
-  const std::string zero = word(expr::constant(Type::u32, 0, Spelling::runtime));
+  const std::string zero = text(at_run_time(expr::u32(0)));
   return from_bits(type, fmt::format("uint({}) + {}", to_bits(type, value), zero));
 }
 
@@ -149,13 +160,7 @@ std::string GlslScalars::scalar_at(ArrayId array, const Expr& index) {
 
 std::string GlslScalars::text(const Expr& expr) {
   using enum Expr::Kind;
-  if (is_constant_float_operation(expr)) {
-    Expr unfolded = expr;
-    for_each_node(unfolded, [](Expr& node) {
-      if (node.kind == constant) node.spelling = Spelling::runtime;
-    });
-    return text(unfolded);
-  }
+  if (is_folded_wrongly(expr)) return text(at_run_time(expr));
   const auto operand = [&](std::size_t i) { return text(expr.operands[i]); };
   switch (expr.kind) {
     case constant:

@@ -15,6 +15,8 @@ expect 0 "devices" devices --json && json vulkan:0 devices 1 device
 expect 0 "f16,f16,f32 8x8x8" devices vulkan
 expect 2 "is not emulator" devices metal
 expect 4 "no device vulkan:99" devices vulkan:99
+expect 0 "vulkan:0: llvmpipe" devices Vulkan:0
+expect 4 "no device cuda:99" devices CUDA:99
 
 cp "$tests/program/doubling.json" good.json
 sed 's/\["buffer", "shared"\]/["buffer"]/' good.json >racy.json

@@ -3,8 +3,8 @@
 
 #include "conformance/features.h"
 #include "conformance/generator/generator.h"
-#include "device_runners/cuda/instructions.h"
-#include "device_runners/cuda/runner.h"
+#include "device_runners/cuda/capabilities.h"
+#include "device_runners/cuda/compiler.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/spirv/validate.h"
 #include "tests/support/scale.h"

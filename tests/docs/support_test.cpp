@@ -5,7 +5,7 @@
 
 #include "conformance/case_file.h"
 #include "conformance/generator/generator.h"
-#include "device_runners/cuda/instructions.h"
+#include "device_runners/cuda/capabilities.h"
 #include "emulator/support/files.h"
 
 namespace coopref {
