@@ -3,19 +3,72 @@
 #include <algorithm>
 #include <cmath>
 
+#include "emulator/matrix/typing.h"
+
 namespace coopref::cli {
+namespace {
+
+/// The executor went by a profile, which need not be the device's, and may have allowed breaches.
+void require_listed(const spirv::Program& program, const Capabilities& listed) {
+  const auto require = [](const std::optional<Breach>& breach) {
+    if (breach) throw Unsupported("on the device, " + breach->detail);
+  };
+  Scope widest = Scope::subgroup;
+  for (const spirv::DataType& type : program.types) {
+    if (!type.is_matrix()) continue;
+    require(check_listed(listed, program.launch, type.matrix));
+    widest = std::max(widest, type.matrix.scope);
+    if (program.local_size[0] % program.launch.subgroup_size != 0)
+      throw Unsupported("on the device, matrices need whole subgroups along X");
+  }
+  for (const MulAddRequest& product : program.products)
+    require(check_listed(listed, program.launch, product));
+  std::uint64_t shared_size = 0;
+  for (const spirv::Resource& resource : program.resources) {
+    if (resource.kind == spirv::Resource::Kind::shared) shared_size += resource.type->size;
+  }
+  // The runner holds the local size against the limits for this very subgroup size.
+  Capabilities any_size = listed;
+  any_size.max_workgroup_size = program.launch.workgroup_size();
+  require(check_launch(any_size, program.launch, widest, shared_size));
+}
+
+/// Vulkan wants all that the shader might use, although the emulator has shown that it does not.
+void bind_resources(Kernel& kernel, const spirv::Executable& executable) {
+  constexpr std::size_t stand_in_size = 256;
+  kernel.own_buffers = {Bytes(stand_in_size)};
+  std::size_t push_size = 0;
+  for (const spirv::Resource& resource : executable.program.resources) {
+    if (resource.kind == spirv::Resource::Kind::push)
+      push_size = std::max(push_size, resource.type->size);
+    if (resource.kind != spirv::Resource::Kind::binding) continue;
+    const auto same = std::ranges::find_if(kernel.bindings, [&](const Kernel::Binding& at) {
+      return at.set == resource.set && at.binding == resource.binding;
+    });
+    if (same == kernel.bindings.end()) {
+      const auto buffer = static_cast<std::uint32_t>(
+          executable.buffer_for(resource).value_or(executable.buffers.size()));
+      kernel.bindings.push_back({resource.set, resource.binding, buffer, resource.uniform});
+    } else if (same->uniform !=
+               resource.uniform) {  // VUID-VkComputePipelineCreateInfo-layout-07990
+      throw Unsupported(resource.name + " is both a uniform and a storage buffer");
+    }
+  }
+  kernel.push_constants.resize((push_size + 3) / 4 * 4);
+}
+
+}  // namespace
 
 Outcome run_on_device(Device& device, const spirv::Executable& executable) {
   const spirv::Program& program = executable.program;
+  require_listed(program, device.info().capabilities);
   Kernel kernel{.spirv = executable.module.words(),
                 .entry_point = program.entry_point,
                 .push_constants = *executable.push.patched,
-                .workgroups = executable.dispatch.groups};
-  const std::uint32_t subgroup_size = program.launch.subgroup_size;
-  if (std::ranges::count(device.info().capabilities.subgroup_sizes, subgroup_size) == 0) {
-    throw Unsupported(fmt::format("the device has no subgroups of {}", subgroup_size));
-  }
-  if (program.local_size[0] % subgroup_size == 0) kernel.subgroup_size = subgroup_size;
+                .workgroups = executable.dispatch.groups,
+                .local_size = program.local_size,
+                .subgroup_size = program.launch.subgroup_size};
+  bind_resources(kernel, executable);
   for (const auto& [id, constant] : program.specialized) {
     write_bits(kernel.specialization.emplace_back(id, Bytes(constant.size)).value.data(),
                constant.size, constant.bits);
@@ -33,24 +86,6 @@ Outcome run_on_device(Device& device, const spirv::Executable& executable) {
       throw InvalidInput("a device takes no empty buffer");
     add_addresses(i, executable.buffers[i]);
   }
-
-  // Vulkan wants all that the shader might use, although the emulator has shown that it does not.
-  constexpr std::size_t stand_in_size = 256;
-  kernel.own_buffers = {Bytes(stand_in_size)};
-  std::size_t push_size = 0;
-  for (const spirv::Resource& resource : program.resources) {
-    if (resource.kind == spirv::Resource::Kind::push) push_size = resource.type->size;
-    const auto is_same = [&](const Kernel::Binding& at) {
-      return at.set == resource.set && at.binding == resource.binding;
-    };
-    if (resource.kind != spirv::Resource::Kind::binding ||
-        std::ranges::any_of(kernel.bindings, is_same))
-      continue;
-    const auto buffer =
-        static_cast<std::uint32_t>(executable.buffer_for(resource).value_or(inputs.size()));
-    kernel.bindings.push_back({resource.set, resource.binding, buffer, resource.uniform});
-  }
-  kernel.push_constants.resize((push_size + 3) / 4 * 4);
   return device.execute(kernel, inputs);
 }
 

@@ -7,6 +7,8 @@
 
 namespace coopref::cli {
 
+/// Throws Unsupported, or gives that status, for what the device lacks. It never reaches the
+/// driver.
 Outcome run_on_device(Device& device, const spirv::Executable& executable);
 
 struct Difference {

@@ -89,7 +89,7 @@ void Device::start() {
   if (!reply) throw Error("the device did not open: " + worker->why_silent(start_timeout));
   if (reply->status == Reply::Status::unsupported) throw Unsupported(reply->message);
   if (reply->status == Reply::Status::invalid) throw InvalidInput(reply->message);
-  if (reply->status == Reply::Status::failed)
+  if (reply->status != Reply::Status::done)
     throw Error("the device did not open: " + reply->message);
   info_ = *reply->info;
   worker_ = std::move(worker);
@@ -117,8 +117,10 @@ Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Phase first
       return {unsupported, phase, reply->message};
     }
     if (!reply || reply->status != Reply::Status::done) {
-      // After an error, a driver's state is not to be trusted either.
+      // A lost Vulkan device stays lost, and CUDA's errors in a kernel last as long as the process.
       const auto failed = std::move(worker_);
+      if (reply && reply->status == Reply::Status::machine_failed)
+        throw MachineFailure(fmt::format("{}: {}", info_.id, reply->message));
       return {failed->timed_out() ? timeout : crash, phase,
               reply ? reply->message : failed->why_silent(limit)};
     }

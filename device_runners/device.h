@@ -32,7 +32,7 @@ class Device {
   const DeviceInfo& info() const { return info_; }
 
   /// After a timeout it tries once more, with four times the limit. With `compiled`, the kernel is
-  /// that of the last call.
+  /// that of the last call. Throws MachineFailure, which is no verdict on the kernel.
   Outcome execute(const Kernel& kernel, const Buffers& inputs, bool compiled = false);
 
   /// The time spent waiting for the compiler so far.

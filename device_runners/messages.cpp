@@ -32,7 +32,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Constant, id, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Address, holder, target, offset, target_offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, source, spirv, entry_point, bindings, specialization,
                                    push_constants, addresses, own_buffers, scratch_size, workgroups,
-                                   workgroup_size, subgroup_size)
+                                   local_size, subgroup_size)
 
 namespace {
 

@@ -16,7 +16,7 @@ struct Request {
 
 /// The answer to a request. A worker sends one unasked, with `info`, once its device is open.
 struct Reply {
-  enum class Status : std::uint8_t { done, unsupported, invalid, failed };
+  enum class Status : std::uint8_t { done, unsupported, invalid, failed, machine_failed };
 
   Status status = Status::done;
   std::string message;

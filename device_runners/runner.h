@@ -67,8 +67,14 @@ struct Kernel {
   Buffers own_buffers;             // the back end's, numbered after those of the run
   std::uint64_t scratch_size = 0;  // CUDA: a last parameter points to so many undefined bytes
   std::array<std::uint32_t, 3> workgroups = {1, 1, 1};
-  std::uint32_t workgroup_size = 0;  // CUDA; a shader states its own
-  std::uint32_t subgroup_size = 0;   // Vulkan pins it, with full subgroups, unless it is 0
+  std::array<std::uint32_t, 3> local_size = {1, 1, 1};  // a shader must state the same
+  std::uint32_t subgroup_size = 0;                      // Vulkan requires it of the driver
+};
+
+/// The machine has failed, not the kernel or its driver: memory ran out, or a library is missing.
+class MachineFailure : public Error {
+ public:
+  using Error::Error;
 };
 
 /// A driver in this process. Only workers make one; all others use Device.
@@ -79,7 +85,8 @@ class Runner {
   virtual const DeviceInfo& info() const = 0;
   /// Replaces the previous kernel. Throws Unsupported for one that must not reach the driver.
   virtual void compile(const Kernel& kernel) = 0;
-  /// Launches the kernel, and leaves in `buffers` what it left.
+  /// Launches the kernel, and leaves in `buffers` what it left. Throws Unsupported for buffers
+  /// beyond the device's limits.
   virtual void run(Buffers& buffers) = 0;
 };
 

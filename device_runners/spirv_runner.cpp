@@ -53,7 +53,7 @@ class SpirvRunner : public Runner {
                  .push_bytes = kernel.push_constants,
                  .entry_point = kernel.entry_point,
                  .threads = 1};
-    if (kernel.subgroup_size != 0) dispatch_.subgroup_size = kernel.subgroup_size;
+    dispatch_.subgroup_size = kernel.subgroup_size;
     for (const auto& [id, value] : kernel.specialization) {
       dispatch_.constants[std::to_string(id)] =
           fmt::format("{:#x}", read_bits(value.data(), value.size()));

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -22,10 +23,23 @@ Reply attempt(const Action& action) {
     reply = {Reply::Status::unsupported, error.what()};
   } catch (const InvalidInput& error) {
     reply = {Reply::Status::invalid, error.what()};
+  } catch (const MachineFailure& error) {
+    reply = {Reply::Status::machine_failed, error.what()};
   } catch (const std::exception& error) {
     reply = {Reply::Status::failed, error.what()};
   }
   return reply;
+}
+
+// A compiler that exhausts the host's memory is at fault, but in a run only buffers take much.
+constexpr const char* no_memory = "the host has no memory for the buffers";
+
+void run(Runner& runner, Buffers& buffers) {
+  try {
+    runner.run(buffers);
+  } catch (const std::bad_alloc&) {
+    throw MachineFailure(no_memory);
+  }
 }
 
 /// Ends this process when its parent does, even while a driver hangs.
@@ -42,8 +56,9 @@ void follow_parent() {
 
 void serve(const std::function<std::unique_ptr<Runner>()>& open) {
   // What a driver prints must not get into the replies.
-  std::FILE* replies = fdopen(dup(STDOUT_FILENO), "wb");
-  dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::FILE* replies = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "wb");
+  if (!replies || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+    throw Error("a worker needs its standard output and standard error");
   // A campaign can crash a driver thousands of times.
   const rlimit no_core_files{};
   setrlimit(RLIMIT_CORE, &no_core_files);
@@ -51,8 +66,9 @@ void serve(const std::function<std::unique_ptr<Runner>()>& open) {
 
   const auto send = [&](const Reply& reply) {
     const Bytes bytes = encode(reply);
-    std::fwrite(bytes.data(), 1, bytes.size(), replies);
-    std::fflush(replies);
+    if (std::fwrite(bytes.data(), 1, bytes.size(), replies) != bytes.size() ||
+        std::fflush(replies) != 0)
+      std::_Exit(1);
   };
   const auto receive = [](std::span<std::uint8_t> bytes) {
     return std::fread(bytes.data(), 1, bytes.size(), stdin) == bytes.size();
@@ -62,12 +78,16 @@ void serve(const std::function<std::unique_ptr<Runner>()>& open) {
     runner = open();
     reply.info = runner->info();
   }));
-  while (auto request = receive_request(receive)) {
-    send(attempt([&](Reply& reply) {
-      if (request->kernel) return runner->compile(*request->kernel);
-      runner->run(request->buffers);
-      reply.buffers = std::move(request->buffers);
-    }));
+  try {
+    while (auto request = runner ? receive_request(receive) : std::nullopt) {
+      send(attempt([&](Reply& reply) {
+        if (request->kernel) return runner->compile(*request->kernel);
+        run(*runner, request->buffers);
+        reply.buffers = std::move(request->buffers);
+      }));
+    }
+  } catch (const std::bad_alloc&) {
+    send({Reply::Status::machine_failed, no_memory});
   }
   std::_Exit(0);  // drivers can hang while they unload
 }

@@ -42,7 +42,7 @@ std::string heading(const CaseFile& file, std::string_view how_to_build) {
   }
   return comment(
       fmt::format("{}{}\n    {}\n\nIt exits with 0 if the outputs are right, 1 if they are wrong, "
-                  "and 2 if a call fails.",
+                  "and 2 if a call fails or the device lacks something.",
                   text, listing(file.test), how_to_build));
 }
 
@@ -116,7 +116,7 @@ std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel,
       "const unsigned workgroups = {}, workgroup_size = {};\nconst std::size_t scratch_size = "
       "{};\n\n"
       "const char source[] = R\"kernel(\n{})kernel\";\n\n",
-      kernel.workgroups[0], kernel.workgroup_size, kernel.scratch_size, kernel.source);
+      kernel.workgroups[0], kernel.local_size[0], kernel.scratch_size, kernel.source);
   return {{"reproducer.cu",
            heading(file, "nvcc reproducer.cu -lnvrtc -lcuda -o reproducer && ./reproducer") +
                buffers + launch + std::string(part("cuda_host"))}};

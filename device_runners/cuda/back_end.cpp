@@ -65,7 +65,7 @@ class CudaWriter : private SourceWriter {
     kernel_.scratch_size =
         (staging_size + 3 * spill_size) * (test_.launch.subgroups + 1) * test_.launch.workgroups;
     kernel_.workgroups[0] = test_.launch.workgroups;
-    kernel_.workgroup_size = test_.launch.workgroup_size();
+    kernel_.local_size[0] = test_.launch.workgroup_size();
     return std::move(kernel_);
   }
 

@@ -1,11 +1,13 @@
 #include "device_runners/cuda/compiler.h"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
 #include <nvrtc.h>
 
 #include "device_runners/library.h"
+#include "device_runners/runner.h"
 
 namespace coopref {
 namespace {
@@ -14,6 +16,8 @@ struct Nvrtc {
   Library library{"libnvrtc.so.13"};
   COOPREF_IMPORT(nvrtcVersion);
   COOPREF_IMPORT(nvrtcGetErrorString);
+  COOPREF_IMPORT(nvrtcGetNumSupportedArchs);
+  COOPREF_IMPORT(nvrtcGetSupportedArchs);
   COOPREF_IMPORT(nvrtcCreateProgram);
   COOPREF_IMPORT(nvrtcDestroyProgram);
   COOPREF_IMPORT(nvrtcCompileProgram);
@@ -41,6 +45,15 @@ NvrtcVersion nvrtc_version() {
   return version;
 }
 
+bool nvrtc_knows(std::uint32_t architecture) {
+  const Nvrtc& nvrtc = Nvrtc::get();
+  int count = 0;
+  nvrtc.check(nvrtc.nvrtcGetNumSupportedArchs(&count));
+  std::vector<int> known(count);
+  nvrtc.check(nvrtc.nvrtcGetSupportedArchs(known.data()));
+  return std::ranges::count(known, static_cast<int>(architecture)) > 0;
+}
+
 std::string compile_cuda(const std::string& source, std::uint32_t architecture) {
   const Nvrtc& nvrtc = Nvrtc::get();
   nvrtcProgram program = nullptr;
@@ -58,9 +71,14 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture) 
     nvrtc.check(get(program, bytes.data()));
     return bytes;
   };
-  if (nvrtc.nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
-    throw Error(fmt::format("NVRTC: {:.1000}",
-                            fetch(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog).c_str()));
+  const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, options.size(), options.data());
+  if (result != NVRTC_SUCCESS) {
+    const std::string message =
+        fmt::format("{}: {:.1000}", nvrtc.nvrtcGetErrorString(result),
+                    fetch(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog).c_str());
+    // It opens libnvrtc-builtins only now.
+    if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) throw MachineFailure(message);
+    throw Error(message);
   }
   return fetch(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
 }

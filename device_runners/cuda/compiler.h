@@ -11,7 +11,10 @@ struct NvrtcVersion {
 };
 NvrtcVersion nvrtc_version();
 
-/// CUDA C++ to a cubin.
+/// Whether it compiles for this compute capability, as in 90.
+bool nvrtc_knows(std::uint32_t architecture);
+
+/// CUDA C++ to a cubin. Unlike PTX, that loads on any driver of NVRTC's major version or later.
 std::string compile_cuda(const std::string& source, std::uint32_t architecture);
 
 }  // namespace coopref

@@ -8,6 +8,7 @@
 #include "device_runners/cuda/capabilities.h"
 #include "device_runners/cuda/compiler.h"
 #include "device_runners/library.h"
+#include "device_runners/limit.h"
 
 namespace coopref {
 namespace {
@@ -21,6 +22,7 @@ struct Driver {
   COOPREF_IMPORT(cuDeviceGet);
   COOPREF_IMPORT(cuDeviceGetName);
   COOPREF_IMPORT(cuDeviceGetAttribute);
+  COOPREF_IMPORT(cuDeviceTotalMem);
   COOPREF_IMPORT(cuDevicePrimaryCtxRetain);
   COOPREF_IMPORT(cuCtxSetCurrent);
   COOPREF_IMPORT(cuModuleLoadData);
@@ -32,11 +34,21 @@ struct Driver {
   COOPREF_IMPORT(cuMemcpyDtoH);
   COOPREF_IMPORT(cuLaunchKernel);
 
-  void check(CUresult result) const {
-    if (result == CUDA_SUCCESS) return;
-    const char* name = "an unknown CUDA error";
+  std::string failure(CUresult result, const char* call) const {
+    const char* name = nullptr;  // it stays so for a code that the driver does not know
     cuGetErrorName(result, &name);
-    throw Error(name);
+    return name ? fmt::format("{} failed with {}", call, name)
+                : fmt::format("{} failed with CUresult {}", call, static_cast<int>(result));
+  }
+
+  void check(CUresult result, const char* call) const {
+    if (result != CUDA_SUCCESS) throw Error(failure(result, call));
+  }
+
+  /// The same for a call whose lack of memory says nothing about the kernel.
+  void check_allocation(CUresult result, const char* call) const {
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) throw MachineFailure(failure(result, call));
+    check(result, call);
   }
 };
 
@@ -44,29 +56,34 @@ class CudaRunner : public Runner {
  public:
   explicit CudaRunner(std::uint32_t index) {
     int count = 0;
-    if (const CUresult result = cu_.cuInit(0); result != CUDA_ERROR_NO_DEVICE) {
-      cu_.check(result);
-      cu_.check(cu_.cuDeviceGetCount(&count));
+    const CUresult started = cu_.cuInit(0);
+    if (started == CUDA_ERROR_STUB_LIBRARY)
+      throw Unsupported("libcuda.so.1 is the toolkit's stub, not a driver");
+    if (started != CUDA_ERROR_NO_DEVICE) {
+      cu_.check(started, "cuInit");
+      cu_.check(cu_.cuDeviceGetCount(&count), "cuDeviceGetCount");
     }
     if (std::cmp_greater_equal(index, count)) {
       throw Unsupported(fmt::format("the number of CUDA devices is {}", count));
     }
-    CUdevice device = 0;
-    cu_.check(cu_.cuDeviceGet(&device, static_cast<int>(index)));
-    describe(device, index);
+    cu_.check(cu_.cuDeviceGet(&device_, static_cast<int>(index)), "cuDeviceGet");
+    describe(index);
+    read_limits();
     CUcontext context = nullptr;
-    cu_.check(cu_.cuDevicePrimaryCtxRetain(&context, device));
-    cu_.check(cu_.cuCtxSetCurrent(context));
+    cu_.check(cu_.cuDevicePrimaryCtxRetain(&context, device_), "cuDevicePrimaryCtxRetain");
+    cu_.check(cu_.cuCtxSetCurrent(context), "cuCtxSetCurrent");
   }
 
   const DeviceInfo& info() const override { return info_; }
 
   void compile(const Kernel& kernel) override {
+    require_launch(kernel);
     kernel_ = kernel;
-    if (module_) cu_.check(cu_.cuModuleUnload(std::exchange(module_, nullptr)));
-    cu_.check(cu_.cuModuleLoadData(&module_,
-                                   compile_cuda(kernel.source, info_.dialect.architecture).data()));
-    cu_.check(cu_.cuModuleGetFunction(&function_, module_, kernel.entry_point.c_str()));
+    if (module_) cu_.check(cu_.cuModuleUnload(std::exchange(module_, nullptr)), "cuModuleUnload");
+    const std::string cubin = compile_cuda(kernel.source, info_.dialect.architecture);
+    cu_.check_allocation(cu_.cuModuleLoadData(&module_, cubin.data()), "cuModuleLoadData");
+    cu_.check_allocation(cu_.cuModuleGetFunction(&function_, module_, kernel.entry_point.c_str()),
+                         "cuModuleGetFunction");
   }
 
   // The driver serves one process at a time, so a run makes as few calls as it can: all buffers
@@ -83,50 +100,99 @@ class CudaRunner : public Runner {
     addresses.push_back(image.size());  // of the scratch
     reserve(image.size() + kernel_.scratch_size);
     for (CUdeviceptr& address : addresses) address += memory_;
-    cu_.check(cu_.cuMemcpyHtoD(memory_, image.data(), image.size()));
+    cu_.check(cu_.cuMemcpyHtoD(memory_, image.data(), image.size()), "cuMemcpyHtoD");
     std::vector<void*> parameters;
     parameters.reserve(kernel_.bindings.size() + 1);
     for (const Kernel::Binding& binding : kernel_.bindings)
       parameters.push_back(&addresses.at(binding.buffer));
     parameters.push_back(&addresses.back());
-    const auto [x, y, z] = kernel_.workgroups;
-    cu_.check(cu_.cuLaunchKernel(function_, x, y, z, kernel_.workgroup_size, 1, 1, 0, nullptr,
-                                 parameters.data(), nullptr));
+    launch(parameters);
     // The copy waits for the kernel, and reports its errors.
-    cu_.check(cu_.cuMemcpyDtoH(image.data(), memory_, image.size()));
+    cu_.check(cu_.cuMemcpyDtoH(image.data(), memory_, image.size()), "the kernel");
     for (std::size_t i = 0; i < buffers.size(); ++i)
       std::copy_n(&image[addresses[i] - memory_], buffers[i].size(), buffers[i].begin());
   }
 
  private:
+  // __launch_bounds__ keeps the registers within the limit, and Capabilities the shared memory.
+  void require_launch(const Kernel& kernel) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      require_within(kernel.workgroups[axis], fmt::format("blocks along {}", "XYZ"[axis]),
+                     max_grid_[axis]);
+    }
+    const auto [x, y, z] = kernel.local_size;
+    require_within(std::uint64_t{x} * y * z, "threads in a block", max_threads_);
+  }
+
+  void launch(std::vector<void*>& parameters) {
+    const auto &grid = kernel_.workgroups, &block = kernel_.local_size;
+    const CUresult result =
+        cu_.cuLaunchKernel(function_, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0,
+                           nullptr, parameters.data(), nullptr);
+    // A launch sets aside the kernel's local memory for every thread that the GPU can hold.
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+      throw Unsupported("the device has too little free memory for the kernel's local arrays");
+    cu_.check(result, "cuLaunchKernel");
+  }
+
   void reserve(std::size_t size) {
     constexpr std::size_t least = 2 << 20;
     if (size <= capacity_ && memory_) return;
-    if (memory_) cu_.check(cu_.cuMemFree(std::exchange(memory_, 0)));
+    require_within(size, "bytes of buffers", total_memory_);
+    if (memory_) cu_.check(cu_.cuMemFree(std::exchange(memory_, 0)), "cuMemFree");
     capacity_ = std::max(size, least);
-    cu_.check(cu_.cuMemAlloc(&memory_, capacity_));
+    cu_.check_allocation(cu_.cuMemAlloc(&memory_, capacity_), "cuMemAlloc");
   }
 
-  void describe(CUdevice device, std::uint32_t index) {
+  std::uint32_t attribute(CUdevice_attribute which) const {
+    int value = 0;
+    cu_.check(cu_.cuDeviceGetAttribute(&value, which, device_), "cuDeviceGetAttribute");
+    return value;
+  }
+
+  void describe(std::uint32_t index) {
     std::array<char, 256> name{};
-    int major = 0, minor = 0, driver = 0;
-    cu_.check(cu_.cuDeviceGetName(name.data(), name.size(), device));
-    cu_.check(
-        cu_.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
-    cu_.check(
-        cu_.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
-    cu_.check(cu_.cuDriverGetVersion(&driver));
+    cu_.check(cu_.cuDeviceGetName(name.data(), name.size(), device_), "cuDeviceGetName");
+    int version = 0;
+    cu_.check(cu_.cuDriverGetVersion(&version), "cuDriverGetVersion");
+    const int major = version / 1000, minor = version % 1000 / 10;
     const NvrtcVersion nvrtc = nvrtc_version();
+    const std::uint32_t architecture =
+        10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+        attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     info_.id = {Api::cuda, index};
     info_.name = name.data();
-    info_.driver = fmt::format("CUDA {}.{} ({}), NVRTC {}.{}", driver / 1000, driver % 1000 / 10,
+    info_.driver = fmt::format("CUDA {}.{} ({}), NVRTC {}.{}", major, minor,
                                cu_.library.file_name(), nvrtc.major, nvrtc.minor);
-    info_.dialect.architecture = 10 * major + minor;
-    info_.capabilities = cuda_capabilities(info_.dialect.architecture);
+    info_.dialect.architecture = architecture;
+    info_.capabilities = cuda_capabilities(architecture);
+    // Either would make every case a crash.
+    if (major < nvrtc.major) {
+      throw Unsupported(
+          fmt::format("the driver is for CUDA {}.{}, and cannot load what NVRTC {} makes", major,
+                      minor, nvrtc.major));
+    }
+    if (!nvrtc_knows(architecture)) {
+      throw Unsupported(
+          fmt::format("NVRTC {}.{} does not know sm_{}", nvrtc.major, nvrtc.minor, architecture));
+    }
+  }
+
+  void read_limits() {
+    max_grid_ = {attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                 attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                 attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
+    max_threads_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    cu_.check(cu_.cuDeviceTotalMem(&total_memory_, device_), "cuDeviceTotalMem");
   }
 
   Driver cu_;
+  CUdevice device_ = 0;
   DeviceInfo info_;
+  std::array<std::uint32_t, 3> max_grid_{};
+  std::uint32_t max_threads_ = 0;
+  std::size_t total_memory_ = 0;
+
   Kernel kernel_;
   CUmodule module_ = nullptr;
   CUfunction function_ = nullptr;

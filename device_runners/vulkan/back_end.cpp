@@ -50,6 +50,7 @@ class GlslWriter : private GlslScalars {
     kernel_.source = take_lines() + definitions;
     kernel_.own_buffers = {runtime_constants()};
     kernel_.workgroups[0] = test_.launch.workgroups;
+    kernel_.local_size[0] = test_.launch.workgroup_size();
     kernel_.subgroup_size = test_.launch.subgroup_size;
     return std::move(kernel_);
   }

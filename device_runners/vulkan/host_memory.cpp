@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-namespace coopref::vulkan {
+#include "device_runners/limit.h"
 
-HostMemory::HostMemory(const Instance& vk, VkPhysicalDevice physical, VkDevice device)
-    : vk_(vk), device_(device) {
-  vk.GetPhysicalDeviceMemoryProperties(physical, &properties_);
-}
+namespace coopref::vulkan {
 
 std::vector<MappedBuffer> HostMemory::make_buffers(Objects& owner, const Buffers& contents) {
   constexpr VkDeviceSize least_gap = 256;
@@ -35,8 +32,8 @@ std::vector<MappedBuffer> HostMemory::make_buffers(Objects& owner, const Buffers
   std::ranges::fill(mapped_.first(end), 0);
   for (std::size_t i = 0; i < contents.size(); ++i) {
     if (contents[i].empty()) continue;
-    check(vk_.BindBufferMemory(device_, buffers[i].handle, memory_, offsets[i]),
-          "vkBindBufferMemory");
+    check_allocation(vk_.BindBufferMemory(device_, buffers[i].handle, memory_, offsets[i]),
+                     "vkBindBufferMemory");
     buffers[i].bytes = mapped_.subspan(offsets[i], contents[i].size());
   }
   return buffers;
@@ -47,27 +44,32 @@ void HostMemory::reserve(VkDeviceSize size, std::uint32_t allowed_types) {
   if (size <= mapped_.size()) return;
   // Vulkan promises a type that is visible and coherent. One that is also cached is read far
   // faster.
+  const VkPhysicalDeviceMemoryProperties& properties = physical_.memory;
   std::optional<std::uint32_t> chosen;
   for (const VkMemoryPropertyFlags more :
        {VkFlags{VK_MEMORY_PROPERTY_HOST_CACHED_BIT}, VkFlags{}}) {
     const VkMemoryPropertyFlags wanted =
         more | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    for (std::uint32_t type = 0; !chosen && type < properties_.memoryTypeCount; ++type) {
+    for (std::uint32_t type = 0; !chosen && type < properties.memoryTypeCount; ++type) {
       if ((allowed_types >> type & 1) &&
-          (properties_.memoryTypes[type].propertyFlags & wanted) == wanted)
+          (properties.memoryTypes[type].propertyFlags & wanted) == wanted)
         chosen = type;
     }
   }
   if (!chosen) throw Error("the device has no memory that the host can map");
+  const VkMemoryHeap& heap = properties.memoryHeaps[properties.memoryTypes[*chosen].heapIndex];
+  require_within(size, "bytes of buffers",
+                 std::min(heap.size, physical_.v11.maxMemoryAllocationSize));
 
   size = std::max(size, least);
+  mapped_ = {};  // the old allocation goes before the new one is known to succeed
   const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   memory_ = allocation_.emplace(device_).make(
       vk_.AllocateMemory, vk_.FreeMemory,
       {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &addressable, size, *chosen}, "vkAllocateMemory");
   void* bytes = nullptr;
-  check(vk_.MapMemory(device_, memory_, 0, VK_WHOLE_SIZE, 0, &bytes), "vkMapMemory");
+  check_allocation(vk_.MapMemory(device_, memory_, 0, VK_WHOLE_SIZE, 0, &bytes), "vkMapMemory");
   mapped_ = {static_cast<std::uint8_t*>(bytes), size};
 }
 

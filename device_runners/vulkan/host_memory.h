@@ -6,7 +6,7 @@
 #include <span>
 
 #include "device_runners/vulkan/objects.h"
-#include "emulator/program/case.h"
+#include "device_runners/vulkan/physical_device.h"
 
 namespace coopref::vulkan {
 
@@ -17,17 +17,19 @@ struct MappedBuffer {
 
 class HostMemory {
  public:
-  HostMemory(const Instance& vk, VkPhysicalDevice physical, VkDevice device);
+  HostMemory(const Instance& vk, const PhysicalDevice& physical, VkDevice device)
+      : vk_(vk), physical_(physical), device_(device) {}
 
-  /// Buffers of these sizes. Those of the last call must have been destroyed.
+  /// Buffers of these sizes. Those of the last call must have been destroyed. Throws Unsupported if
+  /// one allocation cannot hold them.
   std::vector<MappedBuffer> make_buffers(Objects& owner, const Buffers& contents);
 
  private:
   void reserve(VkDeviceSize size, std::uint32_t allowed_types);
 
   const Instance& vk_;
+  const PhysicalDevice& physical_;
   VkDevice device_;
-  VkPhysicalDeviceMemoryProperties properties_{};
   std::optional<Objects> allocation_;
   VkDeviceMemory memory_{};
   std::span<std::uint8_t> mapped_;

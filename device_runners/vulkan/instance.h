@@ -11,7 +11,7 @@
 // clang-format off
 #define COOPREF_VULKAN_FUNCTIONS(X)                                                                \
   X(EnumeratePhysicalDevices) X(EnumerateDeviceExtensionProperties)                                \
-  X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceFeatures2)                                    \
+  X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceFeatures2)     \
   X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceQueueFamilyProperties)                   \
   X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR)                                               \
   X(GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV)                              \
@@ -22,7 +22,7 @@
   X(DestroyDescriptorPool) X(AllocateDescriptorSets) X(UpdateDescriptorSets)                       \
   X(CreateBuffer) X(DestroyBuffer) X(GetBufferMemoryRequirements) X(AllocateMemory) X(FreeMemory)  \
   X(BindBufferMemory) X(MapMemory) X(GetBufferDeviceAddress)                                       \
-  X(CreateCommandPool)                                                                             \
+  X(CreateEvent) X(GetEventStatus) X(ResetEvent) X(CmdSetEvent) X(CreateCommandPool)               \
   X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBindPipeline)           \
   X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) X(CmdPipelineBarrier)                \
   X(QueueSubmit) X(QueueWaitIdle)
@@ -32,6 +32,8 @@ namespace coopref::vulkan {
 
 /// Throws Error, naming the call, unless it succeeded.
 void check(VkResult result, const char* call);
+/// The same for a call that sees no shader. If it lacks memory, that is a MachineFailure.
+void check_allocation(VkResult result, const char* call);
 
 /// It lasts as long as the worker does, and so is never destroyed.
 class Instance {
@@ -52,15 +54,28 @@ class Instance {
   std::string complaint_;
 };
 
-/// Vulkan's idiom of two calls: one for the count, one for the items.
+/// Vulkan's idiom of two calls: one for the count, one for the items. The count may grow between.
 template <class T, class Call>
-std::vector<T> enumerate(const T& blank, const Call& call) {
-  std::uint32_t count = 0;
-  call(&count, nullptr);
-  std::vector<T> items(count, blank);
-  call(&count, items.data());
-  items.resize(count);
+std::vector<T> enumerate(const char* name, const T& blank, const Call& call) {
+  constexpr int most_tries = 8;
+  std::vector<T> items;
+  VkResult result = VK_INCOMPLETE;
+  for (int tries = 0; result == VK_INCOMPLETE && tries < most_tries; ++tries) {
+    std::uint32_t count = 0;
+    check(call(&count, nullptr), name);
+    items.assign(count, blank);
+    result = count == 0 ? VK_SUCCESS : call(&count, items.data());
+    items.resize(count);
+  }
+  check(result, name);
   return items;
+}
+
+/// Puts a struct at the head of a pNext chain.
+template <class Struct>
+void link(void*& chain, Struct& next) {
+  next.pNext = chain;
+  chain = &next;
 }
 
 }  // namespace coopref::vulkan

@@ -15,11 +15,12 @@ class Objects {
     for (; !destroyers_.empty(); destroyers_.pop_back()) destroyers_.back()();
   }
 
+  /// For objects that take no shader to make.
   template <class Info, class Handle, class Destroy>
   Handle make(VkResult (*create)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
               Destroy destroy, const std::type_identity_t<Info>& info, const char* what) {
     Handle handle{};
-    check(create(device_, &info, nullptr, &handle), what);
+    check_allocation(create(device_, &info, nullptr, &handle), what);
     return adopt(handle, destroy);
   }
 

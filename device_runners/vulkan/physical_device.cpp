@@ -3,40 +3,27 @@
 #include <algorithm>
 #include <map>
 
-#include <glslang/SPIRV/spirv.hpp11>
-
 namespace coopref::vulkan {
 namespace {
 
-template <class Struct>
-void link(void*& chain, Struct& next) {
-  next.pNext = chain;
-  chain = &next;
-}
-
-bool has_extension(const Instance& vk, VkPhysicalDevice device, std::string_view name) {
-  const auto all = enumerate(VkExtensionProperties{}, [&](auto count, auto items) {
-    check(vk.EnumerateDeviceExtensionProperties(device, nullptr, count, items),
-          "vkEnumerateDeviceExtensionProperties");
-  });
-  return std::ranges::any_of(
-      all, [&](const auto& extension) { return extension.extensionName == name; });
-}
-
 VkPhysicalDevice choose(const Instance& vk, std::uint32_t index) {
+  // A device of Vulkan 1.0 has no vkGetPhysicalDeviceProperties2.
   const auto properties = [&](VkPhysicalDevice device) {
-    VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
-    vk.GetPhysicalDeviceProperties2(device, &all);
-    return all.properties;
+    VkPhysicalDeviceProperties all{};
+    vk.GetPhysicalDeviceProperties(device, &all);
+    return all;
   };
-  auto devices = enumerate(VkPhysicalDevice{}, [&](auto count, auto items) {
-    // The loader says this when every driver is without a device.
-    const VkResult result = vk.EnumeratePhysicalDevices(vk.handle, count, items);
-    if (result != VK_ERROR_INITIALIZATION_FAILED) check(result, "vkEnumeratePhysicalDevices");
-  });
+  auto devices =
+      enumerate("vkEnumeratePhysicalDevices", VkPhysicalDevice{}, [&](auto count, auto items) {
+        const VkResult result = vk.EnumeratePhysicalDevices(vk.handle, count, items);
+        // The loader says this when every driver is without a device.
+        if (result != VK_ERROR_INITIALIZATION_FAILED) return result;
+        *count = 0;
+        return VK_SUCCESS;
+      });
   std::erase_if(devices, [&](VkPhysicalDevice device) {
     return properties(device).apiVersion < VK_API_VERSION_1_3 ||
-           !has_extension(vk, device, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+           !offers_extension(vk, device, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   });
   std::ranges::stable_sort(devices, {}, [&](VkPhysicalDevice device) {
     const VkPhysicalDeviceType type = properties(device).deviceType;
@@ -70,7 +57,11 @@ std::optional<Type> component_type(VkComponentTypeKHR type) {
 
 /// Nothing for an entry that a case or glslang cannot express, such as one of 64 bits.
 template <class Entry>
-std::optional<Form> to_form(const Entry& entry, Shape shape) {
+std::optional<Form> to_form(const Entry& entry, Shape shape, bool has_workgroup_scope) {
+  // A listed scope needs its feature too (VUID-RuntimeSpirv-cooperativeMatrixWorkgroupScope-10164).
+  if (entry.scope != VK_SCOPE_SUBGROUP_KHR &&
+      (entry.scope != VK_SCOPE_WORKGROUP_KHR || !has_workgroup_scope))
+    return std::nullopt;
   const auto a = component_type(entry.AType), b = component_type(entry.BType),
              c = component_type(entry.CType);
   if (!a || !b || !c || entry.CType != entry.ResultType) return std::nullopt;
@@ -98,60 +89,42 @@ std::vector<std::uint32_t> widths(VkShaderFloatControlsIndependence independence
 }  // namespace
 
 PhysicalDevice::PhysicalDevice(const Instance& vk, std::uint32_t index, bool robust)
-    : handle(choose(vk, index)) {
+    : handle(choose(vk, index)), features(vk, handle, robust) {
   info.id = {Api::vulkan, index};
-  read_features(vk, robust);
   read_properties(vk);
+  find_compute_family(vk);
+  describe_dialect();
+  list_capabilities();
   read_forms(vk);
-}
-
-void PhysicalDevice::read_features(const Instance& vk, bool robust) {
-  const auto add = [&](const char* extension, auto& its_features) {
-    if (!has_extension(vk, handle, extension)) return false;
-    extensions.push_back(extension);
-    link(features.pNext, its_features);
-    return true;
-  };
-  link(features.pNext, features11_);
-  link(features.pNext, features12);
-  link(features.pNext, features13_);
-  add(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, matrix_);
-  has_matrix2_ = add(VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME, matrix2_);
-  add(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME, bfloat16_);
-  add(VK_EXT_SHADER_FLOAT8_EXTENSION_NAME, float8_);
-  vk.GetPhysicalDeviceFeatures2(handle, &features);
-  // Robust access would hide stray accesses, and changes the code that a driver generates.
-  if (!robust) {
-    features.features.robustBufferAccess = matrix_.cooperativeMatrixRobustBufferAccess = VK_FALSE;
-  }
-
-  const std::pair<Feature, VkBool32> offered[] = {
-      {Feature::reductions, matrix2_.cooperativeMatrixReductions},
-      {Feature::conversions, matrix2_.cooperativeMatrixConversions},
-      {Feature::per_element_operations, matrix2_.cooperativeMatrixPerElementOperations},
-      {Feature::tensor_addressing, matrix2_.cooperativeMatrixTensorAddressing},
-      {Feature::block_loads, matrix2_.cooperativeMatrixBlockLoads}};
-  for (const auto& [feature, present] : offered) {
-    if (present) info.capabilities.features.insert(feature);
-  }
 }
 
 void PhysicalDevice::read_properties(const Instance& vk) {
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
-  VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
-  VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
-  VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES};
-  VkPhysicalDeviceCooperativeMatrix2PropertiesNV matrix2{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_PROPERTIES_NV};
   link(all.pNext, v11);
   link(all.pNext, v12);
   link(all.pNext, v13);
-  if (has_matrix2_) link(all.pNext, matrix2);
+  if (features.has(VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME)) link(all.pNext, matrix2);
   vk.GetPhysicalDeviceProperties2(handle, &all);
+  vk.GetPhysicalDeviceMemoryProperties(handle, &memory);
   limits = all.properties.limits;
   info.name = all.properties.deviceName;
-  info.dialect.software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   info.driver = fmt::format("{} {}", v12.driverName, v12.driverInfo);
+  info.dialect.software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+void PhysicalDevice::find_compute_family(const Instance& vk) {
+  const auto families = enumerate("vkGetPhysicalDeviceQueueFamilyProperties",
+                                  VkQueueFamilyProperties{}, [&](auto count, auto items) {
+                                    vk.GetPhysicalDeviceQueueFamilyProperties(handle, count, items);
+                                    return VK_SUCCESS;
+                                  });
+  for (; compute_family < families.size(); ++compute_family) {
+    if (families[compute_family].queueFlags & VK_QUEUE_COMPUTE_BIT) return;
+  }
+  throw Unsupported(info.name + " has no compute queue");
+}
+
+void PhysicalDevice::describe_dialect() {
   info.dialect.preserves_specials =
       widths(VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL, v12.shaderSignedZeroInfNanPreserveFloat16,
              v12.shaderSignedZeroInfNanPreserveFloat32, v12.shaderSignedZeroInfNanPreserveFloat64);
@@ -161,96 +134,65 @@ void PhysicalDevice::read_properties(const Instance& vk) {
   info.dialect.rounds_to_even =
       widths(v12.roundingModeIndependence, v12.shaderRoundingModeRTEFloat16,
              v12.shaderRoundingModeRTEFloat32, v12.shaderRoundingModeRTEFloat64);
+}
 
+void PhysicalDevice::list_capabilities() {
   Capabilities& listed = info.capabilities;
-  listed.subgroup_sizes = {v11.subgroupSize};
-  can_pin_subgroup_size = v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT;
-  for (std::uint32_t size = v13.minSubgroupSize;
-       can_pin_subgroup_size && size <= v13.maxSubgroupSize; size *= 2) {
-    if (size != v11.subgroupSize) listed.subgroup_sizes.push_back(size);
+  const std::pair<Feature, VkBool32> offered[] = {
+      {Feature::reductions, features.matrix2.cooperativeMatrixReductions},
+      {Feature::conversions, features.matrix2.cooperativeMatrixConversions},
+      {Feature::per_element_operations, features.matrix2.cooperativeMatrixPerElementOperations},
+      {Feature::tensor_addressing, features.matrix2.cooperativeMatrixTensorAddressing},
+      {Feature::block_loads, features.matrix2.cooperativeMatrixBlockLoads}};
+  for (const auto& [feature, present] : offered) {
+    if (present) listed.features.insert(feature);
   }
+  listed.subgroup_sizes = {v11.subgroupSize};
   listed.max_workgroup_size =
-      std::min({limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0],
-                v13.maxComputeWorkgroupSubgroups * v13.minSubgroupSize});
+      std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
+  if (can_require_subgroup_size()) {
+    for (std::uint32_t size = v13.minSubgroupSize; size <= v13.maxSubgroupSize; size *= 2) {
+      if (size != v11.subgroupSize) listed.subgroup_sizes.push_back(size);
+    }
+    // One limit serves all subgroup sizes. The product can exceed 32 bits.
+    listed.max_workgroup_size = static_cast<std::uint32_t>(std::min<std::uint64_t>(
+        listed.max_workgroup_size,
+        std::uint64_t{v13.maxComputeWorkgroupSubgroups} * v13.minSubgroupSize));
+  }
   listed.shared_bytes = limits.maxComputeSharedMemorySize;
   listed.reserved_shared_bytes = matrix2.cooperativeMatrixWorkgroupScopeReservedSharedMemory;
-  if (matrix2_.cooperativeMatrixFlexibleDimensions) {
+  if (features.matrix2.cooperativeMatrixFlexibleDimensions) {
     listed.max_dimension = matrix2.cooperativeMatrixFlexibleDimensionsMaxDimension;
   }
 }
 
 void PhysicalDevice::read_forms(const Instance& vk) {
   std::vector<Form>& forms = info.capabilities.forms;
-  const auto fixed = enumerate(
-      VkCooperativeMatrixPropertiesKHR{VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR},
-      [&](auto count, auto items) {
-        check(vk.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(handle, count, items),
-              "listing matrix shapes");
-      });
-  for (const auto& entry : fixed) {
-    if (const auto form = to_form(entry, {entry.MSize, entry.NSize, entry.KSize}))
-      forms.push_back(*form);
+  const bool has_workgroup_scope = features.matrix2.cooperativeMatrixWorkgroupScope;
+  const auto list = [&](const char* name, auto function, auto blank) {
+    if (!function) throw Unsupported(fmt::format("the Vulkan loader does not find {}", name));
+    return enumerate(name, blank,
+                     [&](auto count, auto items) { return function(handle, count, items); });
+  };
+  for (const auto& entry : list(
+           "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR",
+           vk.GetPhysicalDeviceCooperativeMatrixPropertiesKHR,
+           VkCooperativeMatrixPropertiesKHR{VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR})) {
+    const auto form = to_form(entry, {entry.MSize, entry.NSize, entry.KSize}, has_workgroup_scope);
+    if (form) forms.push_back(*form);
   }
-  if (!matrix2_.cooperativeMatrixFlexibleDimensions) return;
-  const auto flexible = enumerate(
-      VkCooperativeMatrixFlexibleDimensionsPropertiesNV{
-          VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV},
-      [&](auto count, auto items) {
-        check(vk.GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV(handle, count,
-                                                                                  items),
-              "listing flexible shapes");
-      });
-  for (const auto& entry : flexible) {
-    auto form = to_form(entry, {entry.MGranularity, entry.NGranularity, entry.KGranularity});
+  if (!features.matrix2.cooperativeMatrixFlexibleDimensions) return;
+  for (const auto& entry :
+       list("vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV",
+            vk.GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV,
+            VkCooperativeMatrixFlexibleDimensionsPropertiesNV{
+                VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV})) {
+    auto form = to_form(entry, {entry.MGranularity, entry.NGranularity, entry.KGranularity},
+                        has_workgroup_scope);
     if (!form) continue;
     form->flexible = true;
     form->invocations = entry.workgroupInvocations;
     forms.push_back(*form);
-  }
-}
-
-void PhysicalDevice::require_capabilities(std::span<const std::uint32_t> spirv) const {
-  using enum spv::Capability;
-  struct Need {
-    spv::Capability capability;
-    std::string_view feature;
-    VkBool32 offered;
-  };
-  // Those that Vulkan 1.3 leaves optional.
-  const Need needs[] = {
-      {Float16, "shaderFloat16", features12.shaderFloat16},
-      {Float64, "shaderFloat64", features.features.shaderFloat64},
-      {Int8, "shaderInt8", features12.shaderInt8},
-      {Int16, "shaderInt16", features.features.shaderInt16},
-      {Int64, "shaderInt64", features.features.shaderInt64},
-      {StorageBuffer8BitAccess, "storageBuffer8BitAccess", features12.storageBuffer8BitAccess},
-      {StorageBuffer16BitAccess, "storageBuffer16BitAccess", features11_.storageBuffer16BitAccess},
-      {BFloat16TypeKHR, "shaderBFloat16Type", bfloat16_.shaderBFloat16Type},
-      {BFloat16CooperativeMatrixKHR, "shaderBFloat16CooperativeMatrix",
-       bfloat16_.shaderBFloat16CooperativeMatrix},
-      {Float8EXT, "shaderFloat8", float8_.shaderFloat8},
-      {Float8CooperativeMatrixEXT, "shaderFloat8CooperativeMatrix",
-       float8_.shaderFloat8CooperativeMatrix},
-      {CooperativeMatrixReductionsNV, "cooperativeMatrixReductions",
-       matrix2_.cooperativeMatrixReductions},
-      {CooperativeMatrixConversionsNV, "cooperativeMatrixConversions",
-       matrix2_.cooperativeMatrixConversions},
-      {CooperativeMatrixPerElementOperationsNV, "cooperativeMatrixPerElementOperations",
-       matrix2_.cooperativeMatrixPerElementOperations},
-      {TensorAddressingNV, "cooperativeMatrixTensorAddressing",
-       matrix2_.cooperativeMatrixTensorAddressing},
-      {CooperativeMatrixBlockLoadsNV, "cooperativeMatrixBlockLoads",
-       matrix2_.cooperativeMatrixBlockLoads},
-      {CooperativeMatrixDecodeVectorNV, "cooperativeMatrixDecodeVector", VK_FALSE},
-  };
-  // A module starts with five words of header and then its capabilities, two words each.
-  constexpr std::uint32_t op_capability =
-      2 << 16 | static_cast<std::uint32_t>(spv::Op::OpCapability);
-  for (std::size_t at = 5; at + 1 < spirv.size() && spirv[at] == op_capability; at += 2) {
-    const auto* need = std::ranges::find(needs, spv::Capability{spirv[at + 1]}, &Need::capability);
-    if (need != std::end(needs) && !need->offered) {
-      throw Unsupported(fmt::format("the feature {} is not offered", need->feature));
-    }
   }
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "device_runners/vulkan/host_memory.h"
-#include "device_runners/vulkan/physical_device.h"
+#include "device_runners/vulkan/limits.h"
+#include "device_runners/vulkan/module_needs.h"
 #include "emulator/spirv/glsl.h"
-#include "emulator/spirv/validate.h"
 
 namespace coopref {
 namespace vulkan {
@@ -24,24 +24,21 @@ class VulkanRunner : public Runner {
  public:
   VulkanRunner(std::uint32_t index, bool validate, bool robust)
       : vk_(validate), physical_(vk_, index, robust) {
-    const auto families = enumerate(VkQueueFamilyProperties{}, [&](auto size, auto items) {
-      vk_.GetPhysicalDeviceQueueFamilyProperties(physical_.handle, size, items);
-    });
-    while (!(families.at(family_).queueFlags & VK_QUEUE_COMPUTE_BIT)) ++family_;
     const float priority = 1;
     const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                        .queueFamilyIndex = family_,
+                                        .queueFamilyIndex = physical_.compute_family,
                                         .queueCount = 1,
                                         .pQueuePriorities = &priority};
-    const VkDeviceCreateInfo create{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                    .pNext = &physical_.features,
-                                    .queueCreateInfoCount = 1,
-                                    .pQueueCreateInfos = &queue,
-                                    .enabledExtensionCount = count(physical_.extensions),
-                                    .ppEnabledExtensionNames = physical_.extensions.data()};
+    const VkDeviceCreateInfo create{
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext = &physical_.features.all,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queue,
+        .enabledExtensionCount = count(physical_.features.extensions),
+        .ppEnabledExtensionNames = physical_.features.extensions.data()};
     check(vk_.CreateDevice(physical_.handle, &create, nullptr, &device_), "vkCreateDevice");
-    vk_.GetDeviceQueue(device_, family_, 0, &queue_);
-    memory_.emplace(vk_, physical_.handle, device_);
+    vk_.GetDeviceQueue(device_, physical_.compute_family, 0, &queue_);
+    memory_.emplace(vk_, physical_, device_);
     allocate_commands();
     vk_.check_validation();
   }
@@ -49,15 +46,16 @@ class VulkanRunner : public Runner {
   const DeviceInfo& info() const override { return physical_.info; }
 
   void compile(const Kernel& kernel) override {
+    const spirv::Module module(kernel.spirv.empty() ? spirv::compile_glsl(kernel.source)
+                                                    : kernel.spirv);
+    require_features(module, physical_);
+    require_launch(kernel, module, physical_);
+    require_descriptors(kernel, physical_);
     kernel_ = kernel;
-    if (kernel_.spirv.empty()) kernel_.spirv = spirv::compile_glsl(kernel.source);
-    spirv::validate_spirv(kernel_.spirv);
-    physical_.require_capabilities(kernel_.spirv);
-    require_limits();
     prepared_.reset();
     compiled_.emplace(device_);
     create_layouts();
-    create_pipeline();
+    create_pipeline(module.words());
     vk_.check_validation();
   }
 
@@ -66,17 +64,17 @@ class VulkanRunner : public Runner {
       return buffer.bytes.size() == bytes.size();
     };
     const bool is_prepared = prepared_ && std::ranges::equal(mapped_, buffers, has_size);
-    if (!is_prepared) mapped_ = memory_->make_buffers(prepared_.emplace(device_), buffers);
+    if (!is_prepared) {
+      require_ranges(kernel_, buffers, physical_);
+      mapped_.clear();
+      mapped_ = memory_->make_buffers(prepared_.emplace(device_), buffers);
+    }
     for (std::size_t i = 0; i < buffers.size(); ++i)
       std::ranges::copy(buffers[i], mapped_[i].bytes.begin());
     for (const Kernel::Address& address : kernel_.addresses) place(address, mapped_);
     if (!is_prepared) record(bind(*prepared_, mapped_));
 
-    const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                              .commandBufferCount = 1,
-                              .pCommandBuffers = &commands_};
-    check(vk_.QueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE), "vkQueueSubmit");
-    check(vk_.QueueWaitIdle(queue_), "vkQueueWaitIdle");
+    submit_and_wait();
     for (std::size_t i = 0; i < buffers.size(); ++i)
       std::ranges::copy(mapped_[i].bytes, buffers[i].begin());
     vk_.check_validation();
@@ -86,28 +84,14 @@ class VulkanRunner : public Runner {
   void allocate_commands() {
     const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                        .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                       .queueFamilyIndex = family_};
+                                       .queueFamilyIndex = physical_.compute_family};
     VkCommandBufferAllocateInfo allocate{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                          .commandBufferCount = 1};
     check(vk_.CreateCommandPool(device_, &pool, nullptr, &allocate.commandPool),
           "vkCreateCommandPool");
     check(vk_.AllocateCommandBuffers(device_, &allocate, &commands_), "vkAllocateCommandBuffers");
-  }
-
-  void require_limits() const {
-    const VkPhysicalDeviceLimits& limits = physical_.limits;
-    const auto require = [](std::size_t needed, std::uint32_t limit, std::string_view what) {
-      if (needed > limit)
-        throw Unsupported(fmt::format("{} {} exceed the limit of {}", needed, what, limit));
-    };
-    require(std::ranges::count(kernel_.bindings, false, &Kernel::Binding::uniform),
-            limits.maxPerStageDescriptorStorageBuffers, "storage buffers");
-    require(kernel_.push_constants.size(), limits.maxPushConstantsSize, "bytes of push constants");
-    for (const auto& binding : kernel_.bindings)
-      require(binding.set + 1ULL, limits.maxBoundDescriptorSets, "sets");
-    for (int axis = 0; axis < 3; ++axis) {
-      require(kernel_.workgroups[axis], limits.maxComputeWorkGroupCount[axis], "workgroups");
-    }
+    const VkEventCreateInfo event{VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+    check(vk_.CreateEvent(device_, &event, nullptr, &finished_), "vkCreateEvent");
   }
 
   void create_layouts() {
@@ -136,12 +120,14 @@ class VulkanRunner : public Runner {
                               "vkCreatePipelineLayout");
   }
 
-  void create_pipeline() {
-    VkShaderModule module = compiled_->make(vk_.CreateShaderModule, vk_.DestroyShaderModule,
-                                            {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                             .codeSize = 4 * kernel_.spirv.size(),
-                                             .pCode = kernel_.spirv.data()},
-                                            "vkCreateShaderModule");
+  // A compiler may exhaust memory on one shader, so here a lack of it counts against the driver.
+  void create_pipeline(const std::vector<std::uint32_t>& words) {
+    const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                        .codeSize = 4 * words.size(),
+                                        .pCode = words.data()};
+    VkShaderModule module{};
+    check(vk_.CreateShaderModule(device_, &code, nullptr, &module), "vkCreateShaderModule");
+    compiled_->adopt(module, vk_.DestroyShaderModule);
     std::vector<VkSpecializationMapEntry> entries;
     Bytes values;
     for (const auto& [id, value] : kernel_.specialization) {
@@ -150,7 +136,7 @@ class VulkanRunner : public Runner {
     }
     const VkSpecializationInfo specialization{count(entries), entries.data(), values.size(),
                                               values.data()};
-    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo pinned{
+    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo required{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
         .requiredSubgroupSize = kernel_.subgroup_size};
     VkComputePipelineCreateInfo create{
@@ -161,10 +147,10 @@ class VulkanRunner : public Runner {
                   .pName = kernel_.entry_point.c_str(),
                   .pSpecializationInfo = &specialization},
         .layout = layout_};
-    if (kernel_.subgroup_size != 0) {
+    if (physical_.can_require_subgroup_size()) create.stage.pNext = &required;
+    // VUID-VkPipelineShaderStageCreateInfo-pNext-02757 and -flags-02759
+    if (kernel_.local_size[0] % kernel_.subgroup_size == 0)
       create.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
-      if (physical_.can_pin_subgroup_size) create.stage.pNext = &pinned;
-    }
     check(vk_.CreateComputePipelines(device_, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline_),
           "vkCreateComputePipelines");
     compiled_->adopt(pipeline_, vk_.DestroyPipeline);
@@ -195,7 +181,8 @@ class VulkanRunner : public Runner {
         .descriptorSetCount = count(set_layouts_),
         .pSetLayouts = set_layouts_.data()};
     std::vector<VkDescriptorSet> sets(set_layouts_.size());
-    check(vk_.AllocateDescriptorSets(device_, &allocate, sets.data()), "vkAllocateDescriptorSets");
+    check_allocation(vk_.AllocateDescriptorSets(device_, &allocate, sets.data()),
+                     "vkAllocateDescriptorSets");
     for (const Kernel::Binding& binding : kernel_.bindings) {
       const VkDescriptorBufferInfo range{buffers.at(binding.buffer).handle, 0, VK_WHOLE_SIZE};
       const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -211,7 +198,7 @@ class VulkanRunner : public Runner {
 
   void record(const std::vector<VkDescriptorSet>& sets) {
     const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-    check(vk_.BeginCommandBuffer(commands_, &begin), "vkBeginCommandBuffer");
+    check_allocation(vk_.BeginCommandBuffer(commands_, &begin), "vkBeginCommandBuffer");
     vk_.CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline_);
     vk_.CmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, count(sets),
                               sets.data(), 0, nullptr);
@@ -225,15 +212,30 @@ class VulkanRunner : public Runner {
                                   VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
     vk_.CmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
                            VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0, nullptr);
+    vk_.CmdSetEvent(commands_, finished_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
     check(vk_.EndCommandBuffer(commands_), "vkEndCommandBuffer");
+  }
+
+  // The submission makes the host's writes visible to the device.
+  void submit_and_wait() {
+    const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                              .commandBufferCount = 1,
+                              .pCommandBuffers = &commands_};
+    check(vk_.QueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE), "vkQueueSubmit");
+    check(vk_.QueueWaitIdle(queue_), "vkQueueWaitIdle");
+    // A wait may succeed on a lost device, whose buffers must not pass for the shader's results.
+    const VkResult status = vk_.GetEventStatus(device_, finished_);
+    if (status == VK_EVENT_RESET) throw Error("the device was lost: the dispatch did not finish");
+    if (status != VK_EVENT_SET) check(status, "vkGetEventStatus");
+    check(vk_.ResetEvent(device_, finished_), "vkResetEvent");
   }
 
   Instance vk_;
   PhysicalDevice physical_;
   VkDevice device_{};
-  std::uint32_t family_ = 0;
   VkQueue queue_{};
   VkCommandBuffer commands_{};
+  VkEvent finished_{};
   std::optional<HostMemory> memory_;
 
   Kernel kernel_;

@@ -178,9 +178,9 @@ class MatrixLowering {
     if (result != types[2]) b_.lacks("a result of another type than C");
 
     const bool saturating = has(SaturatingAccumulationKHR);
-    const Form* form =
-        b_.profile.capabilities.find_form(request_for(types[0], types[1], types[2], saturating, {}),
-                                          b_.program.launch.workgroup_size());
+    b_.program.products.push_back(request_for(types[0], types[1], types[2], saturating, {}));
+    const Form* form = b_.profile.capabilities.find_form(b_.program.products.back(),
+                                                         b_.program.launch.workgroup_size());
     if (!integers && (!form || form->evidence == Evidence::assumed)) b_.note(Caveat::summation);
     const std::array cells = {cell(0), cell(1), cell(2)};
     emit_result([cells, types, saturating](Team& team) {

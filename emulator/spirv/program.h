@@ -105,6 +105,7 @@ struct Program {
   std::string entry_point;
   std::array<std::uint32_t, 3> local_size{};
   Launch launch;
+  std::vector<MulAddRequest> products;  // of all multiply-adds, whether they run or not
   bool has_buffer_atomics = false;
   std::vector<std::pair<std::uint32_t, Breach>> breaches;  // that declarations make, with sites
   std::vector<std::string> warnings;

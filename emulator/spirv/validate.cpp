@@ -8,7 +8,7 @@
 
 namespace coopref::spirv {
 
-void validate_spirv(std::span<const std::uint32_t> words) {
+void validate_spirv(std::span<const std::uint32_t> words, ScalarLayout scalar) {
   std::string complaint;
   spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
   tools.SetMessageConsumer(
@@ -16,8 +16,8 @@ void validate_spirv(std::span<const std::uint32_t> words) {
         if (level <= SPV_MSG_ERROR && complaint.empty()) complaint = message;
       });
   spvtools::ValidatorOptions options;
-  options.SetScalarBlockLayout(true);
-  options.SetWorkgroupScalarBlockLayout(true);
+  options.SetScalarBlockLayout(scalar.buffers);
+  options.SetWorkgroupScalarBlockLayout(scalar.shared);
   if (tools.Validate(words.data(), words.size(), options)) return;
 
   std::string line = "invalid SPIR-V:";

@@ -5,8 +5,13 @@
 
 namespace coopref::spirv {
 
-/// Checks a module against Vulkan 1.3 with scalar block layout, by SPIRV-Tools.
+/// Where blocks may have the scalar layout.
+struct ScalarLayout {
+  bool buffers = true, shared = true;
+};
+
+/// Checks a module against Vulkan 1.3, by SPIRV-Tools.
 /// Throws InvalidInput with the first complaint, on one line.
-void validate_spirv(std::span<const std::uint32_t> words);
+void validate_spirv(std::span<const std::uint32_t> words, ScalarLayout scalar = {});
 
 }  // namespace coopref::spirv

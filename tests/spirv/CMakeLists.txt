@@ -10,7 +10,8 @@ add_test(NAME exec_command
 foreach(shader scalars control)
   add_test(NAME exec_${shader}
     COMMAND coopref exec ${CMAKE_CURRENT_SOURCE_DIR}/shaders/${shader}.comp --device vulkan
-            --groups 4 --bind 0=zeros:u32:128x256)
+            --groups 4 --bind 0=zeros:u32:128x256 $<$<NOT:$<BOOL:${COOPREF_SANITIZE}>>:--validate>
+    COMMAND_EXPAND_LISTS)
   set_tests_properties(exec_${shader} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endforeach()
 

@@ -1,0 +1,90 @@
+#include "device_runners/vulkan/device_features.h"
+
+#include <algorithm>
+
+namespace coopref::vulkan {
+namespace {
+
+std::vector<VkExtensionProperties> offered_extensions(const Instance& vk, VkPhysicalDevice device) {
+  return enumerate("vkEnumerateDeviceExtensionProperties", VkExtensionProperties{},
+                   [&](auto count, auto items) {
+                     return vk.EnumerateDeviceExtensionProperties(device, nullptr, count, items);
+                   });
+}
+
+bool holds(const std::vector<VkExtensionProperties>& offered, std::string_view name) {
+  return std::ranges::any_of(offered, [&](const auto& each) { return each.extensionName == name; });
+}
+
+}  // namespace
+
+bool offers_extension(const Instance& vk, VkPhysicalDevice device, std::string_view name) {
+  return holds(offered_extensions(vk, device), name);
+}
+
+DeviceFeatures::DeviceFeatures(const Instance& vk, VkPhysicalDevice device, bool robust) {
+  const auto offered = offered_extensions(vk, device);
+  const auto chain = [&](auto& features, VkStructureType type) {
+    features.sType = type;
+    link(all.pNext, features);
+  };
+  const auto enable = [&](const char* extension) {
+    if (holds(offered, extension)) extensions.push_back(extension);
+  };
+  const auto add = [&](const char* extension, auto& features, VkStructureType type) {
+    enable(extension);
+    if (has(extension)) chain(features, type);
+  };
+  all.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+  chain(v11, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
+  chain(v12, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  chain(v13, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+  add("VK_KHR_cooperative_matrix", matrix,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
+  add("VK_NV_cooperative_matrix2", matrix2,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV);
+  add("VK_KHR_shader_bfloat16", bfloat16,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR);
+  add("VK_EXT_shader_float8", float8, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT);
+  add("VK_EXT_shader_atomic_float", atomic_float,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+  add("VK_EXT_shader_atomic_float2", atomic_float2,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT);
+  add("VK_KHR_shader_expect_assume", expect_assume,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES);
+  add("VK_KHR_shader_float_controls2", float_controls2,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES);
+  add("VK_KHR_shader_maximal_reconvergence", reconvergence,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR);
+  add("VK_KHR_shader_relaxed_extended_instruction", relaxed_instruction,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_RELAXED_EXTENDED_INSTRUCTION_FEATURES_KHR);
+  add("VK_EXT_shader_replicated_composites", replicated,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT);
+  add("VK_KHR_shader_subgroup_rotate", rotate,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES);
+  add("VK_KHR_shader_subgroup_uniform_control_flow", uniform_control_flow,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_FEATURES_KHR);
+  add("VK_KHR_workgroup_memory_explicit_layout", explicit_layout,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR);
+  enable("VK_GOOGLE_decorate_string");
+  enable("VK_GOOGLE_hlsl_functionality1");
+  enable("VK_GOOGLE_user_type");
+  vk.GetPhysicalDeviceFeatures2(device, &all);
+
+  if (robust) {
+    // Not every device can have both (VUID-VkDeviceCreateInfo-robustBufferAccess-10247).
+    v12.descriptorBindingUniformBufferUpdateAfterBind = VK_FALSE;
+    v12.descriptorBindingStorageBufferUpdateAfterBind = VK_FALSE;
+    v12.descriptorBindingUniformTexelBufferUpdateAfterBind = VK_FALSE;
+    v12.descriptorBindingStorageTexelBufferUpdateAfterBind = VK_FALSE;
+  } else {
+    // Robust access would hide stray accesses, and changes the code that a driver generates.
+    all.features.robustBufferAccess = matrix.cooperativeMatrixRobustBufferAccess = VK_FALSE;
+  }
+}
+
+bool DeviceFeatures::has(std::string_view extension) const {
+  return std::ranges::count(extensions, extension) > 0;
+}
+
+}  // namespace coopref::vulkan

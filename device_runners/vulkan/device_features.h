@@ -1,0 +1,42 @@
+// The extensions and features that the runner enables: all that the device offers of those that
+// a case or the executor can use.
+#pragma once
+
+#include <string_view>
+
+#include "device_runners/vulkan/instance.h"
+
+namespace coopref::vulkan {
+
+bool offers_extension(const Instance& vk, VkPhysicalDevice device, std::string_view name);
+
+/// `all` and `extensions` are ready for vkCreateDevice. The struct of an absent extension is zero.
+struct DeviceFeatures {
+  DeviceFeatures(const Instance& vk, VkPhysicalDevice device, bool robust);
+  DeviceFeatures(const DeviceFeatures&) = delete;
+
+  bool has(std::string_view extension) const;
+
+  std::vector<const char*> extensions;
+  VkPhysicalDeviceFeatures2 all{};
+  VkPhysicalDeviceVulkan11Features v11{};
+  VkPhysicalDeviceVulkan12Features v12{};
+  VkPhysicalDeviceVulkan13Features v13{};
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix{};
+  VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2{};
+  VkPhysicalDeviceShaderBfloat16FeaturesKHR bfloat16{};
+  VkPhysicalDeviceShaderFloat8FeaturesEXT float8{};
+  // Only users' shaders need the rest.
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float{};
+  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_float2{};
+  VkPhysicalDeviceShaderExpectAssumeFeatures expect_assume{};
+  VkPhysicalDeviceShaderFloatControls2Features float_controls2{};
+  VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence{};
+  VkPhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR relaxed_instruction{};
+  VkPhysicalDeviceShaderReplicatedCompositesFeaturesEXT replicated{};
+  VkPhysicalDeviceShaderSubgroupRotateFeatures rotate{};
+  VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR uniform_control_flow{};
+  VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR explicit_layout{};
+};
+
+}  // namespace coopref::vulkan
