@@ -69,12 +69,12 @@ Instance::Instance(bool validate) {
       .pfnUserCallback = [](VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,
                             const VkDebugUtilsMessengerCallbackDataEXT* data,
                             void* user) -> VkBool32 {
+        const std::string_view id = data->pMessageIdName ? data->pMessageIdName : "";
+        // The runner never makes that call, so this is about the loader or another layer.
+        if (id == "WARNING-vkGetDeviceProcAddr-device") return VK_FALSE;
         auto& self = *static_cast<Instance*>(user);
         const std::scoped_lock lock(self.mutex_);
-        if (self.complaint_.empty()) {
-          self.complaint_ = fmt::format("{}: {}", data->pMessageIdName ? data->pMessageIdName : "",
-                                        data->pMessage);
-        }
+        if (self.complaint_.empty()) self.complaint_ = fmt::format("{}: {}", id, data->pMessage);
         return VK_FALSE;
       },
       .pUserData = this};
@@ -94,13 +94,17 @@ Instance::Instance(bool validate) {
     create.ppEnabledExtensionNames = extensions;
   }
 
-  const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(get(nullptr, "vkCreateInstance"))(
-      &create, nullptr, &handle);
+  const auto create_instance =
+      reinterpret_cast<PFN_vkCreateInstance>(get(nullptr, "vkCreateInstance"));
+  VkResult result = create_instance(&create, nullptr, &handle);
+  // A loader refuses extensions newer than itself. The layer reads its settings all the same.
+  if (validate && result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+    create.enabledExtensionCount = 1;
+    result = create_instance(&create, nullptr, &handle);
+  }
   if (result == VK_ERROR_INCOMPATIBLE_DRIVER) throw Unsupported("no Vulkan driver is installed");
   if (result == VK_ERROR_LAYER_NOT_PRESENT)
     throw Unsupported("the validation layer is not installed");
-  if (result == VK_ERROR_EXTENSION_NOT_PRESENT)
-    throw Unsupported("the validation layer is too old to have VK_EXT_layer_settings");
   check(result, "vkCreateInstance");
 #define X(name) name = reinterpret_cast<PFN_vk##name>(get(handle, "vk" #name));
   COOPREF_VULKAN_FUNCTIONS(X)
