@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(coopref VERSION 0.1.0 LANGUAGES CXX)
+project(coopref VERSION 1.0.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
 option(COOPREF_SANITIZE "Build with ASan and UBSan" OFF)

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/device_arguments.h"
+#include "cli/flag_values.h"
 #include "emulator/support/json.h"
 
 namespace coopref::cli {

@@ -45,7 +45,7 @@ Dispatch dispatch_for(const Arguments& arguments) {
   return dispatch;
 }
 
-std::optional<Device> open_device(const Arguments& arguments) {
+std::optional<Device> device_if_named(const Arguments& arguments) {
   if (!arguments.device) {
     if (!arguments.save_device.empty()) throw InvalidInput("--save-device needs --device");
     return std::nullopt;
@@ -55,9 +55,7 @@ std::optional<Device> open_device(const Arguments& arguments) {
   }
   TargetOptions options = arguments.device_arguments.for_device(*arguments.device);
   if (arguments.dispatch.robust) options.worker.emplace_back("--robust");
-  Device device(options.worker, options.timeout);
-  fmt::print(stderr, "{}: {}, {}\n", device.info().id, device.info().name, device.info().driver);
-  return device;
+  return open_device(options);
 }
 
 Profile choose_profile(const Arguments& arguments, const std::optional<Device>& device) {
@@ -111,7 +109,7 @@ ExitCode exec(const Arguments& arguments) {
   const auto device_saves = buffers.saves(arguments.save_device, "--save-device");
   const spirv::Module module(
       load_shader(arguments.shader, arguments.defines, arguments.include_folders));
-  std::optional<Device> device = open_device(arguments);
+  std::optional<Device> device = device_if_named(arguments);
   const Profile profile = choose_profile(arguments, device);
   const spirv::Executable executable(module, profile, dispatch);
 
@@ -184,8 +182,7 @@ void add_exec(Command command) {
   command.option("--threads", dispatch.threads, "0 for all cores");
   command.option("--device", arguments.device, "vulkan[:N]: also run there, and compare");
   command.option("--save-device", arguments.save_device, "As --save, for the device's results");
-  command.option("--timeout", device.timeout, "The device's limit for compiling, and for running");
-  command.flag("--validate", device.validate, "Turn on Vulkan's validation layer");
+  device.declare_running(command);
   command.flag("--json", arguments.json, "Print one JSON object");
 }
 

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "cli/npy_types.h"
 #include "emulator/numeric/type_names.h"
 #include "emulator/support/files.h"
 
@@ -40,20 +41,6 @@ ShaderBinding parse_binding(const std::string& key) {
   const auto numbers = parse_numbers(key, '.', "binding");
   if (numbers.size() > 2) throw InvalidInput(fmt::format("binding {:?} is not N or SET.N", key));
   return {numbers.size() == 2 ? numbers.front() : 0, numbers.back()};
-}
-
-/// NumPy's letter for a type. Those that it lacks are saved as their bits.
-char kind_of(Type type) {
-  if (type == Type::f64 || type == Type::f32 || type == Type::f16) return 'f';
-  return is_signed_integer(type) ? 'i' : 'u';
-}
-
-Type type_of(const NpyArray& array) {
-  using enum Type;
-  for (const Type type : {f64, f32, f16, s32, s16, s8}) {
-    if (kind_of(type) == array.kind && size_of(type) == array.element_size) return type;
-  }
-  return array.element_size == 1 ? u8 : array.element_size == 2 ? u16 : u32;
 }
 
 }  // namespace
@@ -132,7 +119,7 @@ std::size_t ExecBuffers::add(const std::string& label, const std::string& source
     buffer.undefined = parts[0] == "empty";
   } else {
     form.array = read_array(source);
-    form.type = type_of(form.array);
+    form.type = type_of(form.array).value_or(raw_type_of(form.array));
     buffer.bytes = std::exchange(form.array.bytes, {});
   }
   return buffers_.size() - 1;

@@ -29,50 +29,48 @@ Position parse_position(std::string_view text, const std::vector<std::size_t>& s
 }
 
 /// The dtype tells. Raw bits are of the accumulator's type, or of A's if they are narrower.
-Type result_type(const Arguments& arguments, MulAddTypes types, const NpyArray& got) {
-  if (const auto given = arguments.options().result_type) return *given;
-  if (const auto told = type_of(got); told && is_float(*told) && is_float(types.accumulator))
-    return *told;
-  return is_float(types.a) && got.element_size == size_of(types.a) &&
-                 got.element_size < size_of(types.accumulator)
-             ? types.a
-             : types.accumulator;
+Type result_type(MulAddTypes types, const HostMatrix& got) {
+  if (is_float(got.type) && is_float(types.accumulator)) return got.type;
+  const std::uint32_t size = size_of(got.type);
+  const bool like_a =
+      is_float(types.a) && size == size_of(types.a) && size < size_of(types.accumulator);
+  return like_a ? types.a : types.accumulator;
 }
 
-SearchOptions search_options(const Arguments& arguments) {
-  SearchOptions options{.path = arguments.path,
-                        .instruction_k = arguments.instruction_k,
-                        .any_accumulator = !arguments.types && !arguments.c,
-                        .threads = arguments.threads};
+SearchOptions search_options(const Arguments& arguments, const GemmOrder& order) {
+  const GemmOptions& given = arguments.options;
+  SearchOptions options{.path = given.path,
+                        .instruction_k = given.instruction_k,
+                        .any_accumulator = !given.types && !arguments.c,
+                        .threads = given.threads};
   for (const auto& name :
        arguments.profile ? std::vector{*arguments.profile} : builtin_profile_names()) {
     options.profiles.push_back(load_profile(name));
   }
-  if (const GemmOrder order = arguments.options().order; order != GemmOrder{})
-    options.order = order;
+  if (order != GemmOrder{}) options.order = order;
   return options;
 }
 
 ExitCode explain(const Arguments& arguments) {
   const GemmFiles files(arguments);
-  const Gemm& gemm = files.gemm();
-  const NpyArray got = read_npy(arguments.got);
-  const Type type = result_type(arguments, files.request().types, got);
+  const auto& [request, gemm, settings] = files.problem();
+  const HostMatrix got = MatrixFile(arguments.got).matrix;
+  const Type type = arguments.result_type ? *settings.result_type : result_type(request.types, got);
   const Observed observed{type, view_as(type, got, arguments.got).bytes};
   if (got.shape != gemm.result_shape()) {
     throw InvalidInput(fmt::format("{} has shape {}, but the product has {}", arguments.got,
                                    got.shape, gemm.result_shape()));
   }
   if (got.bytes.empty()) throw InvalidInput(fmt::format("{} is empty", arguments.got));
-  gemm.check({.order = arguments.options().order, .result_type = type});
+  gemm.check({.order = settings.order, .result_type = type});
   const auto position =
       arguments.at ? std::optional(parse_position(*arguments.at, got.shape)) : std::nullopt;
 
-  const SearchOptions options = search_options(arguments);
+  const SearchOptions options = search_options(arguments, settings.order);
   const SearchResult search = search_recipes(gemm, observed, options);
   if (search.matches.empty() && !search.nearest)
-    gemm_form(options.profiles[0], files.request());  // says why
-  const Explanation report = explain_result(gemm, observed, search, position, arguments.threads);
+    gemm_form(options.profiles[0], request);  // says why
+  const Explanation report = explain_result(gemm, observed, search, position, settings.threads);
   fmt::print("{}", arguments.json ? report.json : report.text);
   return report.explained ? ExitCode::success : ExitCode::difference;
 }

@@ -3,6 +3,7 @@
 #include "cli/campaign_output.h"
 #include "cli/device_arguments.h"
 #include "cli/progress_bar.h"
+#include "cli/work_arguments.h"
 #include "conformance/campaign/campaign.h"
 #include "emulator/support/files.h"
 
@@ -149,7 +150,7 @@ void add_fuzz(Command command) {
   command.option("--count", arguments.count,
                  "The number of cases, of all shards together; 500 unless --time is given");
   command.option("--time", arguments.time, "Start no case after this time, such as 15m or 8h");
-  command.option("--out", arguments.out,
+  command.option("-o,--out", arguments.out,
                  "The folder for findings, and for the state from which the same command resumes");
   command.flag("--strict", arguments.strict, "Let deviations fail too");
   command.option("--known", arguments.known,

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/gemm_arguments.h"
+#include "cli/npy_types.h"
 #include "emulator/profiles/summation_json.h"
 
 namespace coopref::cli {
@@ -13,15 +14,15 @@ struct Arguments : GemmArguments {
 
 ExitCode gemm(const Arguments& arguments) {
   const Profile profile = load_profile(arguments.profile);
-  const GemmOptions options = arguments.options();
   const GemmFiles files(arguments);
-  const Form form = gemm_form(profile, files.request());
+  const auto& [request, product, settings] = files.problem();
+  const Form form = gemm_form(profile, request);
 
-  const Type type = options.result_type.value_or(form.types.accumulator);
+  const Type type = *settings.result_type;
   // D follows C, so that whoever passes raw bits gets raw bits back.
-  const bool like_c = files.c() && type == form.types.accumulator;
-  const NpyArray d{like_c ? files.c()->kind : kind_of(type), size_of(type),
-                   files.gemm().result_shape(), files.gemm().compute(*form.summation, options)};
+  const bool like_c = files.c_kind() && type == form.types.accumulator;
+  const NpyArray d{like_c ? *files.c_kind() : kind_of(type), size_of(type), product.result_shape(),
+                   product.compute(*form.summation, settings)};
   write_npy(arguments.out, d);
 
   if (arguments.json) {

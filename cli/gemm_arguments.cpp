@@ -1,121 +1,81 @@
 #include "cli/gemm_arguments.h"
 
+#include "cli/npy_types.h"
+#include "emulator/api/argument.h"
 #include "emulator/numeric/type_names.h"
-#include "emulator/profiles/profile_json.h"
 
 namespace coopref::cli {
 namespace {
 
-std::optional<NpyArray> read_if_named(const std::optional<std::string>& file) {
-  return file ? std::optional(read_npy(*file)) : std::nullopt;
-}
-
-template <class Parse>
-auto parse_flag(std::string_view flag, const std::string& text, Parse parse) {
-  try {
-    return parse(text);
-  } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", flag, error.what()));
-  }
-}
-
-MulAddTypes choose_types(const GemmArguments& arguments, const NpyArray& a, const NpyArray& b,
-                         const std::optional<NpyArray>& c) {
-  if (arguments.types) return parse_flag("--types", *arguments.types, parse_types);
-  const auto told = [](const NpyArray& array, const std::string& file) {
-    // Wider unsigned arrays are nearly always the raw bits of floats.
-    const auto type = array.kind == 'u' && array.element_size > 1 ? std::nullopt : type_of(array);
-    if (type) return *type;
-    throw InvalidInput(fmt::format(
-        "{}: {} does not tell the type; add --types, such as bf16,bf16,f32", file, array.dtype()));
-  };
-  const Type a_type = told(a, arguments.a), b_type = told(b, arguments.b);
-  if (c) return {a_type, b_type, told(*c, *arguments.c)};
-  return {a_type, b_type,
-          !is_float(a_type)     ? Type::s32
-          : a_type == Type::f64 ? Type::f64
-                                : Type::f32};
-}
-
-std::optional<Scaling> choose_scaling(const GemmArguments& arguments) {
-  if (!arguments.scaling && !arguments.a_scales && !arguments.b_scales) return std::nullopt;
-  if (!arguments.scaling || !arguments.a_scales || !arguments.b_scales) {
-    throw InvalidInput("--scaling, --a-scales and --b-scales go together");
-  }
-  return parse_flag("--scaling", *arguments.scaling, parse_scaling);
+std::string file_or_flag(const GemmArguments& arguments, std::string_view argument) {
+  if (argument == "A") return arguments.a;
+  if (argument == "B") return arguments.b;
+  if (argument == "C") return *arguments.c;
+  std::string flag = fmt::format("--{}", argument);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
 }
 
 }  // namespace
 
 void GemmArguments::declare_flags(Command& command) {
-  command.option("--types", types, "Of A, B and the accumulator, as in bf16,bf16,f32");
+  command.option("--types", options.types, "Of A, B and the accumulator, as in bf16,bf16,f32");
   command.option("--result-type", result_type, "Round the accumulator to this type at the end");
-  command.option("--path", path,
+  command.option("--path", options.path,
                  "The instruction, such as mma or wgmma, if not the profile's default");
-  command.option("--instruction-k", instruction_k, "The instruction's K, if not the first listed");
-  command.option("--split-k-size", split_k_size,
+  command.option("--instruction-k", options.instruction_k,
+                 "The instruction's K, if not the first listed");
+  command.option("--split-k-size", options.split_k_size,
                  "Sum parts of K of this length apart, then add them");
-  command.option("--promote-every", promote_every,
+  command.option("--promote-every", options.promote_every,
                  "Add the accumulator to an f32 total after so much of K");
-  command.option("--scaling", scaling,
+  command.option("--scaling", options.scaling,
                  "Type and block size of the scales: ue8m0/32, ue8m0/16 or ue4m3/16");
   command.option("--a-scales", a_scales, "Bytes, M x K/size");
   command.option("--b-scales", b_scales, "Bytes, K/size x N");
-  command.option("--threads", threads, "At most so many; 0 for all cores");
+  command.option("--threads", options.threads, "At most so many; 0 for all cores");
 }
 
-GemmOptions GemmArguments::options() const {
-  GemmOptions chosen{.order = {split_k_size, promote_every}, .threads = threads};
-  if (result_type) chosen.result_type = parse_flag("--result-type", *result_type, parse_type);
-  return chosen;
-}
-
-GemmFiles::GemmFiles(const GemmArguments& arguments)
-    : a_(read_npy(arguments.a)),
-      b_(read_npy(arguments.b)),
-      c_(read_if_named(arguments.c)),
-      a_scales_(read_if_named(arguments.a_scales)),
-      b_scales_(read_if_named(arguments.b_scales)),
-      request_{choose_types(arguments, a_, b_, c_), choose_scaling(arguments), arguments.path,
-               arguments.instruction_k},
-      gemm_(operands(arguments)) {}
-
-GemmOperands GemmFiles::operands(const GemmArguments& arguments) const {
-  const MulAddTypes types = request_.types;
-  GemmOperands result{types, view_as(types.a, a_, arguments.a), view_as(types.b, b_, arguments.b)};
-  if (c_) result.c = view_as(types.accumulator, *c_, *arguments.c);
-  if (request_.scaling) {
-    result.scales = {*request_.scaling, view_as(Type::u8, *a_scales_, *arguments.a_scales),
-                     view_as(Type::u8, *b_scales_, *arguments.b_scales)};
+MatrixFile::MatrixFile(const std::string& path) {
+  NpyArray array = read_npy(path);
+  kind = array.kind;
+  matrix.type = type_of(array).value_or(raw_type_of(array));
+  const bool raw = kind == 'V' || kind == 'u';
+  if (raw && array.element_size == 8) {
+    matrix.type = Type::f64;  // no other type is so wide
+  } else if ((!raw && !type_of(array)) || size_of(matrix.type) != array.element_size) {
+    throw InvalidInput(
+        fmt::format("{} holds {}, which is no format of coopref", path, array.dtype()));
   }
-  return result;
+  matrix.shape = std::move(array.shape);
+  matrix.bytes = std::move(array.bytes);
 }
 
-char kind_of(Type type) {
-  if (!is_float(type)) return is_signed_integer(type) && type != Type::s4 ? 'i' : 'u';
-  return size_of(type) > 2 || type == Type::f16 ? 'f' : 'u';
-}
-
-std::optional<Type> type_of(const NpyArray& array) {
-  for (const Type type : all_of<Type>()) {
-    const bool stands_in = is_float(type) && array.kind == 'u';
-    if (kind_of(type) == array.kind && size_of(type) == array.element_size && !stands_in)
-      return type;
+GemmFiles::GemmFiles(const GemmArguments& arguments) : options_(arguments.options) {
+  const auto operand = [&](const std::string& path) {
+    MatrixFile file(path);
+    if (file.kind == 'V' && !options_.types) {
+      throw InvalidInput(fmt::format(
+          "{} holds raw bits, as ml_dtypes saves them; add --types, such as bf16,bf16,f32", path));
+    }
+    return file;
+  };
+  a_ = operand(arguments.a).matrix;
+  b_ = operand(arguments.b).matrix;
+  if (arguments.c) {
+    MatrixFile c = operand(*arguments.c);
+    c_ = std::move(c.matrix);
+    c_kind_ = c.kind;
   }
-  return std::nullopt;
-}
-
-ArrayView view_as(Type type, const NpyArray& array, std::string_view file) {
-  // ml_dtypes saves e5m2 as a float of one byte, and its other types as opaque elements.
-  const bool raw = array.kind == 'V' || (array.kind == 'u' && is_float(type));
-  const bool small =
-      (array.kind == 'f' && type == Type::e5m2) || (array.kind == 'i' && type == Type::s4);
-  const bool fits = raw || small || array.kind == kind_of(type);
-  if (!fits || array.element_size != size_of(type)) {
-    throw InvalidInput(fmt::format("{}: holds {}, which is neither {} nor its raw bits", file,
-                                   array.dtype(), type));
-  }
-  return {array.shape, array.bytes};
+  if (arguments.a_scales) options_.a_scales = MatrixFile(*arguments.a_scales).matrix;
+  if (arguments.b_scales) options_.b_scales = MatrixFile(*arguments.b_scales).matrix;
+  problem_ = pose_gemm(options_, a_, b_, c_, std::nullopt, [&](std::string_view argument) {
+    return file_or_flag(arguments, argument);
+  });
+  if (!arguments.result_type) return;
+  problem_->settings.result_type =
+      parse_argument("--result-type", [&] { return parse_type(*arguments.result_type); });
+  problem_->gemm.check(problem_->settings);
 }
 
 }  // namespace coopref::cli

@@ -37,9 +37,7 @@ Launch launch_for(const Arguments& arguments, const Capabilities& listed, const 
 LaneLayout find_layout(const Arguments& arguments, const MatrixType& type) {
   if (arguments.device) {
     if (arguments.lane_shuffle) throw InvalidInput("a device's layout cannot be shuffled");
-    const TargetOptions options = arguments.device_arguments.for_device(*arguments.device);
-    Device device(options.worker, options.timeout);
-    fmt::print(stderr, "{}: {}, {}\n", device.info().id, device.info().name, device.info().driver);
+    Device device = open_device(arguments.device_arguments.for_device(*arguments.device));
     return read_lane_layout(device, type, launch_for(arguments, device.info().capabilities, type));
   }
   if (!arguments.device_arguments.profile) throw InvalidInput("give --profile or --device");
@@ -82,9 +80,11 @@ void add_layout(Command command) {
   command.required("SHAPE", arguments.shape, "Rows and columns, such as 16x16");
   command.required("USE", arguments.use, "A, B or accumulator");
   command.option("--scope", arguments.scope, "subgroup or workgroup");
+  command.option("--profile", arguments.device_arguments.profile,
+                 "The profile that has the layout");
   command.option("--device", arguments.device,
                  "Read the layout off this device, not from a profile");
-  arguments.device_arguments.declare(command);
+  arguments.device_arguments.declare_running(command);
   command.option("--subgroup-size", arguments.subgroup_size, "By default the first that is listed");
   command.option("--subgroups", arguments.subgroups, "In a workgroup");
   command.option("--shuffle-lanes", arguments.lane_shuffle, "Scramble the layout with this seed");

@@ -1,5 +1,5 @@
 #include "cli/campaign_output.h"
-#include "cli/device_arguments.h"
+#include "cli/flag_values.h"
 #include "conformance/campaign/campaign.h"
 
 namespace coopref::cli {

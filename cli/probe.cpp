@@ -17,9 +17,7 @@ struct Arguments {
 };
 
 ExitCode run_probe(const Arguments& arguments) {
-  const TargetOptions options = arguments.device_arguments.for_device(arguments.device);
-  Device device(options.worker, options.timeout);
-  fmt::print(stderr, "{}: {}, {}\n", device.info().id, device.info().name, device.info().driver);
+  Device device = open_device(arguments.device_arguments.for_device(arguments.device));
 
   Json findings = Json::array();
   bool all_fit = true;
@@ -45,7 +43,9 @@ void add_probe(Command command) {
   command.required("--device", arguments.device, "emulator, vulkan[:N] or cuda[:N]");
   command.option("-o,--out", arguments.out, "Write the profile to this file");
   command.option("--seed", arguments.seed, "Of the inputs");
-  arguments.device_arguments.declare(command);
+  command.option("--profile", arguments.device_arguments.profile,
+                 "For --device emulator: the device to act as");
+  arguments.device_arguments.declare_running(command);
   command.flag("--json", arguments.json, "Print one JSON object");
 }
 

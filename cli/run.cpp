@@ -21,12 +21,8 @@ struct Arguments {
 Options emulator_options(const Arguments& arguments) {
   Options options;
   options.lane_shuffle = arguments.lane_shuffle;
-  for (const std::string& name : arguments.allowed) {
-    const auto rule = parse_name<Rule>(name);
-    if (!can_be_allowed(rule))
-      throw InvalidInput(fmt::format("--allow: a program that breaks {} has no meaning", rule));
-    options.allowed.insert(rule);
-  }
+  for (const std::string& name : arguments.allowed)
+    options.allowed.insert(parse_allowed_rule(name));
   return options;
 }
 
@@ -133,7 +129,7 @@ void add_run(Command command) {
   auto& arguments = command.run(run);
   command.required("CASE", arguments.cases, "Case files, or folders of them");
   command.option("--device", arguments.device,
-                 "Compare this device with the emulator: emulator, vulkan[:N] or cuda[:N]");
+                 "Compare this device with the emulator: emulator, spirv, vulkan[:N] or cuda[:N]");
   command.flag("--recorded", arguments.recorded,
                "Compare the outputs that the file holds with the emulator");
   arguments.device_arguments.declare(command);

@@ -6,6 +6,7 @@
 
 #include "cli/device_arguments.h"
 #include "cli/progress_bar.h"
+#include "cli/work_arguments.h"
 #include "conformance/suite/run.h"
 #include "emulator/support/files.h"
 #include "emulator/support/json.h"
@@ -174,7 +175,7 @@ void add_suite(Command command) {
                  "A file of regular expressions: tests that may fail");
   command.option("--skips", arguments.skips, "A file of regular expressions: tests not to run");
   command.option("--junit", arguments.junit, "Write the results to this file as JUnit XML");
-  command.option("--out", arguments.out,
+  command.option("-o,--out", arguments.out,
                  "A folder for results.csv, failures.csv and the failing cases");
   command.flag("--strict", arguments.strict, "Let deviations fail too");
   command.option("--suite-version", arguments.version, "The version of the suite");

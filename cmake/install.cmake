@@ -13,7 +13,7 @@ foreach(part emulator spirv runners conformance)
     install(EXPORT coopref-${part} NAMESPACE coopref:: DESTINATION ${package_folder})
   endif()
 endforeach()
-write_basic_package_version_file(coopref-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(coopref-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/coopref-config.cmake ${PROJECT_BINARY_DIR}/coopref-config-version.cmake
   DESTINATION ${package_folder})
 

@@ -2,18 +2,18 @@ find_package(rapidcheck REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 add_library(coopref_conformance STATIC
-  case_file.cpp features.cpp judge.cpp known.cpp target.cpp
+  case_file.cpp features.cpp judge.cpp known.cpp markup.cpp target.cpp
   lane_reader.cpp probe.cpp rule_fit.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
   generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp
   generator/transfers.cpp
   reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
   reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp
-  campaign/campaign.cpp campaign/database.cpp campaign/identity.cpp campaign/merge.cpp
-  campaign/schedule.cpp campaign/state.cpp
+  campaign/campaign.cpp campaign/database.cpp campaign/feature_pairs.cpp campaign/identity.cpp
+  campaign/merge.cpp campaign/schedule.cpp campaign/state.cpp
   suite/builder.cpp suite/element_wise.cpp suite/expectations.cpp suite/junit.cpp suite/moves.cpp
   suite/products.cpp suite/run.cpp suite/suite.cpp suite/tensor_access.cpp suite/tensors.cpp
-  report/difference.cpp report/heat_map.cpp report/markup.cpp report/report.cpp
+  report/difference.cpp report/heat_map.cpp report/report.cpp
   reproducer/reproducer.cpp)
 add_library(coopref::conformance ALIAS coopref_conformance)
 target_link_libraries(coopref_conformance

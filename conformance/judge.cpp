@@ -132,8 +132,9 @@ Judgement judge(Case& test, std::span<const Buffers> further_inputs, Device& dev
     return {.verdict = Verdict::unsupported, .detail = reason.what()};
   }
   if (first.verdict != Verdict::pass) return first;
+  Case other{test.program, test.launch};
   for (const Buffers& inputs : further_inputs) {
-    Case other{test.program, test.launch, inputs};
+    other.inputs = inputs;
     try {
       Judgement judgement = run(other, true);
       if (judgement.verdict == Verdict::pass) continue;

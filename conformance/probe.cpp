@@ -9,6 +9,7 @@
 #include "emulator/profiles/profile_json.h"
 #include "emulator/profiles/summation_json.h"
 #include "emulator/program/support.h"
+#include "emulator/support/multiples.h"
 
 namespace coopref {
 namespace {
@@ -17,8 +18,7 @@ using Status = ProbeFinding::Status;
 
 /// Elements from row to row in memory: loads and stores need multiples of 16 bytes.
 std::uint32_t stride_of(const MatrixType& type) {
-  const std::uint32_t unit = 16 / size_of(type.component);
-  return (type.columns + unit - 1) / unit * unit;
+  return round_up(type.columns, 16 / size_of(type.component));
 }
 
 Bytes restride(const Bytes& rows, const MatrixType& type, std::uint32_t from, std::uint32_t to) {

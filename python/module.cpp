@@ -14,7 +14,7 @@
 #include "coopref/gemm.h"
 #include "coopref/shader.h"
 #include "emulator/api/argument.h"
-#include "emulator/numeric/format.h"
+#include "emulator/matrix/tensor_layout.h"
 #include "emulator/numeric/type_names.h"
 
 namespace nb = nanobind;
@@ -55,6 +55,10 @@ void bind_errors(nb::module_& module) {
                                             nb::make_tuple(error, nb::handle(PyExc_ValueError)));
   const nb::exception<UndefinedBehavior> undefined(module, "UndefinedBehavior", error);
   const nb::exception<Unsupported> unsupported(module, "Unsupported", error);
+  error.doc() = "The base of every error that coopref raises on purpose.";
+  invalid.doc() = "An argument or a file is malformed.";
+  undefined.doc() = "The program breaks a rule, whose name starts the message.";
+  unsupported.doc() = "The device, the profile or coopref does not offer what is needed.";
 }
 
 void bind_gemm(nb::module_& module) {
@@ -72,23 +76,23 @@ void bind_gemm(nb::module_& module) {
       .def_ro("shape", &HostMatrix::shape)
       .def("take_bytes", [](HostMatrix& self) { return as_array(std::move(self.bytes)); });
 
-  nb::class_<GemmConfig>(module, "GemmConfig")
+  nb::class_<GemmOptions>(module, "GemmOptions")
       .def(nb::init())
-      .def_rw("profile", &GemmConfig::profile)
-      .def_rw("types", &GemmConfig::types)
-      .def_rw("path", &GemmConfig::path)
-      .def_rw("instruction_k", &GemmConfig::instruction_k)
-      .def_rw("split_k_size", &GemmConfig::split_k_size)
-      .def_rw("promote_every", &GemmConfig::promote_every)
-      .def_rw("scaling", &GemmConfig::scaling)
-      .def_rw("a_scales", &GemmConfig::a_scales)
-      .def_rw("b_scales", &GemmConfig::b_scales)
-      .def_rw("threads", &GemmConfig::threads);
+      .def_rw("profile", &GemmOptions::profile)
+      .def_rw("types", &GemmOptions::types)
+      .def_rw("path", &GemmOptions::path)
+      .def_rw("instruction_k", &GemmOptions::instruction_k)
+      .def_rw("split_k_size", &GemmOptions::split_k_size)
+      .def_rw("promote_every", &GemmOptions::promote_every)
+      .def_rw("scaling", &GemmOptions::scaling)
+      .def_rw("a_scales", &GemmOptions::a_scales)
+      .def_rw("b_scales", &GemmOptions::b_scales)
+      .def_rw("threads", &GemmOptions::threads);
 
-  const auto gemm = [](const GemmConfig& config, const HostMatrix& a, const HostMatrix& b,
+  const auto gemm = [](const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                        const std::optional<HostMatrix>& c, const std::optional<std::string>& name) {
     const auto parse = [&] { return name ? std::optional(parse_type(*name)) : std::nullopt; };
-    return core::gemm(config, a, b, c, core::parse_argument("result_type", parse));
+    return core::gemm(options, a, b, c, parse_argument("result_type", parse));
   };
   module.def("gemm", gemm, Unlocked());
   module.def("gemm_mismatch", core::gemm_mismatch, Unlocked());
@@ -107,14 +111,15 @@ State with_fields(State state, const Fields& fields) {
 }
 
 /// Returns the tensor after a store, or the matrix after a load.
-HostMatrix access_tensor(bool store, HostMatrix tensor, HostMatrix matrix, core::Ordinal clamp_mode,
-                         const Fields& layout_fields, const Words& permutation,
-                         const Fields& view_fields) {
+HostMatrix access_tensor(bool store, HostMatrix tensor, HostMatrix matrix,
+                         const std::string& clamp_mode, const Fields& layout_fields,
+                         const Words& permutation, const Fields& view_fields) {
   static const Emulator any_device("exact");
   any_device.run([&] {
-    const auto rank = layout_fields.at(core::ordinal(core::LayoutField::dimension))->size();
-    const core::Layout layout =
-        with_fields<core::LayoutField>(core::new_layout(rank, clamp_mode), layout_fields);
+    const auto rank =
+        layout_fields.at(static_cast<std::size_t>(core::LayoutField::dimension))->size();
+    const core::Layout layout = with_fields<core::LayoutField>(
+        core::new_layout(rank, parse_name<ClampMode>(clamp_mode)), layout_fields);
     const core::View view =
         permutation.empty()
             ? nullptr
@@ -158,6 +163,7 @@ void bind_shaders(nb::module_& module) {
       .def_rw("checks", &Dispatch::checks)
       .def_rw("allowed", &Dispatch::allowed)
       .def_rw("robust", &Dispatch::robust)
+      .def_rw("max_steps", &Dispatch::max_steps)
       .def_rw("threads", &Dispatch::threads)
       .def("bind",
            [](Dispatch& self, std::uint32_t set, std::uint32_t binding, const ByteArray& bytes) {

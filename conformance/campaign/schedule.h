@@ -5,6 +5,7 @@
 // outside its block, and on no verdict.
 #pragma once
 
+#include "conformance/campaign/feature_pairs.h"
 #include "conformance/generator/generator.h"
 #include "conformance/known.h"
 

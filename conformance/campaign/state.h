@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/campaign/database.h"
+#include "conformance/campaign/feature_pairs.h"
 #include "conformance/campaign/summary.h"
 
 namespace coopref {

@@ -1,5 +1,7 @@
 #include "conformance/generator/arrays.h"
 
+#include "emulator/support/multiples.h"
+
 namespace coopref::generator {
 namespace {
 
@@ -8,8 +10,6 @@ constexpr std::size_t max_gap = 64;
 // Gaps, and the rounding of slots to whole entries, come on top of what is asked for.
 constexpr std::size_t shared_overhead = 512;
 constexpr std::size_t max_copied_size = 6144;
-
-std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
 }  // namespace
 
@@ -20,10 +20,8 @@ std::size_t Region::slots() const {
 }
 
 ArrayId Arrays::add(const Array& array, Role role) {
-  draft_.program().arrays.push_back(array);
-  draft_.test.inputs.emplace_back();
   roles_.push_back(role);
-  return {static_cast<std::uint32_t>(roles_.size() - 1)};
+  return draft_.test.add(array);
 }
 
 ArrayId Arrays::choose(Role role, Type component, std::size_t size, bool may_be_shared) {

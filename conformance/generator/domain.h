@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "conformance/generator/choices.h"
+#include "conformance/choices.h"
 #include "emulator/matrix/scalar.h"
 
 namespace coopref::generator {

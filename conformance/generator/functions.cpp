@@ -5,13 +5,8 @@ namespace {
 
 using MakeLeaf = std::function<Expr(Type, const Domain&)>;
 
-Expr argument(std::uint32_t index, Type type = Type::u32) {
-  return expr::leaf(Expr::Kind::argument, index, type);
-}
-
-Expr converted(Type type, Expr value) {
-  return value.type == type ? value : expr::unary(Expr::Kind::convert, type, std::move(value));
-}
+using expr::argument;
+using expr::converted;
 
 /// A u32 that depends on each of the terms, and on their order.
 Expr mixed(Draft& draft, const std::vector<Expr>& terms) {

@@ -63,7 +63,7 @@ Generator::Generator(Capabilities listed, std::optional<Profile> profile)
 }
 
 GeneratedCase Generator::build(std::uint64_t entropy) const {
-  generator::Choices choices(entropy);
+  Choices choices(entropy);
   const bool hard = !profiled_.forms.empty() && !profiled_.subgroup_sizes.empty() &&
                     choices.percent(generator::percent_with_profile);
   generator::Draft draft(choices.word(), hard ? profiled_ : listed_, hard ? &*profile_ : nullptr);
@@ -95,7 +95,7 @@ GeneratedCase Generator::candidate(std::uint64_t seed, std::uint64_t index,
 }
 
 std::vector<Buffers> GeneratedCase::further_inputs(std::uint32_t count) const {
-  generator::Choices choices(entropy);
+  Choices choices(entropy);
   std::vector<Buffers> sets(count, test.inputs);
   for (Buffers& inputs : sets) {
     for (const generator::InputPart& part : plan) part.draw(choices, inputs);

@@ -222,12 +222,10 @@ bool Producers::by_reduction(const Goal& goal) {
   } else {
     return false;
   }
-  const auto argument = [&](std::uint32_t index) {
-    return expr::leaf(Expr::Kind::argument, index, type);
-  };
-  draft_.emit(
-      op::Reduce{goal.id, operand(from, source), mask,
-                 draft_.declare({{type, type}, expr::binary(op, argument(0), argument(1))})});
+  draft_.emit(op::Reduce{
+      goal.id, operand(from, source), mask,
+      draft_.declare(
+          {{type, type}, expr::binary(op, expr::argument(0, type), expr::argument(1, type))})});
   return true;
 }
 

@@ -2,12 +2,12 @@
 
 #include <numeric>
 
+#include "emulator/support/multiples.h"
+
 namespace coopref::generator {
 namespace {
 
 using Values = std::vector<std::uint32_t>;
-
-std::uint32_t ceil_div(std::uint32_t x, std::uint32_t y) { return (x + y - 1) / y; }
 
 class TensorWriter {
  public:
@@ -53,7 +53,7 @@ class TensorWriter {
       if (extent == 1 && count > 1 && choices_.percent(70)) extent = 2;
       while (exact && count % extent != 0) --extent;
       all.push_back(extent);
-      count = ceil_div(count, extent);
+      count = divide_up(count, extent);
     }
     all.push_back(count + (exact ? 0 : choices_.below(3)));
     choices_.shuffle(all);

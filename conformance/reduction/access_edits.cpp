@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "conformance/generator/choices.h"
+#include "conformance/choices.h"
 #include "conformance/reduction/edits.h"
 #include "emulator/program/walk.h"
+#include "emulator/support/multiples.h"
 
 namespace coopref {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::uint64_t max_fresh_elements = 1 << 16;
 
 /// Bytes that tell positions apart.
 Bytes noise(std::size_t size) {
-  generator::Choices choices(size);
+  Choices choices(size);
   Bytes bytes(size);
   for (std::uint8_t& byte : bytes) byte = choices.below(256);
   return bytes;
@@ -89,8 +90,7 @@ class Editor {
 
  private:
   void use_buffer(Bytes contents) {
-    const std::uint32_t size = size_of(type_.component);
-    contents.resize((contents.size() + size - 1) / size * size);
+    contents.resize(round_up(contents.size(), size_of(type_.component)));
     access_.array = add_buffer(test_, type_.component, std::move(contents));
     access_.element = expr::u32(0);
   }

@@ -184,10 +184,8 @@ void replace_statement(Case& test, std::size_t number, Block replacement) {
 }
 
 ArrayId add_buffer(Case& test, Type scalar, Bytes contents) {
-  test.program.arrays.push_back(
-      {Storage::buffer, scalar, 1, static_cast<std::uint32_t>(contents.size() / size_of(scalar))});
-  test.inputs.push_back(std::move(contents));
-  return {static_cast<std::uint32_t>(test.inputs.size() - 1)};
+  const auto length = static_cast<std::uint32_t>(contents.size() / size_of(scalar));
+  return test.add({Storage::buffer, scalar, 1, length}, std::move(contents));
 }
 
 void add_structure_edits(Edits& edits, const Case& test, const Observations& seen) {

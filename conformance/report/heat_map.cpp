@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "conformance/report/markup.h"
+#include "conformance/markup.h"
 
 namespace coopref {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "conformance/markup.h"
 #include "conformance/report/heat_map.h"
-#include "conformance/report/markup.h"
 #include "emulator/program/listing.h"
 
 namespace coopref {

@@ -2,13 +2,14 @@
 
 #include "conformance/digest.h"
 #include "emulator/program/walk.h"
+#include "emulator/support/multiples.h"
 
 namespace coopref::suite {
 namespace {
 
 constexpr std::uint32_t alignment = 16;
 
-std::size_t aligned(std::size_t size) { return (size + alignment - 1) / alignment * alignment; }
+std::size_t aligned(std::size_t size) { return round_up(size, alignment); }
 
 Bits from_number(Type type, double value) {
   return is_float(type)
@@ -78,12 +79,6 @@ FunctionId Builder::declare(Function function) {
   return {static_cast<std::uint32_t>(program().functions.size() - 1)};
 }
 
-ArrayId Builder::add(const Array& array, Bytes contents) {
-  program().arrays.push_back(array);
-  test_.inputs.push_back(std::move(contents));
-  return {static_cast<std::uint32_t>(test_.inputs.size() - 1)};
-}
-
 ArrayId Builder::memory(Array array, std::size_t size, Type type, Values values) {
   constexpr std::uint8_t poison = 0x7b;  // large in every type
   Bytes contents(guard_size + aligned(size) + guard_size, poison);
@@ -91,9 +86,9 @@ ArrayId Builder::memory(Array array, std::size_t size, Type type, Values values)
     write_bits(&contents[guard_size + at], size_of(type), draw(type, values));
   array.length = contents.size() / array.entry_size();
   const ArrayId buffer =
-      add({Storage::buffer, array.scalar, array.width, array.length}, std::move(contents));
+      test_.add({Storage::buffer, array.scalar, array.width, array.length}, std::move(contents));
   if (array.storage == Storage::buffer) return buffer;
-  return mirrors_.emplace_back(add(array, {}), buffer).first;
+  return mirrors_.emplace_back(test_.add(array), buffer).first;
 }
 
 Builder::Place Builder::place(const MatrixType& type, Values values, const Placement& placement) {
@@ -159,7 +154,7 @@ Statement Builder::copy(ArrayId to, ArrayId from) {
                                 expr::u32(step)));
   const op::SetEntry move{to, at, expr::unary(Expr::Kind::entry, array.scalar, at, from.index)};
   const op::Branch within{expr::binary(Operator::less, at, expr::u32(scalars)), {move}};
-  return op::Invocations{{op::Loop{counter, expr::u32((scalars + step - 1) / step), {within}}}};
+  return op::Invocations{{op::Loop{counter, expr::u32(divide_up(scalars, step)), {within}}}};
 }
 
 Case Builder::finish() && {

@@ -88,7 +88,6 @@ class Builder {
   std::uint64_t random();
   Bits draw_pattern(Type type);
   Place place(const MatrixType& type, Values values, const Placement& placement);
-  ArrayId add(const Array& array, Bytes contents);
   Statement copy(ArrayId to, ArrayId from);
 
   Case test_;

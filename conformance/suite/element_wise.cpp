@@ -6,13 +6,8 @@ namespace {
 
 using Kind = Values::Kind;
 
-Expr argument(std::uint32_t index, Type type = Type::u32) {
-  return expr::leaf(Expr::Kind::argument, index, type);
-}
-
-Expr converted(Type type, Expr value) {
-  return value.type == type ? value : expr::unary(Expr::Kind::convert, type, std::move(value));
-}
+using expr::argument;
+using expr::converted;
 
 /// Integers wrap; floats must stay exact.
 Values operands(Type type) { return is_float(type) ? Values{Kind::quarters, 7} : Values{}; }

@@ -22,12 +22,15 @@ void run_test(const SuiteTest& test, Target& target, const SuiteOptions& options
     result = {test.name,
               options.expectations.weigh(test.name, status_of(judgement.verdict, options.strict)),
               judgement.verdict, judgement.detail};
-    if (!options.out || !is_finding(judgement.verdict) || result.status == Status::expected_fail)
+    if (!options.out) return;
+    const std::filesystem::path path = *options.out / (test.name + ".json");
+    if (!is_finding(judgement.verdict) || result.status == Status::expected_fail) {
+      std::filesystem::remove(path);  // an earlier run's
       return;
+    }
     std::filesystem::create_directories(*options.out);
-    save_case(*options.out / (test.name + ".json"),
-              {built, fmt::format("suite {}, {}", suite_version, test.name), "",
-               target.record(built, judgement)});
+    save_case(path, {built, fmt::format("suite {}, {}", suite_version, test.name), "",
+                     target.record(built, judgement)});
   };
   try {
     note(target.judge(built));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "emulator/support/multiples.h"
+
 namespace coopref::suite {
 namespace {
 
@@ -10,16 +12,14 @@ using Numbers = std::vector<std::uint32_t>;
 
 constexpr Record record{Type::u8, 4};
 
-std::uint32_t ceil_div(std::uint32_t x, std::uint32_t y) { return (x + y - 1) / y; }
-
 /// Extents that hold the matrix: its rows and columns, halved for each further axis.
 Numbers extents(const MatrixType& type, std::uint32_t rank) {
   const std::uint32_t rows = type.rows, columns = type.columns;
   if (rank == 1) return {rows * columns};
   if (rank == 2) return {rows, columns};
-  if (rank == 3) return {2, ceil_div(rows, 2), columns};
-  if (rank == 4) return {2, ceil_div(rows, 2), 2, ceil_div(columns, 2)};
-  return {2, 2, ceil_div(rows, 4), 2, ceil_div(columns, 2)};
+  if (rank == 3) return {2, divide_up(rows, 2U), columns};
+  if (rank == 4) return {2, divide_up(rows, 2U), 2, divide_up(columns, 2U)};
+  return {2, 2, divide_up(rows, 4U), 2, divide_up(columns, 2U)};
 }
 
 class Writer {
@@ -66,7 +66,7 @@ class Writer {
     spans_ = extents(type_, access_.rank - (access_.slice == Slice::unit_axis));
     if (access_.slice == Slice::unit_axis) spans_.insert(spans_.begin(), 1);
     dimensions_ = spans_;
-    if (access_.slice == Slice::wrapped) spans_[last_] = ceil_div(spans_[last_], 2);
+    if (access_.slice == Slice::wrapped) spans_[last_] = divide_up(spans_[last_], 2U);
     offsets_.assign(access_.rank, 0);
     for (std::uint32_t axis = 0; axis <= last_; ++axis) {
       std::uint32_t &dimension = dimensions_[axis], &offset = offsets_[axis];
@@ -120,7 +120,7 @@ class Writer {
     std::size_t blocks = 1;
     for (std::uint32_t axis = last_ + 1; axis-- > 0;) {
       if (axis < last_) {
-        strides[axis] = strides[axis + 1] * ceil_div(dimensions_[axis + 1], block[axis + 1]) +
+        strides[axis] = strides[axis + 1] * divide_up(dimensions_[axis + 1], block[axis + 1]) +
                         (access_.strides == Strides::padded);
       }
       blocks += (dimensions_[axis] - 1) / block[axis] * strides[axis];
@@ -164,9 +164,7 @@ class Writer {
   Function decoder() const {
     using enum Operator;
     const std::uint32_t rank = access_.rank;
-    const auto argument = [](std::uint32_t index) {
-      return expr::leaf(Expr::Kind::argument, index);
-    };
+    using expr::argument;
     const Expr place = expr::binary(remainder, argument(2 * rank - 1), expr::u32(record.length));
     Expr sum = expr::unary(Expr::Kind::convert, Type::u32,
                            expr::unary(Expr::Kind::record, record.scalar, place));

@@ -4,7 +4,7 @@
 
 #include "emulator/support/names.h"
 
-namespace coopref::core {
+namespace coopref {
 
 /// The result of `parse()`, whose complaints then start with the argument's name.
 template <class Parse>
@@ -16,4 +16,4 @@ auto parse_argument(std::string_view name, Parse parse) {
   }
 }
 
-}  // namespace coopref::core
+}  // namespace coopref

@@ -29,8 +29,7 @@ const LaneLayout& checked_lanes(Run& run, const Kind& kind, std::uint32_t invoca
 }  // namespace
 
 MatrixType matrix_type(const Kind& kind) {
-  return {kind.component, static_cast<Scope>(kind.scope), kind.rows, kind.columns,
-          static_cast<Use>(kind.use)};
+  return {kind.component, kind.scope, kind.rows, kind.columns, kind.use};
 }
 
 Value value_of(const Kind& kind, Matrix matrix) {
@@ -52,7 +51,7 @@ Value apply(Arithmetic op, const Value& x, const Value& y) {
   constexpr std::array operators = {Operator::add, Operator::subtract, Operator::multiply,
                                     Operator::divide, Operator::remainder};
   return make(x.kind, [&](Context& context, const MatrixType&) {
-    return coopref::apply(context, operators[ordinal(op)], *whole(x), *whole(y));
+    return coopref::apply(context, operators[static_cast<std::size_t>(op)], *whole(x), *whole(y));
   });
 }
 
@@ -67,11 +66,11 @@ Value scale(const Value& x, Bits factor) {
   });
 }
 
-Value convert(const Kind& to, const Value& x, bool saturate) {
+Value convert(const Kind& to, const Value& x, bool saturating) {
   return make(to, [&](Context& context, const MatrixType& type) {
     Matrix source = *whole(x);
     source.type.use = type.use;
-    return convert(context, source, type, saturate);
+    return convert(context, source, type, saturating);
   });
 }
 
@@ -87,13 +86,13 @@ Value transpose(const Kind& to, const Value& x) {
   });
 }
 
-Value reduce(const Kind& to, const Value& x, Ordinal mask, const Combine& combine) {
+Value reduce(const Kind& to, const Value& x, ReduceMask mask, const Combine& combine) {
   const Combiner combiner{[&](const Element& left, const Element& right) {
     if (left.leeway.undefined || right.leeway.undefined) return Element::undefined();
     return Element{combine(left.bits, right.bits)};
   }};
   return make(to, [&](Context& context, const MatrixType& type) {
-    return reduce(context, *whole(x), type, static_cast<ReduceMask>(mask), combiner);
+    return reduce(context, *whole(x), type, mask, combiner);
   });
 }
 

@@ -6,6 +6,10 @@
 
 namespace coopref::core {
 
+static_assert(std::ranges::all_of(all_of<Type>(),
+                                  [](Type type) { return is_integer(type) != is_float(type); }),
+              "the floats come before the integers");
+
 Bits encode(Type type, double value) {
   if (is_float(type)) return from_double(type, value);
   const double within = std::fmin(std::fmax(value, lowest_value(type)), highest_value(type));

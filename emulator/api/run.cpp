@@ -11,12 +11,6 @@ namespace {
 
 thread_local Run* innermost = nullptr;
 
-Rule allowable_rule(const std::string& name) {
-  const Rule rule = parse_name<Rule>(name);
-  if (!can_be_allowed(rule)) throw InvalidInput(fmt::format("nothing can go on after {}", rule));
-  return rule;
-}
-
 Machine make_machine(const std::string& profile, const EmulatorOptions& options) {
   Machine machine{.profile = load_profile(profile),
                   .options = {.lane_shuffle = options.shuffle_lanes, .classify = false}};
@@ -34,7 +28,8 @@ Machine make_machine(const std::string& profile, const EmulatorOptions& options)
     throw Unsupported(fmt::format("profile {}: {}", profile, *problem));
   }
   for (const std::string& name : options.allowed) {
-    machine.options.allowed.insert(parse_argument("allowed", [&] { return allowable_rule(name); }));
+    machine.options.allowed.insert(
+        parse_argument("allowed", [&] { return parse_allowed_rule(name); }));
   }
   return machine;
 }
@@ -87,7 +82,7 @@ Running::Running(std::shared_ptr<const Machine> machine)
 
 Running::~Running() { innermost = state_->outer; }
 
-void each_invocation(Ordinal scope, const std::function<void()>& body) {
+void each_invocation(Scope scope, const std::function<void()>& body) {
   Run& run = Run::current();
   run.context().begin_collective();
   const Context::Callbacks callbacks(run.context());
@@ -95,7 +90,7 @@ void each_invocation(Ordinal scope, const std::function<void()>& body) {
     Run& left;
     ~Leave() { left.invocation.reset(); }
   } leave{run};
-  const std::uint32_t count = run.context().launch().invocations(static_cast<Scope>(scope));
+  const std::uint32_t count = run.context().launch().invocations(scope);
   for (run.invocation = 0; run.invocation < count; ++*run.invocation) body();
 }
 

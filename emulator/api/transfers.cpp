@@ -37,17 +37,16 @@ Decoder model_decoder(std::span<const Decode> decoders, const Address& base) {
 
 }  // namespace
 
-Value load(const Kind& kind, const Address& from, std::int64_t stride, Ordinal layout) {
+Value load(const Kind& kind, const Address& from, std::int64_t stride, MemoryLayout layout) {
   const MatrixType type = Run::current().begin(kind);
   const Allocation::Turn turn(from, Direction::load);
-  return value_of(
-      kind, load(turn.context(), type, turn.pointer(), stride, static_cast<MemoryLayout>(layout)));
+  return value_of(kind, load(turn.context(), type, turn.pointer(), stride, layout));
 }
 
-void store(const Value& x, const Address& to, std::int64_t stride, Ordinal layout) {
+void store(const Value& x, const Address& to, std::int64_t stride, MemoryLayout layout) {
   Run::current().begin(x.kind);
   const Allocation::Turn turn(to, Direction::store);
-  store(turn.context(), *whole(x), turn.pointer(), stride, static_cast<MemoryLayout>(layout));
+  store(turn.context(), *whole(x), turn.pointer(), stride, layout);
 }
 
 Value gather(const Kind& kind, const Address& from, const Offsets& offsets) {
@@ -82,8 +81,8 @@ void check_wmma_alignment(const Address& address, std::int64_t stride) {
                                     address.offset, pitch));
 }
 
-Layout new_layout(std::uint32_t rank, Ordinal clamp_mode) {
-  return std::make_shared<LayoutState>(LayoutState{{{rank, static_cast<ClampMode>(clamp_mode)}}});
+Layout new_layout(std::uint32_t rank, ClampMode clamp_mode) {
+  return std::make_shared<LayoutState>(LayoutState{{{rank, clamp_mode}}});
 }
 
 View new_view(bool has_dimensions, Words permutation) {

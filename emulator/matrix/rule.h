@@ -65,6 +65,13 @@ constexpr auto names(Rule) {
 
 constexpr bool can_be_allowed(Rule rule) { return rule < Rule::divergent; }
 
+/// The rule of this name, which a user wants a run to go on after.
+inline Rule parse_allowed_rule(std::string_view name) {
+  const Rule rule = parse_name<Rule>(name);
+  if (can_be_allowed(rule)) return rule;
+  throw InvalidInput(fmt::format("{} cannot be allowed: the run has no meaning after it", rule));
+}
+
 /// Why something breaks a rule.
 struct Breach {
   Rule rule;

@@ -6,7 +6,6 @@
 
 namespace coopref {
 
-enum class MemoryLayout : std::uint8_t { row_major, column_major };
 constexpr auto names(MemoryLayout) { return name_list("row-major", "column-major"); }
 
 /// The bytes of one row, or of one column if columns are consecutive.

@@ -14,7 +14,6 @@ inline constexpr std::uint32_t max_rank = 5;
 using Axes = std::array<std::uint32_t, max_rank>;
 using Operands = std::span<const std::uint32_t>;
 
-enum class ClampMode : std::uint8_t { undefined, constant, clamp_to_edge, repeat, repeat_mirrored };
 constexpr auto names(ClampMode) {
   return name_list("undefined", "constant", "clamp-to-edge", "repeat", "repeat-mirrored");
 }

@@ -5,11 +5,10 @@
 #include "emulator/numeric/float_environment.h"
 #include "emulator/numeric/kernels/kernels.h"
 #include "emulator/numeric/parallel.h"
+#include "emulator/support/multiples.h"
 
 namespace coopref {
 namespace {
-
-std::size_t divide_up(std::size_t count, std::size_t size) { return (count + size - 1) / size; }
 
 std::size_t rows_of(const ArrayView& array) { return array.shape.end()[-2]; }
 
@@ -156,14 +155,14 @@ Product Gemm::product(std::size_t index) const {
   return product;
 }
 
-void Gemm::check(const GemmOptions& options) const {
+void Gemm::check(const GemmSettings& settings) const {
   const Type accumulator = operands_.types.accumulator;
-  const Type result = options.result_type.value_or(accumulator);
+  const Type result = settings.result_type.value_or(accumulator);
   if (result != accumulator && !(is_float(accumulator) && is_float(result))) {
     throw InvalidInput(
         fmt::format("a result type is for rounding floats, not {} to {}", accumulator, result));
   }
-  for (const auto length : {options.order.split_k_size, options.order.promote_every}) {
+  for (const auto length : {settings.order.split_k_size, settings.order.promote_every}) {
     if (length == 0U) throw InvalidInput("a part of K cannot have length 0");
     if (length && operands_.scales && *length % operands_.scales->scaling.size != 0) {
       throw InvalidInput(fmt::format("a part of K of length {} would cut a scale's block of {}",
@@ -172,11 +171,11 @@ void Gemm::check(const GemmOptions& options) const {
   }
 }
 
-Bytes Gemm::compute(const Summation& summation, const GemmOptions& options) const {
-  check(options);
+Bytes Gemm::compute(const Summation& summation, const GemmSettings& settings) const {
+  check(settings);
   check_supported(summation, operands_.types);
   if (operands_.scales) check_supported(summation, operands_.scales->scaling);
-  const Type type = options.result_type.value_or(operands_.types.accumulator);
+  const Type type = settings.result_type.value_or(operands_.types.accumulator);
   Bytes result(size_in_bytes(result_shape_, size_of(type)));
   if (result.empty()) return result;
 
@@ -185,17 +184,17 @@ Bytes Gemm::compute(const Summation& summation, const GemmOptions& options) cons
   // Each task decodes its own operands, so tasks are as large as still gives every thread several.
   std::size_t rows = kernel_rows, columns = kernel_columns;
   const auto tasks = [&] { return batch_size() * divide_up(m, rows) * divide_up(n, columns); };
-  const std::size_t wanted = 4 * (usable_threads(options.threads) - 1);
+  const std::size_t wanted = 4 * (usable_threads(settings.threads) - 1);
   while (tasks() < wanted && rows > 64) (rows < columns ? columns : rows) /= 2;
 
   const std::size_t across = divide_up(n, columns), down = divide_up(m, rows);
-  run_in_parallel(tasks(), options.threads, [&](std::size_t task) {
+  run_in_parallel(tasks(), settings.threads, [&](std::size_t task) {
     const std::size_t index = task / across / down;
     Product whole = product(index);
     whole.d = d.from(index * m, 0);
     multiply(summation,
              whole.results(task / across % down * rows, task % across * columns, rows, columns),
-             options.order, type);
+             settings.order, type);
   });
   return result;
 }

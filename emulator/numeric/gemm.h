@@ -40,7 +40,7 @@ struct GemmOrder {
   bool operator==(const GemmOrder&) const = default;
 };
 
-struct GemmOptions {
+struct GemmSettings {
   GemmOrder order;
   std::optional<Type> result_type;  // by rounding to nearest even; the accumulator's if absent
   unsigned threads = 0;             // at most; 0 for all
@@ -59,9 +59,9 @@ class Gemm {
   /// One product of the batch, with no D.
   Product product(std::size_t index) const;
 
-  /// Throws InvalidInput if the options make no sense for these operands.
-  void check(const GemmOptions& options) const;
-  Bytes compute(const Summation& summation, const GemmOptions& options = {}) const;
+  /// Throws InvalidInput if the settings make no sense for these operands.
+  void check(const GemmSettings& settings) const;
+  Bytes compute(const Summation& summation, const GemmSettings& settings = {}) const;
 
  private:
   GemmOperands operands_;

@@ -3,15 +3,12 @@
 #include <cstdint>
 #include <string>
 
+#include "coopref/enums.h"
 #include "emulator/numeric/format.h"
 
 namespace coopref {
 
-/// Who holds a matrix together.
-enum class Scope : std::uint8_t { subgroup, workgroup };
 constexpr auto names(Scope) { return name_list("subgroup", "workgroup"); }
-
-enum class Use : std::uint8_t { a, b, accumulator };
 constexpr auto names(Use) { return name_list("A", "B", "accumulator"); }
 
 struct MatrixType {

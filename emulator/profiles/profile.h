@@ -42,7 +42,6 @@ struct ConversionRule {
   Evidence evidence = Evidence::assumed;
 };
 
-enum class ReduceMask : std::uint8_t { row, column, row_and_column, two_by_two };
 constexpr auto names(ReduceMask) { return name_list("row", "column", "row-and-column", "2x2"); }
 
 /// The order in which a sum of floats is reduced to a matrix of the same type.

@@ -74,6 +74,12 @@ struct Case {
   Launch launch;
   Buffers inputs;
 
+  ArrayId add(const Array& array, Bytes contents = {}) {
+    program.arrays.push_back(array);
+    inputs.push_back(std::move(contents));
+    return {static_cast<std::uint32_t>(inputs.size() - 1)};
+  }
+
   bool operator==(const Case&) const = default;
 };
 

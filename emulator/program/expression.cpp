@@ -8,6 +8,8 @@ Expr constant(Type type, Bits bits, Spelling spelling) {
 
 Expr u32(std::uint32_t value) { return constant(Type::u32, value); }
 
+Expr argument(std::uint32_t index, Type type) { return leaf(Expr::Kind::argument, index, type); }
+
 Expr leaf(Expr::Kind kind, std::uint32_t index, Type type) {
   return {.kind = kind, .type = type, .index = index};
 }
@@ -16,6 +18,10 @@ Expr unary(Expr::Kind kind, Type type, Expr operand, std::uint32_t index) {
   Expr node = leaf(kind, index, type);
   node.operands.push_back(std::move(operand));
   return node;
+}
+
+Expr converted(Type type, Expr value) {
+  return value.type == type ? value : unary(Expr::Kind::convert, type, std::move(value));
 }
 
 Expr binary(Operator op, Expr x, Expr y) {

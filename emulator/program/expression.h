@@ -83,10 +83,13 @@ namespace expr {
 
 Expr constant(Type type, Bits bits, Spelling spelling = Spelling::literal);
 Expr u32(std::uint32_t value);
-/// An id, a counter, a length or an argument.
+Expr argument(std::uint32_t index, Type type = Type::u32);
+/// An id, a counter or a length.
 Expr leaf(Expr::Kind kind, std::uint32_t index = 0, Type type = Type::u32);
 /// A negation, a conversion, a bitcast, or a read at the position `operand`.
 Expr unary(Expr::Kind kind, Type type, Expr operand, std::uint32_t index = 0);
+/// A conversion, unless the value has that type already.
+Expr converted(Type type, Expr value);
 Expr binary(Operator op, Expr x, Expr y);
 Expr select(Expr condition, Expr x, Expr y);
 

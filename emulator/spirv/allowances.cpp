@@ -8,11 +8,7 @@ Allowances::Allowances(const Module& module, const std::vector<std::string>& tex
                        std::vector<std::string>& warnings) {
   for (const std::string& text : texts) {
     const std::size_t at = text.find('@');
-    const Rule rule = parse_name<Rule>(text.substr(0, at));
-    if (!can_be_allowed(rule)) {
-      throw InvalidInput(
-          fmt::format("{} cannot be allowed: the run has no meaning after it", rule));
-    }
+    const Rule rule = parse_allowed_rule(text.substr(0, at));
     if (at == text.npos) {
       everywhere.insert(rule);
       continue;

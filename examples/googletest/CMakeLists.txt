@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(my_kernel LANGUAGES CXX)
 
-find_package(coopref 0.1 REQUIRED)
+find_package(coopref 1.0 REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(GTest REQUIRED)
 

@@ -69,14 +69,14 @@ class Ptr {
   static_assert(std::is_trivially_copyable_v<T>, "a GPU's memory holds plain data only");
 
  public:
+  /// Null.
   Ptr() = default;
-  explicit Ptr(core::Address address) : address_(std::move(address)) {
-    address_.entry_size = sizeof(T);
-  }
+  /// From T* to const T*.
   template <class Writable>
     requires std::is_same_v<const Writable, T>
   Ptr(const Ptr<Writable>& other) : Ptr(other.address()) {}
 
+  /// Pointer arithmetic, in entries. Only an access is checked.
   Ptr operator+(std::ptrdiff_t entries) const {
     return Ptr({address_.allocation, address_.offset + entries * std::ptrdiff_t{sizeof(T)}});
   }
@@ -100,6 +100,11 @@ class Ptr {
     return Ptr<U>(address_);
   }
 
+  // For coopref's own headers.
+
+  explicit Ptr(core::Address address) : address_(std::move(address)) {
+    address_.entry_size = sizeof(T);
+  }
   const core::Address& address() const { return address_; }
 
  private:
@@ -110,13 +115,16 @@ class Ptr {
 template <class T>
 class Buffer : public Ptr<T> {
  public:
+  /// Copies the contents.
   explicit Buffer(std::span<const T> contents)
       : Ptr<T>({core::new_buffer(std::as_bytes(contents))}), size_(contents.size()) {}
   /// Zeros.
   explicit Buffer(std::size_t size) : Buffer(std::vector<T>(size)) {}
 
+  /// In entries.
   std::size_t size() const { return size_; }
 
+  /// A copy of the contents.
   std::vector<T> read() const {
     std::vector<T> contents(size_);
     core::read(this->address(), std::as_writable_bytes(std::span(contents)));

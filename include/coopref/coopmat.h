@@ -55,16 +55,10 @@ Decode erase_decoder(const Function& function) {
 
 namespace coopref::inline v1 {
 
-/// Who holds a matrix together.
-enum class Scope : std::uint8_t { subgroup, workgroup };
-enum class Use : std::uint8_t { a, b, accumulator };
-enum class MemoryLayout : std::uint8_t { row_major, column_major };
-enum class ReduceMask : std::uint8_t { row, column, row_and_column, two_by_two };
-
 /// Calls `body` for each invocation of the scope in turn. It may index components and memory, but
 /// not operate on whole matrices.
 inline void each_invocation(const std::function<void()>& body, Scope scope = Scope::subgroup) {
-  core::each_invocation(core::ordinal(scope), body);
+  core::each_invocation(scope, body);
 }
 
 /// Within each_invocation, the index of the present one.
@@ -77,6 +71,7 @@ class CoopMat {
                 "a matrix has 1 to 4096 rows and columns");
 
  public:
+  /// The template arguments.
   using value_type = T;
   static constexpr Scope scope = S;
   static constexpr std::uint32_t rows = M, columns = N;
@@ -86,11 +81,11 @@ class CoopMat {
   CoopMat() = default;
   /// Every element is `value`.
   explicit CoopMat(T value) : value_(core::filled(kind, core::to_bits(value))) {}
-  /// Converts the components, or an accumulator's use, or both. With `saturate`, what lies beyond
+  /// Converts the components, or an accumulator's use, or both. With `saturating`, what lies beyond
   /// the range of an 8-bit float becomes its largest value.
   template <core::AnyCoopMat From>
-  explicit CoopMat(const From& from, bool saturate = false)
-      : value_(core::convert(kind, from.value(), saturate)) {
+  explicit CoopMat(const From& from, bool saturating = false)
+      : value_(core::convert(kind, from.value(), saturating)) {
     static_assert(has_shape_of<From>, "a conversion keeps the scope, the rows and the columns");
     static_assert(From::use == U || From::use == Use::accumulator,
                   "only an accumulator converts to another use");
@@ -101,12 +96,12 @@ class CoopMat {
   template <class Entry>
   void load(const Ptr<Entry>& from, std::int64_t stride,
             MemoryLayout layout = MemoryLayout::row_major) {
-    value_ = core::load(kind, from.address(), stride, core::ordinal(layout));
+    value_ = core::load(kind, from.address(), stride, layout);
   }
   template <class Entry>
   void store(const Ptr<Entry>& to, std::int64_t stride,
              MemoryLayout layout = MemoryLayout::row_major) const {
-    core::store(value_, writable(to), stride, core::ordinal(layout));
+    core::store(value_, writable(to), stride, layout);
   }
 
   // Tensor access. Clipped elements keep their values. A decoder is called as
@@ -176,11 +171,9 @@ class CoopMat {
     static_assert(Mask != ReduceMask::two_by_two || (2 * Rows == M && 2 * Columns == N),
                   "a 2x2 reduction halves the rows and the columns");
     using Result = CoopMat<T, S, Rows, Columns, Use::accumulator>;
-    return Result(
-        core::reduce(Result::kind, value_, core::ordinal(Mask), [&](core::Bits x, core::Bits y) {
-          return core::to_bits(
-              static_cast<T>(combine(core::from_bits<T>(x), core::from_bits<T>(y))));
-        }));
+    return Result(core::reduce(Result::kind, value_, Mask, [&](core::Bits x, core::Bits y) {
+      return core::to_bits(static_cast<T>(combine(core::from_bits<T>(x), core::from_bits<T>(y))));
+    }));
   }
 
   /// Each element becomes `function(row, column, element, the others' elements...)`. It is not
@@ -198,6 +191,7 @@ class CoopMat {
   /// How many components each invocation holds.
   static std::uint32_t length() { return core::length(kind); }
 
+  /// One of them, to read or write.
   auto component(std::uint32_t invocation, std::uint32_t index) {
     return core::Reference<T, core::ComponentSlot<T>>({value_, invocation, index});
   }
@@ -208,9 +202,9 @@ class CoopMat {
   auto operator[](std::uint32_t index) { return component(core::invocation(), index); }
   T operator[](std::uint32_t index) const { return component(core::invocation(), index); }
 
-  // For the other spellings.
+  // For coopref's own headers.
 
-  static constexpr core::Kind kind{type_for<T>, core::ordinal(S), M, N, core::ordinal(U)};
+  static constexpr core::Kind kind{type_for<T>, S, M, N, U};
   explicit CoopMat(core::Value value) : value_(std::move(value)) {}
   const core::Value& value() const { return value_; }
 
@@ -263,6 +257,7 @@ class CoopMat {
   core::Value value_{kind};
 };
 
+/// Which of the profile's forms a multiply-add takes.
 struct MulAddOptions {
   bool saturating = false;  // for integers
   std::string_view path{};  // such as "mma" or "wgmma"; by default the first form that fits

@@ -1,5 +1,5 @@
 // What the typed headers call: the matrix model, with types and shapes as run-time values.
-// Nothing in the namespace `core` is for users, and it may change in any release.
+// Nothing in a namespace `core` or `detail` is for users, and it may change in any release.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,7 @@
 #include <span>
 #include <string_view>
 
+#include "coopref/enums.h"
 #include "coopref/error.h"
 #include "coopref/number.h"
 
@@ -17,14 +18,6 @@ namespace coopref::core {
 
 using Bits = std::uint64_t;
 using Words = std::span<const std::uint32_t>;
-
-/// An enumerator of the typed headers, whose enums are in the order of the model's.
-using Ordinal = std::uint8_t;
-
-template <class Enum>
-constexpr Ordinal ordinal(Enum value) {
-  return static_cast<Ordinal>(value);
-}
 
 template <Component T>
 Bits to_bits(const T& value) {
@@ -42,7 +35,7 @@ T from_bits(Bits bits) {
 
 // Invocations
 
-void each_invocation(Ordinal scope, const std::function<void()>& body);
+void each_invocation(Scope scope, const std::function<void()>& body);
 std::uint32_t invocation();
 
 // Memory
@@ -64,9 +57,9 @@ void write(const Address& to, std::span<const std::byte> from);
 
 struct Kind {
   Type component;
-  Ordinal scope;
+  Scope scope;
   std::uint32_t rows, columns;
-  Ordinal use;
+  Use use;
 };
 
 struct Value {
@@ -86,10 +79,10 @@ Value apply(Arithmetic op, const Value& x, const Value& y);
 Value negate(const Value& x);
 Value scale(const Value& x, Bits factor);
 /// Between any two uses, as SYCL allows.
-Value convert(const Kind& to, const Value& x, bool saturate = false);
+Value convert(const Kind& to, const Value& x, bool saturating = false);
 Value bitcast(const Kind& to, const Value& x);
 Value transpose(const Kind& to, const Value& x);
-Value reduce(const Kind& to, const Value& x, Ordinal mask, const Combine& combine);
+Value reduce(const Kind& to, const Value& x, ReduceMask mask, const Combine& combine);
 /// The result has the kind of the first operand.
 Value map(std::span<const Value> operands, const Map& function);
 Value mul_add(const Value& a, const Value& b, const Value& c, bool saturating,
@@ -106,8 +99,8 @@ void set_component(Value& x, std::uint32_t invocation, std::uint32_t index, Bits
 /// Where an element lies, in entries from the address.
 using Offsets = std::function<std::int64_t(std::uint32_t row, std::uint32_t column)>;
 
-Value load(const Kind& kind, const Address& from, std::int64_t stride, Ordinal layout);
-void store(const Value& x, const Address& to, std::int64_t stride, Ordinal layout);
+Value load(const Kind& kind, const Address& from, std::int64_t stride, MemoryLayout layout);
+void store(const Value& x, const Address& to, std::int64_t stride, MemoryLayout layout);
 Value gather(const Kind& kind, const Address& from, const Offsets& offsets);
 void scatter(const Value& x, const Address& to, const Offsets& offsets);
 void check_wmma_alignment(const Address& address, std::int64_t stride);
@@ -122,7 +115,7 @@ using View = std::shared_ptr<const ViewState>;
 enum class LayoutField : std::uint8_t { block_size, dimension, stride, slice, clamp_value };
 enum class ViewField : std::uint8_t { dimension, stride, clip };
 
-Layout new_layout(std::uint32_t rank, Ordinal clamp_mode);
+Layout new_layout(std::uint32_t rank, ClampMode clamp_mode);
 View new_view(bool has_dimensions, Words permutation);
 Layout with(const Layout& layout, LayoutField field, Words operands);
 View with(const View& view, ViewField field, Words operands);

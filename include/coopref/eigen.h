@@ -7,6 +7,7 @@
 
 namespace coopref::inline v1 {
 
+/// Eigen's 16-bit floats are components.
 template <>
 inline constexpr auto type_for<Eigen::half> = Type::f16;
 template <>
@@ -14,9 +15,9 @@ inline constexpr auto type_for<Eigen::bfloat16> = Type::bf16;
 
 /// A * B + C, for any matrices, maps or expressions.
 template <Component D, class A, class B>
-Eigen::MatrixX<D> gemm(const GemmConfig& config, const Eigen::DenseBase<A>& a,
+Eigen::MatrixX<D> gemm(const GemmOptions& options, const Eigen::DenseBase<A>& a,
                        const Eigen::DenseBase<B>& b, const std::optional<HostMatrix>& c = {}) {
-  const std::vector<D> d = gemm<D>(config, HostMatrix(a.derived()), HostMatrix(b.derived()), c);
+  const std::vector<D> d = gemm<D>(options, HostMatrix(a.derived()), HostMatrix(b.derived()), c);
   using RowMajor = Eigen::Matrix<D, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   return Eigen::Map<const RowMajor>(d.data(), a.rows(), b.cols());
 }

@@ -30,6 +30,7 @@ class Running {
 
 namespace coopref::inline v1 {
 
+/// The launch that an Emulator stands for, and what it lets pass.
 struct EmulatorOptions {
   std::uint32_t subgroups = 1;                   // in a workgroup
   std::optional<std::uint32_t> subgroup_size{};  // the profile's first if absent

@@ -27,10 +27,11 @@ namespace coopref::inline v1 {
 
 /// A packed, row-major copy of a matrix, or with three extents of a batch of them.
 struct HostMatrix {
-  Type type = Type::u8;
-  std::vector<std::size_t> shape;
-  std::vector<std::uint8_t> bytes;
+  Type type = Type::u8;             // of the elements
+  std::vector<std::size_t> shape;   // the outermost extent first
+  std::vector<std::uint8_t> bytes;  // little-endian
 
+  /// Empty, for its members to be set.
   HostMatrix() = default;
 
   /// From a span, a vector or an array.
@@ -43,6 +44,7 @@ struct HostMatrix {
     const auto* first = reinterpret_cast<const std::uint8_t*>(all.data());
     bytes.assign(first, first + all.size_bytes());
   }
+  /// A matrix from the same.
   template <core::Contiguous Range>
   HostMatrix(const Range& elements, std::integral auto rows, std::integral auto columns)
       : HostMatrix(elements, {static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)}) {}
@@ -66,17 +68,18 @@ struct HostMatrix {
 };
 
 /// The fields mean what the flags of `coopref gemm` mean.
-struct GemmConfig {
-  std::string profile{};
+struct GemmOptions {
+  std::string profile{};  // a name or a file; WithinGemmBound needs none
   /// Of A, B and the accumulator, as in "tf32,tf32,f32". Unsigned elements are then raw bits. By
   /// default those of the elements; without C the accumulator is f32, f64 or s32.
   std::optional<std::string> types{};
-  std::optional<std::string> path{};
-  std::optional<std::uint32_t> instruction_k{};
-  std::optional<std::size_t> split_k_size{}, promote_every{};
-  std::optional<std::string> scaling{};  // as in "ue8m0/32"
-  std::optional<HostMatrix> a_scales{}, b_scales{};
-  unsigned threads = 0;  // at most; 0 for all cores
+  std::optional<std::string> path{};                 // the instruction, such as "mma" or "wgmma"
+  std::optional<std::uint32_t> instruction_k{};      // its K
+  std::optional<std::size_t> split_k_size{};         // parts of K that are summed apart
+  std::optional<std::size_t> promote_every{};        // the same, within each part
+  std::optional<std::string> scaling{};              // of block scales, as in "ue8m0/32"
+  std::optional<HostMatrix> a_scales{}, b_scales{};  // bytes: M x K/size and K/size x N
+  unsigned threads = 0;                              // at most; 0 for all cores
 };
 
 }  // namespace coopref::inline v1
@@ -84,15 +87,15 @@ struct GemmConfig {
 namespace coopref::core {
 
 /// `result` is the type of the caller's elements; by default the accumulator's.
-HostMatrix gemm(const GemmConfig& config, const HostMatrix& a, const HostMatrix& b,
+HostMatrix gemm(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                 const std::optional<HostMatrix>& c, std::optional<Type> result);
 
 // What is wrong with `got`, or nothing. It has the expected shape, or is flat.
 std::optional<std::string> bits_mismatch(const HostMatrix& got, const HostMatrix& expected);
-std::optional<std::string> gemm_mismatch(const HostMatrix& got, const GemmConfig& config,
+std::optional<std::string> gemm_mismatch(const HostMatrix& got, const GemmOptions& options,
                                          const HostMatrix& a, const HostMatrix& b,
                                          const std::optional<HostMatrix>& c);
-std::optional<std::string> bound_mismatch(const HostMatrix& got, const GemmConfig& config,
+std::optional<std::string> bound_mismatch(const HostMatrix& got, const GemmOptions& options,
                                           const HostMatrix& a, const HostMatrix& b,
                                           const std::optional<HostMatrix>& c);
 
@@ -116,9 +119,9 @@ namespace coopref::inline v1 {
 /// A * B + C, row by row. If D is not the accumulator's type, the result is rounded to it.
 ///     auto d = gemm<float>({.profile = "sm90"}, {a, m, k}, {b, k, n});
 template <Component D>
-std::vector<D> gemm(const GemmConfig& config, const HostMatrix& a, const HostMatrix& b,
+std::vector<D> gemm(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                     const std::optional<HostMatrix>& c = {}) {
-  return core::elements_of<D>(core::gemm(config, a, b, c, type_for<D>).bytes);
+  return core::elements_of<D>(core::gemm(options, a, b, c, type_for<D>).bytes);
 }
 
 }  // namespace coopref::inline v1

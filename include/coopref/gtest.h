@@ -1,5 +1,5 @@
 // GoogleTest matchers for a kernel's result: a row-major span or vector, an Eigen matrix or a
-// HostMatrix. Link with GTest::gmock. See docs/testing.md.
+// HostMatrix. Link with GTest::gmock. See docs/guides/kernel.md.
 #pragma once
 
 #include <functional>
@@ -45,19 +45,19 @@ namespace coopref::inline v1 {
 
 /// The result has the bits of `gemm`, rounded to its own type. A failure prints what
 /// `coopref explain` would: which profile and order it does match, or the likely mistake.
-inline auto MatchesGemm(const GemmConfig& config, const HostMatrix& a, const HostMatrix& b,
+inline auto MatchesGemm(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                         const std::optional<HostMatrix>& c = {}) {
   return core::ResultMatcher{
-      "the product on " + config.profile + ", to the bit",
-      [=](const HostMatrix& got) { return core::gemm_mismatch(got, config, a, b, c); }};
+      "the product on " + options.profile + ", to the bit",
+      [=](const HostMatrix& got) { return core::gemm_mismatch(got, options, a, b, c); }};
 }
 
 /// Rounding, in any order of summation, can account for the result. This needs no profile.
-inline auto WithinGemmBound(const GemmConfig& config, const HostMatrix& a, const HostMatrix& b,
+inline auto WithinGemmBound(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                             const std::optional<HostMatrix>& c = {}) {
   return core::ResultMatcher{
       "within the error bound of the exact product",
-      [=](const HostMatrix& got) { return core::bound_mismatch(got, config, a, b, c); }};
+      [=](const HostMatrix& got) { return core::bound_mismatch(got, options, a, b, c); }};
 }
 
 /// The result has the bits of `expected`, even in its zeros and NaNs.

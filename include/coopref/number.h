@@ -23,18 +23,23 @@ namespace coopref::inline v1 {
 template <Type Of>
 class Number {
  public:
+  /// What it computes as, and the integer that holds its bits.
   using Wide = std::conditional_t<core::is_integer(Of), int, float>;
   using Word = std::conditional_t<
       Of == Type::tf32, std::uint32_t,
       std::conditional_t<Of == Type::f16 || Of == Type::bf16, std::uint16_t, std::uint8_t>>;
 
+  /// +0.
   Number() = default;
+  /// Rounds to nearest even. An integer type cuts toward zero, and saturates.
   template <class Source>
     requires std::is_arithmetic_v<Source>
   Number(Source value) : bits_(static_cast<Word>(core::encode(stored, value))) {}
 
+  /// The exact value.
   operator Wide() const { return static_cast<Wide>(core::decode(stored, bits_)); }
 
+  /// The bits, out and in, with no conversion.
   constexpr Word bits() const { return bits_; }
   static constexpr Number from_bits(Word bits) {
     Number number;
@@ -49,6 +54,7 @@ class Number {
   Word bits_ = 0;
 };
 
+/// A type for each format, by its name.
 using tf32 = Number<Type::tf32>;
 using f16 = Number<Type::f16>;
 using bf16 = Number<Type::bf16>;

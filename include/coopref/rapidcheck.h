@@ -1,4 +1,4 @@
-// Generators for rapidcheck. Link with rapidcheck. See docs/testing.md.
+// Generators for rapidcheck. Link with rapidcheck. See docs/guides/kernel.md.
 #pragma once
 
 #include <algorithm>

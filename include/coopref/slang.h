@@ -9,6 +9,7 @@
 
 namespace coopref::slang {
 
+/// Slang's names for the types.
 using uint = std::uint32_t;
 using half = f16;
 using BFloat16 = bf16;
@@ -17,6 +18,7 @@ using FloatE5M2 = e5m2;
 template <class T, std::size_t Length>
 using vector = std::array<T, Length>;
 
+/// With SPIR-V's values.
 enum class MemoryScope { Workgroup = 2, Subgroup = 3 };
 // These three are in the order of coopref's own.
 enum class CoopMatMatrixUse { MatrixA, MatrixB, MatrixAccumulator };
@@ -46,6 +48,7 @@ class Resource {
   Ptr<Entry> start_;
 };
 
+/// Kernel parameters, each made from a Buffer.
 using ByteAddressBuffer = Resource<const std::byte>;
 using RWByteAddressBuffer = Resource<std::byte>;
 template <class T>
@@ -53,9 +56,10 @@ using StructuredBuffer = Resource<const T>;
 template <class T>
 using RWStructuredBuffer = Resource<T>;
 
+/// As coopref::TensorLayout, which is the member `native`.
 template <uint Dim, CoopMatClampMode Mode = CoopMatClampMode::Undefined>
 struct TensorLayout {
-  v1::TensorLayout<Dim, static_cast<v1::ClampMode>(Mode)> native;
+  v1::TensorLayout<Dim, static_cast<ClampMode>(Mode)> native;
 
   [[nodiscard]] TensorLayout BlockSize(auto... sizes) const {
     return {native.block_size(sizes...)};
@@ -70,7 +74,7 @@ struct TensorLayout {
   [[nodiscard]] TensorLayout ClampValue(uint bits) const { return {native.clamp_value(bits)}; }
 };
 
-/// Only the first Dim of p0 to p4 count.
+/// As coopref::TensorView. Only the first Dim of p0 to p4 count.
 template <uint Dim, bool HasDimensions, uint p0 = 0xff, uint p1 = 0xff, uint p2 = 0xff,
           uint p3 = 0xff, uint p4 = 0xff>
 class TensorView {
@@ -92,6 +96,7 @@ class TensorView {
   }
 };
 
+/// As coopref::CoopMat, which is the member `native`.
 template <Component T, MemoryScope S, uint M, uint N, CoopMatMatrixUse R>
 class CoopMat {
   using Layout = CoopMatMatrixLayout;
@@ -103,20 +108,24 @@ class CoopMat {
                              N, static_cast<Use>(R)>;
   Native native;
 
+  /// Undefined; wrapped; filled; converted.
   CoopMat() = default;
   CoopMat(Native matrix) : native(std::move(matrix)) {}
   explicit CoopMat(T value) : native(value) {}
   template <class U, MemoryScope S2, uint M2, uint N2, CoopMatMatrixUse R2>
   explicit CoopMat(const CoopMat<U, S2, M2, N2, R2>& other) : native(other.native) {}
 
+  /// These replace every element.
   void fill(T value) { native = Native(value); }
   void clear() { fill(T{}); }
   void copyFrom(const auto& other) { native = Native(other.native); }
+  /// From an accumulator to A or B.
   template <CoopMatMatrixUse To>
   auto convertUse() const {
     return CoopMat<T, S, M, N, To>(*this);
   }
 
+  /// The length is that of a fragment.
   static uint GetLength() { return Native::length(); }
   static constexpr uint GetRowCount() { return M; }
   static constexpr uint GetColumnCount() { return N; }
@@ -216,8 +225,10 @@ class CoopMat {
     }
   }
 
+  /// Of an accumulator.
   CoopMat<T, S, N, M, CoopMatMatrixUse::MatrixB> Transpose() const { return native.transpose(); }
 
+  /// Each combines elements by `combine(T, T)`, as coopref::CoopMat::reduce does.
   template <uint Columns>
   Accumulator<M, Columns> ReduceRow(const auto& combine) const {
     return native.template reduce<ReduceMask::row, M, Columns>(combine);
@@ -281,11 +292,13 @@ class CoopMat {
   }
 };
 
+/// The same as CoopMat::Load.
 template <class T, MemoryScope S, uint M, uint N, CoopMatMatrixUse R, CoopMatMatrixLayout L>
 CoopMat<T, S, M, N, R> coopMatLoad(const auto& source, uint element, uint stride) {
   return CoopMat<T, S, M, N, R>::template Load<L>(source, element, stride);
 }
 
+/// A * B + C.
 template <class Result, bool Saturating, class C>
 C coopMatMulAdd(const auto& a, const auto& b, const C& c) {
   static_assert(std::is_same_v<Result, typename C::Native::value_type>,

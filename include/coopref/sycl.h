@@ -6,6 +6,7 @@
 // NOLINTBEGIN(readability-identifier-naming): the names are SYCL's.
 namespace coopref::sycl {
 
+/// SYCL's names for the formats.
 using half = f16;
 using bfloat16 = bf16;
 namespace precision {
@@ -19,6 +20,7 @@ struct sub_group {};
 enum class use { a, b, accumulator };
 enum class layout { row_major, col_major, dynamic };
 
+/// A matrix of subgroup scope. `native` is the coopref::CoopMat.
 template <class Group, class T, use U, std::size_t Rows, std::size_t Cols,
           layout L = layout::dynamic>
 struct joint_matrix {
@@ -47,11 +49,13 @@ C mad(const A& a, const B& b, const C& c) {
 
 }  // namespace detail
 
+/// Sets every element.
 template <class Matrix>
 void joint_matrix_fill(sub_group, Matrix& m, const typename Matrix::storage_type& value) {
   m.native = decltype(m.native)(value);
 }
 
+/// Loads A or B. The stride counts elements.
 template <class Matrix>
 void joint_matrix_load(sub_group, Matrix& m, const Ptr<const typename Matrix::storage_type>& from,
                        std::size_t stride) {
@@ -59,6 +63,7 @@ void joint_matrix_load(sub_group, Matrix& m, const Ptr<const typename Matrix::st
   m.native.load(from, stride, detail::memory_layout(Matrix::fixed_layout));
 }
 
+/// Loads an accumulator.
 template <class Matrix>
 void joint_matrix_load(sub_group, Matrix& m, const Ptr<const typename Matrix::storage_type>& from,
                        std::size_t stride, layout order) {
@@ -67,6 +72,7 @@ void joint_matrix_load(sub_group, Matrix& m, const Ptr<const typename Matrix::st
   m.native.load(from, stride, detail::memory_layout(order));
 }
 
+/// Stores an accumulator.
 template <class Matrix>
 void joint_matrix_store(sub_group, const Matrix& m, const Ptr<typename Matrix::storage_type>& to,
                         std::size_t stride, layout order) {
@@ -111,9 +117,11 @@ namespace legacy {
 using sycl::half;
 using sycl::sub_group;
 
+/// In the order of Use and MemoryLayout.
 enum class matrix_use { a, b, accumulator };
 enum class matrix_layout { row_major, col_major };
 
+/// A matrix of subgroup scope.
 template <class T, matrix_use U, std::size_t Rows, std::size_t Cols,
           matrix_layout L = matrix_layout::row_major, class Group = sub_group>
 struct joint_matrix {
@@ -140,12 +148,14 @@ struct joint_matrix_mad_impl {
 
 }  // namespace detail
 
+/// The stride counts elements.
 template <class T, matrix_use U, std::size_t Rows, std::size_t Cols, matrix_layout L>
 void joint_matrix_load(sub_group, joint_matrix<T, U, Rows, Cols, L>& m,
                        const std::type_identity_t<Ptr<const T>>& from, std::size_t stride) {
   m.data.load(from, stride, static_cast<MemoryLayout>(L));
 }
 
+/// Accumulators only.
 template <class T, matrix_use U, std::size_t Rows, std::size_t Cols, matrix_layout L>
 void joint_matrix_store(sub_group, const joint_matrix<T, U, Rows, Cols, L>& m,
                         const std::type_identity_t<Ptr<T>>& to, std::size_t stride) {

@@ -21,14 +21,13 @@ std::array<std::uint32_t, sizeof...(Values)> words(Values... values) {
 
 namespace coopref::inline v1 {
 
-enum class ClampMode : std::uint8_t { undefined, constant, clamp_to_edge, repeat, repeat_mirrored };
-
 /// Where a tensor lies in memory, and which slice of it a matrix covers.
 template <std::uint32_t Dim, ClampMode Mode = ClampMode::undefined>
 class TensorLayout {
   static_assert(Dim >= 1 && Dim <= 5, "a tensor layout has 1 to 5 dimensions");
 
  public:
+  /// The elements along each axis that share a record. Set it before the dimension.
   [[nodiscard]] TensorLayout block_size(std::integral auto... sizes) const {
     return with(core::LayoutField::block_size, core::words<Dim>(sizes...));
   }
@@ -36,6 +35,7 @@ class TensorLayout {
   [[nodiscard]] TensorLayout dimension(std::integral auto... extents) const {
     return with(core::LayoutField::dimension, core::words<Dim>(extents...));
   }
+  /// In blocks.
   [[nodiscard]] TensorLayout stride(std::integral auto... strides) const {
     return with(core::LayoutField::stride, core::words<Dim>(strides...));
   }
@@ -48,6 +48,7 @@ class TensorLayout {
     return with(core::LayoutField::clamp_value, std::array{bits});
   }
 
+  // For coopref's own headers.
   const core::Layout& state() const { return state_; }
 
  private:
@@ -57,7 +58,7 @@ class TensorLayout {
     return changed;
   }
 
-  core::Layout state_ = core::new_layout(Dim, core::ordinal(Mode));
+  core::Layout state_ = core::new_layout(Dim, Mode);
 };
 
 /// How a matrix is laid over a layout's slice. P lists the axes from the slowest to the fastest.
@@ -72,6 +73,7 @@ class TensorView {
   [[nodiscard]] TensorView dimension(std::integral auto... extents) const {
     return with(core::ViewField::dimension, core::words<Dim>(extents...));
   }
+  /// In positions of the slice; 0 broadcasts.
   [[nodiscard]] TensorView stride(std::integral auto... strides) const {
     return with(core::ViewField::stride, core::words<Dim>(strides...));
   }
@@ -82,7 +84,7 @@ class TensorView {
                 std::array{row_offset, row_span, column_offset, column_span});
   }
 
-  /// For use with a layout of this rank.
+  // For coopref's own headers, with a layout of this rank.
   template <std::uint32_t LayoutDim>
   const core::View& state() const {
     static_assert(HasDimensions || LayoutDim == Dim,

@@ -9,6 +9,7 @@
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
 namespace coopref::wmma {
 
+/// Tags for a fragment's use and layout.
 struct matrix_a;
 struct matrix_b;
 struct accumulator;
@@ -17,8 +18,9 @@ struct col_major;
 enum layout_t { mem_row_major, mem_col_major };  // in the order of MemoryLayout
 
 namespace precision {
+/// As a fragment's type. Its elements are stored as floats.
 using tf32 = v1::tf32;
-}
+}  // namespace precision
 
 /// All three uses carry the whole multiply-add's M, N and K.
 template <class Role, int M, int N, int K, class T, class Layout = void>
@@ -40,11 +42,13 @@ struct fragment {
   using const_pointer = Ptr<const storage_element_type>;
 };
 
+/// Sets every element.
 template <class Fragment>
 void fill_fragment(Fragment& f, const typename Fragment::storage_element_type& value) {
   f.x = decltype(f.x)(value);
 }
 
+/// Loads A or B. `ldm` counts elements.
 template <class Role, int M, int N, int K, class T, class Layout>
 void load_matrix_sync(fragment<Role, M, N, K, T, Layout>& f,
                       const typename fragment<Role, M, N, K, T, Layout>::const_pointer& from,
@@ -56,6 +60,7 @@ void load_matrix_sync(fragment<Role, M, N, K, T, Layout>& f,
       std::is_same_v<Layout, row_major> ? MemoryLayout::row_major : MemoryLayout::column_major);
 }
 
+/// Loads an accumulator.
 template <class Fragment>
 void load_matrix_sync(Fragment& f, const typename Fragment::const_pointer& from, unsigned ldm,
                       layout_t layout) {
@@ -64,6 +69,7 @@ void load_matrix_sync(Fragment& f, const typename Fragment::const_pointer& from,
   f.x.load(from, ldm, static_cast<MemoryLayout>(layout));
 }
 
+/// Stores an accumulator.
 template <class Fragment>
 void store_matrix_sync(const typename Fragment::pointer& to, const Fragment& f, unsigned ldm,
                        layout_t layout) {
@@ -72,6 +78,7 @@ void store_matrix_sync(const typename Fragment::pointer& to, const Fragment& f, 
   f.x.store(to, ldm, static_cast<MemoryLayout>(layout));
 }
 
+/// D = A * B + C. `satf` saturates integers.
 template <class D, class A, class B, class C>
 void mma_sync(D& d, const A& a, const B& b, const C& c, bool satf = false) {
   static_assert(std::is_same_v<D, C>, "D must have C's type: no profile has another form");

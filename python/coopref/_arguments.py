@@ -79,11 +79,14 @@ def bytes_of(name: str, array: NDArray[Any]) -> NDArray[np.uint8]:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
+def is_opaque(array: NDArray[Any]) -> bool:
+    """np.load gives ml_dtypes arrays back as opaque elements, which are raw bits."""
+    return array.dtype.type is np.void and array.dtype.names is None and array.itemsize <= 2
+
+
 def to_host(name: str, array: Array) -> _core.HostMatrix:
     array = as_numpy(name, array)
-    # np.load gives ml_dtypes arrays back as opaque elements, which are raw bits.
-    opaque = array.dtype.type is np.void and array.dtype.names is None and array.itemsize <= 2
-    type_name = f"u{8 * array.itemsize}" if opaque else _TYPES.get(array.dtype)
+    type_name = f"u{8 * array.itemsize}" if is_opaque(array) else _TYPES.get(array.dtype)
     if type_name is None:
         raise InvalidInput(f"{name} has dtype {array.dtype}, which is no format of coopref")
     return _core.HostMatrix(type_name, array.shape, bytes_of(name, array))

@@ -15,7 +15,7 @@ class HostMatrix:
     def __init__(self, type: str, shape: Sequence[int], data: NDArray[np.uint8], /) -> None: ...
     def take_bytes(self) -> NDArray[np.uint8]: ...
 
-class GemmConfig: ...
+class GemmOptions: ...
 
 class Dispatch:
     def bind(self, set: int, binding: int, data: NDArray[np.uint8], /) -> None: ...
@@ -26,19 +26,19 @@ class DispatchResult:
     def take_bytes(self, index: int, /) -> NDArray[np.uint8]: ...
 
 def gemm(
-    config: GemmConfig, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, result: str | None, /
+    options: GemmOptions, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, result: str | None, /
 ) -> HostMatrix: ...
 def gemm_mismatch(
-    got: HostMatrix, config: GemmConfig, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, /
+    got: HostMatrix, options: GemmOptions, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, /
 ) -> str | None: ...
 def bound_mismatch(
-    got: HostMatrix, config: GemmConfig, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, /
+    got: HostMatrix, options: GemmOptions, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, /
 ) -> str | None: ...
 def access_tensor(
     store: bool,
     tensor: HostMatrix,
     matrix: HostMatrix,
-    clamp_mode: int,
+    clamp_mode: str,
     layout: Sequence[Sequence[int] | None],
     permutation: Sequence[int],
     view: Sequence[Sequence[int] | None],

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coopref import _core
-from coopref._arguments import Array, as_numpy, configure, from_host, to_host
+from coopref._arguments import Array, as_numpy, configure, from_host, is_opaque, to_host
 
 
 class GemmOptions(TypedDict, total=False):
@@ -45,12 +45,19 @@ def gemm(
 
 def problem(
     a: Array, b: Array, c: Array | None, profile: str | None, options: GemmOptions
-) -> tuple[_core.GemmConfig, _core.HostMatrix, _core.HostMatrix, _core.HostMatrix | None]:
+) -> tuple[_core.GemmOptions, _core.HostMatrix, _core.HostMatrix, _core.HostMatrix | None]:
     fields: dict[str, Any] = {"profile": profile, **options}
     for name in ("a_scales", "b_scales"):
         if fields.get(name) is not None:
             scales = as_numpy(name, fields[name])
             fields[name] = to_host(name, scales.view(np.uint8) if scales.itemsize == 1 else scales)
-    config = _core.GemmConfig()
-    configure(config, fields, {"profile", *GemmOptions.__annotations__})
-    return config, to_host("a", a), to_host("b", b), None if c is None else to_host("c", c)
+    settings = _core.GemmOptions()
+    configure(settings, fields, {"profile", *GemmOptions.__annotations__})
+
+    def operand(name: str, array: Array) -> _core.HostMatrix:
+        array = as_numpy(name, array)
+        if is_opaque(array) and options.get("types") is None:
+            raise _core.InvalidInput(f"{name} holds raw bits; add types, such as bf16,bf16,f32")
+        return to_host(name, array)
+
+    return settings, operand("a", a), operand("b", b), None if c is None else operand("c", c)

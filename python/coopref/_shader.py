@@ -23,6 +23,7 @@ class ShaderOptions(TypedDict, total=False):
     allowed: Sequence[str]
     checks: bool
     robust: bool
+    max_steps: int
     threads: int
 
 

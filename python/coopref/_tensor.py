@@ -129,7 +129,7 @@ def _access(
         store,
         to_host("tensor", tensor),
         to_host("matrix", matrix),
-        get_args(ClampMode).index(layout.clamp_mode),
+        layout.clamp_mode,
         [None, layout.dimension, layout.stride, slices, [layout.clamp_value]],
         view.permutation if view else [],
         [view.dimension, view.stride, view.clip] if view else [],

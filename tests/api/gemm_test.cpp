@@ -27,7 +27,7 @@ struct Recording {
 
 const Recording halves{"f16_k256", 256}, brains{"bf16_k256", 256}, eights{"e4m3_k256", 256},
     deep{"f16_k4096", 4096, 4};
-const GemmConfig hopper{.profile = "sm90-wgmma"};
+const GemmOptions hopper{.profile = "sm90-wgmma"};
 
 std::string failure(const core::ResultMatcher& matcher, const std::vector<float>& got) {
   std::ostringstream text;
@@ -52,7 +52,7 @@ TEST(Gemm, TakesBatchesAndC) {
   const auto read = [](const std::string& name, std::size_t rows, std::size_t columns) {
     return HostMatrix(recorded<float>("muladd/mma_tf32_tf32_f32_k4/" + name), {8, rows, columns});
   };
-  const GemmConfig config{.profile = "sm90", .types = "tf32,tf32,f32", .instruction_k = 4};
+  const GemmOptions config{.profile = "sm90", .types = "tf32,tf32,f32", .instruction_k = 4};
   EXPECT_THAT(read("D", 8, 8),
               MatchesGemm(config, read("A", 8, 4), read("B", 4, 8), read("C", 8, 8)));
 }
@@ -86,7 +86,7 @@ TEST(Gemm, TakesEigensMatricesMapsAndBlocks) {
 
 TEST(Gemm, NamesTheArgumentThatIsWrong) {
   const HostMatrix a = halves.a<f16>(), b = halves.b<f16>();
-  const auto refusal = [](const GemmConfig& config, const HostMatrix& x, const HostMatrix& y,
+  const auto refusal = [](const GemmOptions& config, const HostMatrix& x, const HostMatrix& y,
                           const std::optional<HostMatrix>& c = {}) {
     return message_of<Error>([&] { gemm<float>(config, x, y, c); });
   };

@@ -64,6 +64,8 @@ grep -q 'tests="4" failures="0" errors="2"' results/junit.xml || fail "expected 
 expect 1 "crash" run results/$names.column_major.json --device spirv --compiler 'false {spirv} {out}'
 expect 0 "Pass: 2, ExpectedFail: 2" "${broken[@]}" --baseline results/failures.csv
 expect 1 "UnexpectedPass: 2" "${suite[@]}" --baseline results/failures.csv
+expect 0 "Pass: 4" "${suite[@]}" --out results
+[[ ! -e results/$names.column_major.json ]] || fail "expected no case of a test that passes now"
 printf '\xef\xbb\xbf# from Windows\r\n%s, Crash \r\n\r\n' $names.column_major >fails.txt
 echo 'shared_col.*r$  # a comment' >patterns.txt
 expect 0 "Skip: 1, ExpectedFail: 1" "${broken[@]}" --baseline fails.txt --skips patterns.txt

@@ -69,8 +69,8 @@ TEST(Gemm, PartsAreChainsAddedInF32) {
     const float sum =
         (chain(0, 24) + chain(24, 40)) + (chain(40, 64) + chain(64, 80)) + chain(80, 100);
     for (const Type result : {f32, bf16}) {
-      const GemmOptions options{.order = {.split_k_size = 40, .promote_every = 24},
-                                .result_type = result};
+      const GemmSettings options{.order = {.split_k_size = 40, .promote_every = 24},
+                                 .result_type = result};
       EXPECT_TRUE(same_bits(result, gemm_of(types, {1, 1, 100}, inputs).compute(rule, options),
                             array_of(result, {sum})));
     }
@@ -92,7 +92,7 @@ TEST(Gemm, WithNoKTheResultIsC) {
 
 TEST(Gemm, OperandsThatDoNotFitAreRefused) {
   const Bytes bytes(12, 0x21);
-  const auto error = [](const GemmOperands& operands, const GemmOptions& options = {}) {
+  const auto error = [](const GemmOperands& operands, const GemmSettings& options = {}) {
     return error_of([&] { Gemm(operands).compute(ExactSum{}, options); });
   };
   EXPECT_THAT(error({halves, {{6}, bytes}, {{6, 1}, bytes}}), HasSubstr("must be a matrix"));

@@ -39,7 +39,7 @@ void expect_sets(const Path& folder, std::size_t count) {
     const NpyArray a = read_npy(set / "A.npy"), b = read_npy(set / "B.npy");
     GemmOperands operands{types, {a.shape, a.bytes}, {b.shape, b.bytes}};
     NpyArray c;
-    GemmOptions options;
+    GemmSettings options;
     if (auto given = entry.find("options")) {
       options.result_type = given->get("result_type", types.accumulator);
       options.order = {given->get("split_k_size", a.shape.back()),

@@ -78,7 +78,9 @@ def test_takes_batches_c_and_an_instruction():
 )
 def test_reads_each_dtype_as_numpy_does(name):
     values = np.array([[1, 2, 3 if name.startswith("u") else -3]]).astype(name)
-    assert coopref.gemm(values, np.ones((3, 1), name), profile="exact") == values.astype(int).sum()
+    types = {"uint16": "u16,u16,u32", "uint32": "u32,u32,u32"}.get(name)  # or they may be raw bits
+    d = coopref.gemm(values, np.ones((3, 1), name), profile="exact", types=types)
+    assert d == values.astype(int).sum()
 
 
 def test_takes_block_scales():
@@ -107,6 +109,8 @@ def test_takes_empty_arrays():
         ({"b": Foreign(HALVES, 2, device=2)}, "^b is not in the CPU's memory"),
         ({"b": Foreign(HALVES, 5)}, "^b has DLPack's type code 5"),
         ({"types": "bf16,f16,f32"}, "^A holds f16"),
+        ({"b": HALVES.view("u2")}, "^B holds u16, which may be raw bits; add types"),
+        ({"b": HALVES.astype("u1").view("V1")}, "^b holds raw bits; add types"),
         ({"types": "f16"}, "^types: "),
         ({"profile": "hopper"}, '^profile "hopper" is neither'),
         ({"profile": 90}, "^profile cannot be 90"),

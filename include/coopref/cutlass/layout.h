@@ -8,13 +8,16 @@
 
 namespace coopref::cutlass {
 
+/// Indices, the outermost first.
 template <int Rank, class Index = int>
 using Coord = std::array<Index, Rank>;
 
+/// A Coord of as many axes as arguments.
 constexpr auto make_Coord(std::integral auto... indices) {
   return Coord<sizeof...(indices)>{static_cast<int>(indices)...};
 }
 
+/// A position in a matrix, or its extent.
 class MatrixCoord {
  public:
   constexpr MatrixCoord() = default;
@@ -48,12 +51,14 @@ class Lines {
   using TensorCoord = MatrixCoord;
   using Stride = Coord<kStrideRank, LongIndex>;
 
+  /// The offset of an element.
   constexpr LongIndex operator()(MatrixCoord coord) const {
     const MatrixCoord at = by_line(order_, coord);
     return at.row() / Interleave * stride_[0] + LongIndex{at.column()} * Interleave +
            at.row() % Interleave;
   }
 
+  /// The element at an offset.
   constexpr MatrixCoord inverse(LongIndex offset) const {
     if (stride_[0] == 0) throw InvalidInput("inverse: a layout of stride 0 has none");
     const LongIndex group = offset / stride_[0], within = offset % stride_[0];
@@ -66,6 +71,7 @@ class Lines {
     return (LongIndex{by_line(order_, extent).row()} + Interleave - 1) / Interleave * stride_[0];
   }
 
+  /// The leading dimension, to read or write.
   constexpr Stride stride() const { return stride_; }
   constexpr Stride& stride() { return stride_; }
   constexpr LongIndex stride(int index) const { return stride_.at(index); }
@@ -98,6 +104,7 @@ struct FixedOrder : Lines<Interleave> {
 
   constexpr FixedOrder(std::int64_t ldm = 0) : Lines<Interleave>(ldm, Order) {}
 
+  /// The layout without padding.
   static constexpr FixedOrder packed(MatrixCoord extent) {
     return FixedOrder::packed_stride(extent, Order);
   }
@@ -105,6 +112,7 @@ struct FixedOrder : Lines<Interleave> {
 
 }  // namespace detail
 
+/// Layouts whose order is in their type. Each is made from its leading dimension.
 template <int Interleave>
 using RowMajorInterleaved = detail::FixedOrder<Matrix::kRowMajor, Interleave>;
 template <int Interleave>
@@ -117,6 +125,7 @@ struct ContiguousMatrix : detail::Lines<1> {
   constexpr ContiguousMatrix(LongIndex ldm = 0, Matrix layout = Matrix::kColumnMajor)
       : Lines(ldm, layout) {}
 
+  /// The layout without padding.
   static constexpr ContiguousMatrix packed(MatrixCoord extent,
                                            Matrix layout = Matrix::kColumnMajor) {
     return {packed_stride(extent, layout), layout};
@@ -134,6 +143,7 @@ class TensorRef {
   const Ptr<Element>& data() const { return data_; }
   const Layout& layout() const { return layout_; }
   std::int64_t offset(MatrixCoord coord) const { return layout_(coord); }
+  /// One element, to read or write.
   auto at(MatrixCoord coord) const { return data_[offset(coord)]; }
 
  private:
@@ -161,6 +171,7 @@ void load(Matrix& matrix, const TensorRef<Element, Layout>& from, MatrixCoord or
       core::gather(Matrix::kind, from.data().address(), detail::offsets<Matrix>(from, origin)));
 }
 
+/// The reverse of `load`.
 template <core::AnyCoopMat Matrix, class Element, class Layout>
 void store(const Matrix& matrix, const TensorRef<Element, Layout>& to, MatrixCoord origin = {}) {
   static_assert(!std::is_const_v<Element>, "a store needs writable memory");

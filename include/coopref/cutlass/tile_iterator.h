@@ -15,6 +15,7 @@ struct Shape {
   static constexpr int kD = D, kH = H, kW = W, kC = C;
 };
 
+/// One thread's part of a tile.
 template <class Element, int Count>
 using Fragment = std::array<Element, Count>;
 
@@ -30,6 +31,7 @@ struct TileTraits {
   static constexpr int kAccessSize = AccessSize;
 };
 
+/// The axis along which an iterator moves from tile to tile.
 struct IteratorAdvance {
   enum Kind { kD, kH, kW };
 };
@@ -120,7 +122,7 @@ class TileIterator {
 
 }  // namespace detail
 
-/// A disabled access leaves its part of the fragment as it was.
+/// Reads tiles into fragments. A disabled access leaves its part of the fragment as it was.
 template <class Traits, class Scalar, IteratorAdvance::Kind Advance = IteratorAdvance::kH>
 struct TileLoadIterator : detail::TileIterator<Traits, const Scalar, Advance> {
   using detail::TileIterator<Traits, const Scalar, Advance>::TileIterator;
@@ -138,6 +140,7 @@ struct TileLoadIterator : detail::TileIterator<Traits, const Scalar, Advance> {
   }
 };
 
+/// Writes fragments to tiles. A disabled access writes nothing.
 template <class Traits, class Scalar, IteratorAdvance::Kind Advance = IteratorAdvance::kH>
 struct TileStoreIterator : detail::TileIterator<Traits, Scalar, Advance> {
   using detail::TileIterator<Traits, Scalar, Advance>::TileIterator;

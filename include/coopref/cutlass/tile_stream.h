@@ -65,6 +65,7 @@ using DefaultPredicate = RegularTilePredicateFunctor<typename Iterator::Traits::
 
 }  // namespace detail
 
+/// Fetches tiles, and transforms them.
 template <class TileIterator, class FragmentTransformer = Copy<typename TileIterator::Fragment>>
 struct TileLoadStream {
   using Iterator = TileIterator;
@@ -89,10 +90,12 @@ struct TileLoadStream {
   /// Transforms what was fetched. Until then, fragment() is stale.
   void commit() { transformer.transform(fetched_fragment, transformed_fragment); }
 
+  /// After the transformer, and before it.
   TransformedFragment& fragment() { return transformed_fragment; }
   Fragment& intermediate_fragment() { return fetched_fragment; }
 };
 
+/// Transforms fragments, and stores them as tiles.
 template <class TileIterator, class FragmentTransformer = Copy<typename TileIterator::Fragment>>
 struct TileStoreStream {
   using Iterator = TileIterator;
@@ -124,6 +127,7 @@ struct TileStoreStream {
   /// `copy` has done all.
   void commit() {}
 
+  /// Before the transformer, and after it.
   Fragment& fragment() { return source_fragment; }
   TransformedFragment& intermediate_fragment() { return transformed_fragment; }
 
@@ -131,7 +135,7 @@ struct TileStoreStream {
   virtual void store() { iterator.store_post_increment(transformed_fragment); }
 };
 
-/// The predicate is asked anew for each tile.
+/// A TileLoadStream that reads only within the bounds. The predicate is asked anew for each tile.
 template <class Iterator, class PredicateFunctor = detail::DefaultPredicate<Iterator>,
           class Transformer = Copy<typename Iterator::Fragment>>
 class PredicatedTileLoadStream : public TileLoadStream<Iterator, Transformer> {
@@ -148,6 +152,7 @@ class PredicatedTileLoadStream : public TileLoadStream<Iterator, Transformer> {
   PredicateFunctor predicate_;
 };
 
+/// A TileStoreStream that writes only within the bounds.
 template <class Iterator, class PredicateFunctor = detail::DefaultPredicate<Iterator>,
           class Transformer = Copy<typename Iterator::Fragment>>
 class PredicatedTileStoreStream : public TileStoreStream<Iterator, Transformer> {

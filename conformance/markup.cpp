@@ -1,4 +1,4 @@
-#include "conformance/report/markup.h"
+#include "conformance/markup.h"
 
 #include <nlohmann/json.hpp>
 

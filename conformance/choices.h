@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace coopref::generator {
+namespace coopref {
 
 /// SplitMix64. The distributions of <random> differ between standard libraries.
 class Choices {
@@ -68,4 +68,4 @@ class Choices {
   std::uint64_t state_;
 };
 
-}  // namespace coopref::generator
+}  // namespace coopref

@@ -1,0 +1,48 @@
+#include "cli/flag_values.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+namespace coopref::cli {
+
+void require_folder(const std::filesystem::path& folder, std::string_view flag) {
+  std::filesystem::path existing = folder;
+  while (!existing.empty() && !std::filesystem::exists(existing)) existing = existing.parent_path();
+  if (folder.empty() || (!existing.empty() && !std::filesystem::is_directory(existing)))
+    throw InvalidInput(fmt::format("{}: {:?} is not a folder", flag, existing.string()));
+}
+
+Api parse_source(const std::string& language) {
+  if (language == "glsl") return Api::vulkan;
+  if (language == "cuda") return Api::cuda;
+  throw InvalidInput(fmt::format("--source: {:?} is not glsl or cuda", language));
+}
+
+Device::Seconds parse_duration(const std::string& text, std::string_view flag) {
+  static const std::map<std::string_view, double> units = {
+      {"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+  constexpr double most = 1e9;
+  double count = -1;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  const auto unit = units.find(end);
+  const bool in_range = count >= 0 && count <= most;  // and so no NaN
+  if (unit == units.end() || !in_range) {
+    throw InvalidInput(
+        fmt::format("{}: {:?} is not a time such as 90s, 15m, 8h or 7d", flag, text));
+  }
+  return Device::Seconds(count * unit->second);
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_safe = [](unsigned char c) {
+    return std::isalnum(c) ||
+           std::string_view("_-./:=,").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace coopref::cli

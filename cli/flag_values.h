@@ -1,0 +1,22 @@
+// The values of flags, from and to their text.
+#pragma once
+
+#include <filesystem>
+
+#include "device_runners/device.h"
+
+namespace coopref::cli {
+
+/// Refuses a path that cannot become a folder now, rather than when there is something to save.
+void require_folder(const std::filesystem::path& folder, std::string_view flag);
+
+/// The API whose kernels are in the language that --source names.
+Api parse_source(const std::string& language);
+
+/// A time such as "90", "90s", "15m", "8h" or "7d", given to `flag`.
+Device::Seconds parse_duration(const std::string& text, std::string_view flag);
+
+/// The text as one word of a shell command.
+std::string shell_word(const std::string& text);
+
+}  // namespace coopref::cli

@@ -1,0 +1,76 @@
+#include "emulator/api/gemm_problem.h"
+
+#include "emulator/api/argument.h"
+#include "emulator/profiles/profile_json.h"
+
+namespace coopref {
+namespace {
+
+bool is_unsigned(Type type) { return !is_float(type) && !is_signed_integer(type); }
+
+MulAddTypes choose_types(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
+                         const std::optional<HostMatrix>& c, const ArgumentName& name) {
+  if (options.types)
+    return parse_argument(name("types"), [&] { return parse_types(*options.types); });
+  // Wider unsigned elements are nearly always the raw bits of floats.
+  const auto told = [&](const HostMatrix& matrix, std::string_view argument) {
+    if (!is_unsigned(matrix.type) || size_of(matrix.type) == 1) return matrix.type;
+    throw InvalidInput(
+        fmt::format("{} holds {}, which may be raw bits; add {}, such as bf16,bf16,f32",
+                    name(argument), matrix.type, name("types")));
+  };
+  const Type a_type = told(a, "A"), b_type = told(b, "B");
+  if (!is_float(a_type)) return {a_type, b_type, c ? c->type : Type::s32};
+  return {a_type, b_type, c ? told(*c, "C") : a_type == Type::f64 ? Type::f64 : Type::f32};
+}
+
+std::optional<Scaling> choose_scaling(const GemmOptions& options, const ArgumentName& name) {
+  if (!options.scaling && !options.a_scales && !options.b_scales) return std::nullopt;
+  if (!options.scaling || !options.a_scales || !options.b_scales) {
+    throw InvalidInput(fmt::format("{}, {} and {} go together", name("scaling"), name("a_scales"),
+                                   name("b_scales")));
+  }
+  return parse_argument(name("scaling"), [&] { return parse_scaling(*options.scaling); });
+}
+
+}  // namespace
+
+bool holds(Type given, Type meant) {
+  const bool raw = is_unsigned(given) && size_of(given) == size_of(meant) &&
+                   (is_float(meant) || format_of(meant).width < 8);
+  return given == meant || raw || (given == Type::f32 && meant == Type::tf32) ||
+         (given == Type::s8 && meant == Type::s4);
+}
+
+ArrayView view_as(Type type, const HostMatrix& matrix, std::string_view name) {
+  if (!holds(matrix.type, type)) {
+    throw InvalidInput(
+        fmt::format("{} holds {}, which is neither {} nor its raw bits", name, matrix.type, type));
+  }
+  return {matrix.shape, matrix.bytes};
+}
+
+GemmProblem pose_gemm(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
+                      const std::optional<HostMatrix>& c, std::optional<Type> result,
+                      const ArgumentName& name) {
+  const GemmRequest request{choose_types(options, a, b, c, name), choose_scaling(options, name),
+                            options.path, options.instruction_k};
+  const MulAddTypes types = request.types;
+  GemmOperands operands{types, view_as(types.a, a, name("A")), view_as(types.b, b, name("B"))};
+  if (c) operands.c = view_as(types.accumulator, *c, name("C"));
+  if (request.scaling) {
+    operands.scales = {*request.scaling, view_as(Type::u8, *options.a_scales, name("a_scales")),
+                       view_as(Type::u8, *options.b_scales, name("b_scales"))};
+  }
+  if (options.split_k_size == 0U) throw InvalidInput(name("split_k_size") + " must be above 0");
+  if (options.promote_every == 0U) throw InvalidInput(name("promote_every") + " must be above 0");
+  GemmProblem problem{request,
+                      Gemm(std::move(operands)),
+                      {{options.split_k_size, options.promote_every},
+                       !result || holds(*result, types.accumulator) ? types.accumulator : *result,
+                       options.threads}};
+  problem.gemm.check(problem.settings);
+  return problem;
+}
+
+}  // namespace coopref
