@@ -14,6 +14,16 @@ function(coopref_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
+# coopref_pytest(NAME) runs the Python tests of the present folder on the package in the build tree.
+function(coopref_pytest name)
+  if(COOPREF_PYTHON)
+    find_package(Python REQUIRED)
+    add_test(NAME ${name} COMMAND Python::Interpreter -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR})
+  endif()
+endfunction()
+
 # A campaign that found its state would resume, and run nothing.
 set(findings ${PROJECT_BINARY_DIR}/findings)
 add_test(NAME no_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})

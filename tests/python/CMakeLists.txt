@@ -1,5 +1,1 @@
-if(COOPREF_PYTHON)
-  find_package(Python REQUIRED)
-  add_test(NAME python COMMAND Python::Interpreter -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
-endif()
+coopref_pytest(python)

@@ -21,7 +21,7 @@ namespace {
 /// A list that no change to a profile can touch.
 Capabilities frozen_list() {
   const Json document =
-      parse_json(read_file(COOPREF_TESTS_DIR "/suite/device.json"), "device.json");
+      parse_json(read_file(COOPREF_TESTS_DIR "/released/1.0/suite/device.json"), "device.json");
   JsonReader reader(document, "device.json");
   return read_capabilities(reader);
 }
@@ -34,9 +34,9 @@ TEST(Suite, VersionOneNeverChanges) {
     names += test.name + '\n';
     digests += fmt::to_string(digest(to_json(test.build()).dump()));
   }
-  EXPECT_EQ(fmt::format("{} tests, names {:016x}, cases {:016x}", tests.size(), digest(names),
+  EXPECT_EQ(fmt::format("{} tests, names {:016x}, cases {:016x}\n", tests.size(), digest(names),
                         digest(digests)),
-            "1932 tests, names d476727ba0d83ed2, cases 25855245000b334b");
+            read_file(COOPREF_TESTS_DIR "/released/1.0/suite/digests.txt"));
 }
 
 TEST(Suite, ANameMeansOneCaseOnEveryDevice) {
