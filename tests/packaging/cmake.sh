@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 folder=$(mktemp -d)
 # In a folder beside build/, and with its flags, the compiler cache has every object.
-beside=$PWD/build-packaging
+beside=$PWD/build-install
 trap 'rm -rf "$folder" "$beside"' EXIT
 
 absent=(-DCMAKE_DISABLE_FIND_PACKAGE_{VulkanHeaders,CUDAToolkit,glslang,SPIRV-Tools,CLI11}=ON)
@@ -18,9 +18,14 @@ build() {
 }
 
 build . "$beside" -DCOOPREF_SPIRV=OFF "${absent[@]}"
-cmake --install "$beside" --prefix "$folder/emulator" >/dev/null
+prefix=$folder/emulator
+{ # as the manual has it
+  cmake -S . -B build-install -DCOOPREF_SPIRV=OFF
+  cmake --build build-install
+  cmake --install build-install --prefix "$prefix"
+} >/dev/null
 cp -r examples/googletest "$folder"
-build "$folder"/googletest{,/build} -Dcoopref_ROOT="$folder/emulator" "${absent[@]}"
+build "$folder"/googletest{,/build} -Dcoopref_ROOT="$prefix" "${absent[@]}"
 "$folder/googletest/build/gemm_test" --gtest_brief=1
 
 build . "$beside" -DCOOPREF_{PYTHON,TESTS}=OFF
