@@ -122,6 +122,9 @@ class CudaRunner : public Runner {
     }
     const auto [x, y, z] = kernel.local_size;
     require_within(std::uint64_t{x} * y * z, "threads in a block", max_threads_);
+    constexpr std::size_t max_parameter_bytes = 32764;  // NVRTC refuses more
+    require_within((kernel.bindings.size() + 1) * sizeof(CUdeviceptr), "bytes of parameters",
+                   max_parameter_bytes);
   }
 
   void launch(std::vector<void*>& parameters) {

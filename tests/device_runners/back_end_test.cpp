@@ -78,7 +78,7 @@ TEST(CudaBackEnd, NvrtcCompilesEveryFeature) {
 }
 
 TEST(CudaBackEnd, NvrtcCompilesEveryInstruction) {
-  for (const std::uint32_t architecture : {80, 90}) {
+  for (const std::uint32_t architecture : {80, 89, 90, 100, 120}) {
     const Capabilities listed = cuda_capabilities(architecture);
     Case test{.launch = {1, 4, 32}};
     Program& program = test.program;
