@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "device_runners/cuda/capabilities.h"
 #include "emulator/program/case_json.h"
 #include "emulator/support/files.h"
 
@@ -99,7 +98,8 @@ std::string case_text(const CaseFile& file) {
 }
 
 CaseFile load_case(const std::filesystem::path& path) {
-  return parse_case(read_text(path), path.string());
+  // Room for the largest arrays in hexadecimal, as inputs and again as outputs.
+  return parse_case(read_text(path, 1280 * mebibyte), path.string());
 }
 
 void save_case(const std::filesystem::path& path, const CaseFile& file) {
@@ -114,16 +114,6 @@ std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path)
   }
   std::ranges::sort(paths);
   return paths;
-}
-
-Kernel lower(const CaseFile& file, Api api) {
-  constexpr std::uint32_t hopper = 90;
-  DeviceInfo device{{api}};
-  if (file.result && file.result->api == api) device.dialect = file.result->dialect;
-  const std::uint32_t architecture = device.dialect.architecture;
-  device.capabilities = cuda_capabilities(architecture != 0 ? architecture : hopper);
-  if (api == Api::cuda && architecture == 0) device.dialect.architecture = hopper;
-  return lower(file.test, device);
 }
 
 }  // namespace coopref

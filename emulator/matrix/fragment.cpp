@@ -11,15 +11,18 @@ struct Position {
   std::uint32_t row = 0, column = 0;
 };
 
-/// Where each number written in these digits points, or nothing if they overrun the matrix.
-std::vector<Position> positions(const std::vector<LaneDigit>& digits, const MatrixType& type) {
+constexpr std::size_t max_copies = 16;  // of an element
+
+/// Where each number written in these digits points, or nothing if there are over `most`.
+std::vector<Position> positions(const std::vector<LaneDigit>& digits, const MatrixType& type,
+                                std::size_t most) {
   std::vector<Position> all(1);
   for (const auto& [axis, listed_extent, step] : digits) {
     const bool down = axis == LaneDigit::Axis::row, across = axis == LaneDigit::Axis::column;
     const std::uint32_t extent =
         listed_extent == LaneDigit::rest ? (down ? type.rows : type.columns) / step : listed_extent;
     const std::size_t faster = all.size();
-    if (extent == 0 || faster * extent > 16 * std::size_t{type.size()}) return {};
+    if (extent == 0 || faster * extent > most) return {};
     for (std::size_t i = faster; i < faster * extent; ++i) {
       const Position before = all[i - faster];
       all.push_back({before.row + (down ? step : 0), before.column + (across ? step : 0)});
@@ -35,8 +38,9 @@ std::optional<LaneLayout> tile(const LaneRule& rule, const MatrixType& type,
       std::ranges::count(rule.types, type.component) == 0) {
     return std::nullopt;
   }
-  const auto lanes = positions(rule.lane, type), components = positions(rule.component, type);
+  const auto lanes = positions(rule.lane, type, invocations);
   if (lanes.size() != invocations) return std::nullopt;
+  const auto components = positions(rule.component, type, max_copies * type.size() / invocations);
   LaneLayout layout{invocations, static_cast<std::uint32_t>(components.size()), {}, rule.evidence};
   std::vector<std::uint8_t> reached(type.size());
   for (const Position& lane : lanes) {

@@ -16,7 +16,9 @@ std::size_t rows_of(const ArrayView& array) { return array.shape.end()[-2]; }
 std::size_t size_in_bytes(const std::vector<std::size_t>& shape, std::size_t element_size) {
   double size = static_cast<double>(element_size);
   for (const std::size_t extent : shape) size *= std::max(static_cast<double>(extent), 1.0);
-  if (size > 0x1p48) throw InvalidInput(fmt::format("an array of shape {} is too large", shape));
+  if (size > 0x1p34)
+    throw InvalidInput(
+        fmt::format("an array of shape {} is too large: the limit is 16 GiB", shape));
   return std::ranges::count(shape, 0) > 0 ? 0 : static_cast<std::size_t>(size);
 }
 

@@ -65,17 +65,21 @@ const ConversionRule& Profile::conversion(Type from, Type to) const {
   return assumed;
 }
 
+Profile parse_profile(std::string_view text, const std::string& name) {
+  const Json document = resolve(text, name);
+  Profile profile = read_profile({document, name});
+  profile.name = name;
+  return profile;
+}
+
 Profile load_profile(const std::string& name_or_path) {
   const Builtin* builtin = find_builtin(name_or_path);
-  if (!builtin && !std::filesystem::exists(name_or_path)) {
+  if (std::error_code no_path; !builtin && !std::filesystem::exists(name_or_path, no_path)) {
     throw InvalidInput(fmt::format("profile {:?} is neither a file nor one of: {}", name_or_path,
                                    fmt::join(builtin_profile_names(), ", ")));
   }
   const std::string name = builtin ? std::string(builtin->name) : name_or_path;
-  const Json document = resolve(builtin ? std::string(builtin->text) : read_text(name), name);
-  Profile profile = read_profile({document, name});
-  profile.name = name;
-  return profile;
+  return parse_profile(builtin ? std::string(builtin->text) : read_text(name), name);
 }
 
 std::vector<std::string> builtin_profile_names() {

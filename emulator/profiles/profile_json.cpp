@@ -14,13 +14,15 @@
 namespace coopref {
 namespace {
 
-constexpr std::uint32_t max_dimension = 4096;
+constexpr std::uint32_t max_dimension = 4096, max_workgroup_size = 4096;
+constexpr std::size_t max_forms = 2048, max_list = 256, max_path_size = 64;
 
 std::vector<std::string_view> split(std::string_view text, char separator, std::size_t count,
                                     std::string_view example) {
   std::vector<std::string_view> parts;
   for (const auto part : std::views::split(text, separator)) {
     parts.emplace_back(part.begin(), part.end());
+    if (parts.size() > count) break;
   }
   if (parts.size() != count) {
     throw InvalidInput(fmt::format("{:?} is not of the form {:?}", text, example));
@@ -42,10 +44,21 @@ Shape parse_shape(std::string_view text) {
   return {parse_dimension(parts[0]), parse_dimension(parts[1]), parse_dimension(parts[2])};
 }
 
+/// Paths go into cases, flags and the names of tests, so they hold nothing that needs quoting.
+std::string parse_path(const std::string& text) {
+  if (text.size() > max_path_size ||
+      text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != text.npos) {
+    throw InvalidInput(fmt::format("a path is up to {} small letters, digits and hyphens, not {:?}",
+                                   max_path_size, text));
+  }
+  return text;
+}
+
 template <class Read>
 auto read_list(JsonReader& json, const std::string& key, Read read) {
   std::vector<decltype(read(json))> values;
   if (const auto list = json.find(key)) {
+    if (list->json().size() > max_list) list->fail(fmt::format("it has over {} items", max_list));
     for (JsonReader& item : list->items()) values.push_back(read(item));
   }
   return values;
@@ -55,7 +68,7 @@ auto read_list(JsonReader& json, const std::string& key, Read read) {
 void read_forms(JsonReader& json, const std::map<std::string, Summation>& summations,
                 Capabilities& listed) {
   Form form;
-  form.path = json.get<std::string>("path");
+  form.path = json.at("path").parsed(parse_path);
   form.flexible = json.get("flexible", false);
   form.saturating = json.get("saturating", false);
   form.evidence = json.get("evidence", Evidence::assumed);
@@ -65,10 +78,22 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
     form.summation = found->second;
   }
   if (const auto scaling = json.find("scaling")) form.scaling = scaling->parsed(parse_scaling);
-  for (const Scope scope : json.get("scopes", std::vector{Scope::subgroup})) {
-    for (const auto invocations : json.get("invocations", std::vector<std::uint32_t>{0})) {
-      for (const JsonReader& types : json.at("types").items()) {
-        for (const JsonReader& shape : json.at("shapes").items()) {
+  const auto scopes = json.get("scopes", std::vector{Scope::subgroup});
+  const auto sizes = json.get("invocations", std::vector<std::uint32_t>{0});
+  const auto all_types = json.at("types").items(), shapes = json.at("shapes").items();
+  json.finish();
+  double count = 1;
+  for (const std::size_t n : {scopes.size(), sizes.size(), all_types.size(), shapes.size()})
+    count *= static_cast<double>(n);
+  if (count == 0) return;
+  if (count > static_cast<double>(max_forms - listed.forms.size() - listed.scaled_forms.size()))
+    json.fail(fmt::format("the entries come to over {} forms", max_forms));
+  if (std::ranges::max(sizes) > max_workgroup_size)
+    json.fail(fmt::format("a workgroup has at most {} invocations", max_workgroup_size));
+  for (const Scope scope : scopes) {
+    for (const auto invocations : sizes) {
+      for (const JsonReader& types : all_types) {
+        for (const JsonReader& shape : shapes) {
           form.scope = scope;
           form.invocations = invocations;
           form.types = types.parsed(parse_types);
@@ -78,7 +103,6 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
       }
     }
   }
-  json.finish();
 }
 
 void check_summation(const JsonReader& json, const Form& form) {
@@ -164,7 +188,9 @@ MatrixType parse_matrix_type(std::string_view text) {
 Capabilities read_capabilities(JsonReader& json) {
   Capabilities listed;
   listed.subgroup_sizes = read_list(json, "subgroup_sizes", [](const JsonReader& size) {
-    return static_cast<std::uint32_t>(size.integer(1, 128));
+    const auto lanes = static_cast<std::uint32_t>(size.integer(1, 128));
+    if (!std::has_single_bit(lanes)) size.fail(fmt::format("{} is not a power of two", lanes));
+    return lanes;
   });
   if (listed.subgroup_sizes.empty()) json.fail("\"subgroup_sizes\" is missing or empty");
   listed.max_workgroup_size = json.get("max_workgroup_size", listed.max_workgroup_size);
@@ -217,7 +243,7 @@ Profile read_profile(JsonReader json) {
     profile.devices = match->get<std::vector<std::string>>("devices");
     match->finish();
   }
-  profile.default_path = json.get<std::string>("default_path", "");
+  if (const auto path = json.find("default_path")) profile.default_path = path->parsed(parse_path);
   profile.capabilities = read_capabilities(json);
   for (const Form& form : profile.capabilities.forms) check_summation(json, form);
   for (const Form& form : profile.capabilities.scaled_forms) check_summation(json, form);

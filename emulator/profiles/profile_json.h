@@ -7,6 +7,9 @@ namespace coopref {
 
 Profile read_profile(JsonReader json);
 
+/// From a file's text, which may extend a built-in profile.
+Profile parse_profile(std::string_view text, const std::string& name);
+
 /// Reads the keys of `json` that a device lists too, and leaves the others.
 Capabilities read_capabilities(JsonReader& json);
 Json to_json(const Capabilities& capabilities);

@@ -8,25 +8,27 @@
 
 #include "emulator/matrix/fragment.h"
 #include "emulator/program/frame.h"
+#include "emulator/program/steps.h"
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
 namespace {
 
-// A statement is one step, and a collective one a step for each element: a few minutes' worth.
-constexpr std::uint64_t step_limit = 4'000'000'000;
-
 class Interpreter : private Environment {
  public:
   Interpreter(const Case& test, const Profile& profile, const Options& options,
-              const Performer& performer)
+              const Performer& performer, std::uint64_t max_steps)
       : test_(test),
         program_(test.program),
         performer_(performer),
         context_(profile, test.launch, options),
-        statements_(all_statements(program_.body)) {
-    for (const Statement* statement : statements_) sites_.emplace(statement, sites_.size());
+        statements_(all_statements(program_.body)),
+        max_steps_(max_steps) {
+    for (const Statement* statement : statements_) {
+      sites_.emplace(statement, sites_.size());
+      steps_of_.push_back(steps_of(program_, *statement));
+    }
     context_.describe_site = [this](std::uint32_t site) {
       return fmt::format("{} at statement {}", statements_[site]->name(), site + 1);
     };
@@ -39,7 +41,9 @@ class Interpreter : private Environment {
   }
 
   Expectation run() && {
+    if (least_steps(test_) > static_cast<double>(max_steps_)) out_of_steps();
     for (std::uint32_t workgroup = 0; workgroup < test_.launch.workgroups; ++workgroup) {
+      spend(steps_to_start(test_));
       run_workgroup(workgroup);
     }
     return {std::move(arrays_), context_.reliance()};
@@ -66,9 +70,11 @@ class Interpreter : private Environment {
 
   void spend(std::uint64_t steps) {
     steps_ += steps;
-    if (steps_ > step_limit) {
-      throw Unsupported(fmt::format("the case takes more than {} steps", step_limit));
-    }
+    if (steps_ > max_steps_) out_of_steps();
+  }
+
+  [[noreturn]] void out_of_steps() const {
+    throw Unsupported(fmt::format("the case takes more than {} steps", max_steps_));
   }
 
   Frame& act_as(Frame& frame, std::uint32_t lane = Agent::all) {
@@ -80,7 +86,8 @@ class Interpreter : private Environment {
     if (active.empty()) return;
     for (const Statement& statement : block) {
       context_.site = sites_[&statement];
-      spend(1);
+      const Scope scope = scope_of(statement);
+      spend(steps_of_[context_.site] * (scope == Scope::workgroup ? 1 : active.size()));
       if (const auto* loop = statement.as<op::Loop>()) {
         run_loop(*loop, active);
       } else if (const auto* branch = statement.as<op::Branch>()) {
@@ -93,7 +100,7 @@ class Interpreter : private Environment {
       } else if (const auto* each = statement.as<op::Invocations>()) {
         run_invocations(*each, active);
       } else {
-        run_collective(statement, active);
+        run_collective(statement, scope, active);
       }
     }
   }
@@ -103,7 +110,7 @@ class Interpreter : private Environment {
     for (Frame* frame : active) counts.push_back(act_as(*frame).index(loop.count));
     Active running = active;
     for (std::uint32_t i = 0; !running.empty(); ++i) {
-      spend(1);
+      spend(active.size());
       running.clear();
       for (std::size_t j = 0; j < active.size(); ++j) {
         if (i < counts[j]) running.emplace_back(active[j])->set_counter(loop.counter, i);
@@ -112,19 +119,21 @@ class Interpreter : private Environment {
     }
   }
 
-  void run_collective(const Statement& statement, const Active& active) {
-    const auto* barrier = statement.as<op::Barrier>();
+  Scope scope_of(const Statement& statement) const {
+    if (const auto* barrier = statement.as<op::Barrier>()) return barrier->scope;
     const auto matrices = parts_of(statement).matrices;
-    const MatrixType* type = matrices.empty() ? nullptr : &program_[*matrices.front()];
+    return matrices.empty() ? Scope::subgroup : program_[*matrices.front()].scope;
+  }
+
+  void run_collective(const Statement& statement, Scope scope, const Active& active) {
+    const auto* barrier = statement.as<op::Barrier>();
     const auto perform = [&](Frame& frame) {
-      spend(type ? type->size() : 1);
       if (barrier) {
         for (const Storage storage : barrier->storage) context_.barrier(barrier->scope, storage);
         return;
       }
       performer_ ? performer_(frame, statement) : frame.perform(statement);
     };
-    const Scope scope = barrier ? barrier->scope : type ? type->scope : Scope::subgroup;
     if (scope == Scope::subgroup) {
       for (Frame* frame : active) perform(act_as(*frame));
       return;
@@ -148,6 +157,7 @@ class Interpreter : private Environment {
 
   void run_invocations(const op::Invocations& each, const Active& active) {
     const std::uint32_t site = context_.site;
+    spend(active.size() * test_.launch.subgroup_size);
     for (Frame* frame : active) {
       for (std::uint32_t lane = 0; lane < test_.launch.subgroup_size; ++lane) {
         frame_ = &act_as(*frame, lane);
@@ -169,7 +179,7 @@ class Interpreter : private Environment {
     };
     for (const Statement& statement : block) {
       context_.site = sites_[&statement];
-      spend(1);
+      spend(steps_of_[context_.site]);
       if (const auto* loop = statement.as<op::Loop>()) {
         for (std::uint32_t i = 0, count = index(loop->count); i < count; ++i) {
           spend(1);
@@ -202,7 +212,9 @@ class Interpreter : private Environment {
 
   Fragments& fragments(MatrixId id) {
     Matrix& matrix = (*frame_)[id];
-    return fragments_.try_emplace(&matrix, context_, matrix).first->second;
+    const auto [entry, added] = fragments_.try_emplace(&matrix, context_, matrix);
+    if (added) spend(std::max(matrix.type.size(), test_.launch.invocations(matrix.type.scope)));
+    return entry->second;
   }
 
   /// The leaves of one invocation's expressions.
@@ -226,7 +238,8 @@ class Interpreter : private Environment {
   std::vector<const Statement*> statements_;
   std::unordered_map<const Statement*, std::uint32_t> sites_;
   std::vector<Memory> arrays_;
-  std::uint64_t steps_ = 0;
+  std::vector<std::uint64_t> steps_of_;  // by site
+  std::uint64_t steps_ = 0, max_steps_;
   // Within an Invocations block.
   Frame* frame_ = nullptr;
   std::map<Matrix*, Fragments> fragments_;
@@ -243,11 +256,11 @@ Buffers Expectation::buffers() const {
 }
 
 Expectation interpret(const Case& test, const Profile& profile, const Options& options,
-                      const Performer& performer) {
+                      const Performer& performer, std::uint64_t max_steps) {
   if (const auto reason = why_unsupported(test, profile.capabilities, options.allowed)) {
     throw Unsupported(fmt::format("profile {}: {}", profile.name, *reason));
   }
-  return Interpreter(test, profile, options, performer).run();
+  return Interpreter(test, profile, options, performer, max_steps).run();
 }
 
 }  // namespace coopref

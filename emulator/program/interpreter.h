@@ -20,9 +20,12 @@ class Frame;
 /// Takes the place of `frame.perform(statement)`, to watch a run or to plant a fault in it.
 using Performer = std::function<void(Frame& frame, const Statement& statement)>;
 
-/// Runs a valid case. Throws Unsupported if the profile lacks what it needs, and
-/// UndefinedBehavior at the first breach of a rule.
+/// A few minutes' worth. docs/limits.md says what a step is.
+inline constexpr std::uint64_t max_case_steps = 4'000'000'000;
+
+/// Runs a valid case. Throws Unsupported if the profile lacks what it needs or the steps run out,
+/// and UndefinedBehavior at the first breach of a rule.
 Expectation interpret(const Case& test, const Profile& profile, const Options& options = {},
-                      const Performer& performer = {});
+                      const Performer& performer = {}, std::uint64_t max_steps = max_case_steps);
 
 }  // namespace coopref

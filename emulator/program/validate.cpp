@@ -10,7 +10,7 @@ namespace coopref {
 namespace {
 
 constexpr std::size_t max_memory = std::size_t{256} << 20;
-constexpr std::size_t max_elements = std::size_t{1} << 24;  // of all matrices together
+constexpr std::size_t max_elements = std::size_t{1} << 24;  // of all a workgroup's matrices
 constexpr std::uint32_t max_workgroups = 65535, max_workgroup_size = 1024, max_counters = 1024;
 constexpr std::uint32_t max_subgroup_size = 128, max_record_length = 65536;
 
@@ -87,8 +87,9 @@ class Validator {
       place_ = format_as(MatrixId{id.index++});
       require_whole_bytes(matrix.type.component);
       require(matrix.type.size() > 0, "it is empty");
-      require((elements += matrix.type.size()) <= max_elements, "the matrices exceed {} elements",
-              max_elements);
+      const std::size_t copies = matrix.type.scope == Scope::subgroup ? test_.launch.subgroups : 1;
+      require((elements += copies * matrix.type.size()) <= max_elements,
+              "the matrices exceed {} elements", max_elements);
     }
     for (LayoutId id; const TensorLayoutType& type : program_.layouts) {
       place_ = format_as(LayoutId{id.index++});

@@ -8,6 +8,8 @@ namespace coopref::spirv {
 namespace {
 
 constexpr std::uint64_t max_cells = 1 << 20;
+constexpr std::uint64_t max_memory = std::uint64_t{2} << 30;
+constexpr std::uint64_t cells_in_a_step = 16;
 
 }  // namespace
 
@@ -45,11 +47,49 @@ DataType& Builder::declare_type(Id id) {
   return *type;
 }
 
+const DataType& Builder::type(Id id) const {
+  const auto found = types_.find(id);
+  if (found == types_.end()) reject(fmt::format("%{} is no type", id));
+  return *found->second;
+}
+
+Value Builder::value(Id id) const {
+  const auto found = values_.find(id);
+  if (found == values_.end()) reject(fmt::format("%{} has no value", id));
+  return found->second;
+}
+
+void Builder::reject(std::string_view problem) const {
+  throw InvalidInput(
+      fmt::format("invalid SPIR-V: {}: {}", module.describe(instruction().site), problem));
+}
+
+void Builder::reserve(std::uint64_t bytes) {
+  if ((reserved_ += bytes) <= max_memory) return;
+  throw Unsupported(
+      fmt::format("the shader needs over {} GiB for one workgroup's variables", max_memory >> 30));
+}
+
+void Builder::weigh(const DataType& moved) {
+  if (folding_ || moved.cells <= 4 * cells_in_a_step) return;
+  emit([steps = static_cast<std::int64_t>(moved.cells / cells_in_a_step)](Subgroup& subgroup) {
+    subgroup.workgroup().count_steps(steps);
+  });
+}
+
+void Builder::finish() {
+  program.image = std::move(folder_.registers.cells());
+  const Launch& launch = program.launch;
+  reserve(program.image.size() * launch.subgroups *
+          (sizeof(Register) + launch.subgroup_size * sizeof(Bits)));
+}
+
 Value Builder::temporary(const DataType& type) {
   std::vector<Register>& cells = folder_.registers.cells();
   if (cells.size() + type.cells > max_cells) {
     lacks(fmt::format("more than {} scalars for each invocation", max_cells));
   }
+  reserve(type.matrix_bytes);
   const Value value{static_cast<Cell>(cells.size()), &type, folding_};
   cells.resize(cells.size() + type.cells);
   return value;
@@ -145,6 +185,7 @@ void Builder::emit_copy(const Value& to, const Value& from) {
     throw InvalidInput(fmt::format("with these constants, the sizes of the operands of {} differ",
                                    module.describe(instruction().site)));
   }
+  weigh(*from.type);
   emit([to = to.cell, from = from.range()](Subgroup& subgroup) { subgroup.copy(to, from); });
 }
 

@@ -45,10 +45,10 @@ class Builder {
   // Types.
   DataType& add_type(DataType type) { return program.types.emplace_back(std::move(type)); }
   DataType& declare_type(Id id);
-  const DataType& type(Id id) const { return *types_.at(id); }
+  const DataType& type(Id id) const;
 
   // Values.
-  Value value(Id id) const { return values_.at(id); }
+  Value value(Id id) const;
   void alias(Id id, const Value& value) { values_[id] = value; }
   Value temporary(const DataType& type);
   /// New registers for the instruction's result.
@@ -81,6 +81,12 @@ class Builder {
   void note(Caveat caveat);
   /// Throws Unsupported, naming the instruction.
   [[noreturn]] void lacks(std::string_view what = {}) const { module.lacks(instruction(), what); }
+  /// Throws InvalidInput, naming the instruction, for a fault that validation lets through.
+  [[noreturn]] void reject(std::string_view problem) const;
+  /// Counts memory that the program will take, and throws Unsupported past the limit.
+  void reserve(std::uint64_t bytes);
+  /// Makes a move of many registers count as many steps.
+  void weigh(const DataType& moved);
   /// Keeps the breach for the start of the run, where it may be allowed.
   void report(const std::optional<Breach>& breach);
 
@@ -89,7 +95,7 @@ class Builder {
   /// Its body is lowered later.
   const Function& function(Id id);
 
-  void finish() { program.image = std::move(folder_.registers.cells()); }
+  void finish();
 
  private:
   Value filled(const DataType& type, const Element& element);
@@ -97,6 +103,7 @@ class Builder {
   Context folding_context_;
   Subgroup folder_;
   bool folding_ = false;
+  std::uint64_t reserved_ = 0;
   const Instruction* instruction_;
   std::unordered_map<Id, DataType*> types_;
   std::unordered_map<Id, Value> values_;

@@ -84,6 +84,7 @@ std::optional<Value> result_of(Builder& b, const Instruction& in) {
     case OpCompositeConstructReplicateEXT: {
       const DataType& type = b.type(in.type);
       const Value result = b.temporary(type);
+      if (type.cells == 0) return result;
       for (std::uint32_t i = 0; i < std::max<std::size_t>(type.count, type.members.size()); ++i) {
         b.emit_copy(result[i], b.value(in[0]));
       }

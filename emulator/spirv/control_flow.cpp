@@ -237,9 +237,8 @@ class FunctionLowering {
       b_.emit_copy({callee.parameters[i].first, argument.type}, argument);
     }
     b_.emit([&callee](Subgroup& s) { s.call(callee); });
-    if (callee.result.count > 0) {
-      b_.emit_copy(b_.define(in), {callee.result.first, &b_.type(in.type)});
-    }
+    const Value result = b_.define(in);
+    if (callee.result.count > 0) b_.emit_copy(result, {callee.result.first, result.type});
   }
 
   void feed_phis(Id from, const Block& block) {

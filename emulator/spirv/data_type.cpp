@@ -7,10 +7,8 @@ namespace {
 
 using Kind = DataType::Kind;
 
-/// Beyond every limit, and far from overflow however many are added up.
 std::uint64_t saturated_product(std::uint64_t x, std::uint32_t y) {
-  constexpr std::uint64_t limit = std::uint64_t{1} << 44;
-  return y != 0 && x > limit / y ? limit : x * y;
+  return y != 0 && x > saturated_size / y ? saturated_size : x * y;
 }
 
 DataType scalar_type(Kind kind, std::uint32_t width, Type format) {
@@ -24,6 +22,7 @@ DataType scalar_type(Kind kind, std::uint32_t width, Type format) {
 }
 
 void add_leaves(const DataType& type, std::uint64_t offset, std::vector<Leaf>& all) {
+  if (type.cells == 0) return;  // however many empty parts it has
   if (type.is(Kind::array)) {
     for (std::uint32_t i = 0; i < type.count; ++i) {
       add_leaves(*type.element, offset + i * type.stride, all);
@@ -60,6 +59,7 @@ DataType array_type(const DataType& element, std::uint32_t count,
           .cells = saturated_product(element.cells, count),
           .size = saturated_product(stride.value_or(element.size), count),
           .alignment = element.alignment,
+          .matrix_bytes = saturated_product(element.matrix_bytes, count),
           .element = &element,
           .count = count,
           .stride = stride.value_or(element.size)};

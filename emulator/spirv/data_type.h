@@ -34,6 +34,7 @@ struct DataType {
   std::uint64_t cells = 0;  // registers that a value takes: one for each scalar or matrix in it
   std::uint64_t size = 0;   // bytes that it takes in memory
   std::uint32_t alignment = 1;
+  std::uint64_t matrix_bytes = 0;  // that the cooperative matrices in a value take
 
   // Scalars and pointers.
   std::uint32_t width = 0;
@@ -63,6 +64,9 @@ struct DataType {
     return storage == Function || storage == Private || storage == Input;
   }
 };
+
+/// Beyond every limit, and far from overflow however many are added up.
+inline constexpr std::uint64_t saturated_size = std::uint64_t{1} << 44;
 
 DataType boolean_type();
 DataType integer_type(std::uint32_t width, bool is_signed);

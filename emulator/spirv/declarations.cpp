@@ -141,6 +141,8 @@ class Declarations {
   Id size_id(std::size_t axis) const {
     if (size_constant_ != 0) {
       const Instruction& composite = module_.definition(size_constant_);
+      if (composite.opcode == Op::OpSpecConstantOp || composite.operands.empty())
+        module_.lacks(composite, "a local size that is not a list of constants");
       return composite[std::min(axis, composite.operands.size() - 1)];
     }
     return size_mode_->opcode == Op::OpExecutionModeId ? (*size_mode_)[2 + axis] : 0;

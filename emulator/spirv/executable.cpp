@@ -107,9 +107,10 @@ namespace coopref {
 std::vector<std::uint32_t> load_shader(const std::filesystem::path& path,
                                        const std::vector<std::string>& defines,
                                        const std::vector<std::string>& include_folders) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_file(path, 16 * mebibyte);
   if (path.extension() != ".spv" && !bytes.starts_with("\x03\x02\x23\x07")) {
-    return spirv::compile_glsl(read_text(path), {path.string(), defines, include_folders, true});
+    return spirv::compile_glsl(as_text(bytes, path),
+                               {path.string(), defines, include_folders, true});
   }
   if (bytes.empty() || bytes.size() % sizeof(std::uint32_t) != 0) {
     throw InvalidInput(

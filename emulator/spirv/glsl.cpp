@@ -1,7 +1,9 @@
 #include "emulator/spirv/glsl.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <list>
+#include <map>
 
 #include <fmt/format.h>
 #include <glslang/Public/ResourceLimits.h>
@@ -20,8 +22,20 @@ class Includer : public glslang::TShader::Includer {
  public:
   explicit Includer(const std::vector<std::string>& folders) : folders_(folders) {}
 
+  /// glslang pastes a file's name between quotes into the source, so it gets one that is safe
+  /// there.
+  std::string label(const std::filesystem::path& path) {
+    std::string name = path;
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; }, '_');
+    while (paths_.try_emplace(name, path).first->second != path) name += '_';
+    return name;
+  }
+
   IncludeResult* includeLocal(const char* name, const char* from, std::size_t depth) override {
-    return open(std::filesystem::path(from).parent_path() / name, depth);
+    const auto known = paths_.find(from);  // unless #line has renamed the file
+    const std::filesystem::path beside = known == paths_.end() ? from : known->second;
+    return open(beside.parent_path() / name, depth);
   }
 
   IncludeResult* includeSystem(const char* name, const char*, std::size_t depth) override {
@@ -34,18 +48,29 @@ class Includer : public glslang::TShader::Includer {
   void releaseInclude(IncludeResult*) override {}
 
  private:
-  static constexpr std::size_t max_depth = 200;  // glslang itself follows a cycle for ever
+  // glslang itself follows a cycle for ever.
+  static constexpr std::size_t max_depth = 200, max_files = 10'000, max_size = 64 * mebibyte;
 
   IncludeResult* open(const std::filesystem::path& path, std::size_t depth) {
     std::error_code error;
-    if (depth > max_depth || !std::filesystem::is_regular_file(path, error)) return nullptr;
+    if (!std::filesystem::is_regular_file(path, error)) return nullptr;
+    if (depth > max_depth) {
+      throw InvalidInput(
+          fmt::format("{}: includes are nested deeper than {} levels", path.string(), max_depth));
+    }
     const std::string& text = texts_.emplace_back(read_text(path));
-    return &results_.emplace_back(path.string(), text.data(), text.size(), nullptr);
+    if (texts_.size() > max_files || (size_ += text.size()) > max_size) {
+      throw InvalidInput(fmt::format("{}: the includes come to over {} files or {} MiB",
+                                     path.string(), max_files, max_size / mebibyte));
+    }
+    return &results_.emplace_back(label(path), text.data(), text.size(), nullptr);
   }
 
   const std::vector<std::string>& folders_;
   std::list<std::string> texts_;
   std::list<IncludeResult> results_;
+  std::map<std::string, std::filesystem::path> paths_;  // by label
+  std::size_t size_ = 0;
 };
 
 std::string preamble(const GlslOptions& options) {
@@ -61,12 +86,12 @@ std::string preamble(const GlslOptions& options) {
   return text;
 }
 
-[[noreturn]] void throw_first_error(std::string_view log) {
+[[noreturn]] void throw_first_error(std::string_view log, const std::string& prefix = "") {
   constexpr std::string_view marker = "ERROR: ";
   if (const std::size_t at = log.find(marker); at != log.npos)
     log.remove_prefix(at + marker.size());
   log = log.substr(0, log.find('\n'));
-  throw InvalidInput(std::string(log.substr(0, log.find_last_not_of(' ') + 1)));
+  throw InvalidInput(prefix + std::string(log.substr(0, log.find_last_not_of(' ') + 1)));
 }
 
 }  // namespace
@@ -75,7 +100,9 @@ std::vector<std::uint32_t> compile_glsl(const std::string& source, const GlslOpt
   [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
 
   const char* text = source.data();
-  const char* name = options.file_name.c_str();
+  Includer includer(options.include_folders);
+  const std::string label = includer.label(options.file_name);
+  const char* name = label.c_str();
   const int length = static_cast<int>(source.size());
   const std::string defines = preamble(options);
   glslang::TShader shader(EShLangCompute);
@@ -87,13 +114,12 @@ std::vector<std::uint32_t> compile_glsl(const std::string& source, const GlslOpt
   if (options.line_info) shader.setSourceFile(name);
 
   const auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
-  Includer includer(options.include_folders);
   if (!shader.parse(GetDefaultResources(), 460, false, messages, includer)) {
     throw_first_error(shader.getInfoLog());
   }
   glslang::TProgram program;
   program.addShader(&shader);
-  if (!program.link(messages)) throw_first_error(program.getInfoLog());
+  if (!program.link(messages)) throw_first_error(program.getInfoLog(), label + ": ");
 
   std::vector<std::uint32_t> words;
   glslang::SpvOptions spv_options{.generateDebugInfo = options.line_info};

@@ -9,6 +9,8 @@ namespace {
 
 using Kind = DataType::Kind;
 
+constexpr std::uint64_t max_block_size = 1 << 28;
+
 template <class T, class... Base>
 std::optional<T> number(std::string_view text, Base... base) {
   T value{};
@@ -107,7 +109,12 @@ std::vector<AddressSlot> write_values(const DataType& block, const ShaderValues&
   std::vector<AddressSlot> slots;
   for (const auto& [name, text] : values) {
     const Leaf leaf = locate(block, name);
-    bytes.resize(std::max({bytes.size(), block.size, leaf.offset + leaf.type->size}));
+    const std::uint64_t size = std::max(block.size, leaf.offset + leaf.type->size);
+    if (size > max_block_size || leaf.offset > size) {
+      throw Unsupported(
+          fmt::format("values by name need a block of at most {} MiB", max_block_size >> 20));
+    }
+    bytes.resize(std::max(bytes.size(), size));
     if (text.starts_with('@')) {
       slots.push_back(address(leaf, name, std::string_view(text).substr(1), buffers));
     } else {

@@ -6,6 +6,7 @@
 #include "emulator/spirv/memory_access.h"
 #include "emulator/spirv/scalar_function.h"
 #include "emulator/spirv/team.h"
+#include "emulator/spirv/workgroup.h"
 
 namespace coopref::spirv {
 
@@ -43,6 +44,7 @@ struct StridedPlace {
 /// What is stored after a branch on an undefined value is undefined.
 template <class Store>
 void store_with(const Team& team, const Value& matrix, Store store) {
+  team.workgroup().count_steps(matrix.type->lanes.length);
   if (team.in_doubt()) return store(Matrix::undefined(matrix.type->matrix));
   store(team.matrix(matrix.cell));
 }

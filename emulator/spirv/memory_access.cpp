@@ -260,6 +260,7 @@ Mask addressing_lanes(Subgroup& s, Cell pointer) {
 Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands) {
   const DataType& type = *pointer.type->element;
   const Value result = b.temporary(type);
+  b.weigh(type);
   if (!pointer.type->points_to_registers()) {
     b.emit(
         [access = MemoryAccess(pointer, result.cell, operands)](Subgroup& s) { access.load(s); });
@@ -274,8 +275,10 @@ Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands
 
 void emit_store(Builder& b, const Value& pointer, const Value& value,
                 const MemoryOperands& operands) {
+  b.weigh(*value.type);
   if (!pointer.type->points_to_registers()) {
     note_written(b, pointer);
+    b.reserve(value.type->cells * 64);  // for the list of its scalars
     b.emit(
         [access = MemoryAccess(pointer, value.cell, operands)](Subgroup& s) { access.store(s); });
   } else if (const auto variable = known_variable(b, pointer)) {

@@ -11,22 +11,42 @@ namespace coopref::spirv {
 namespace {
 
 constexpr std::size_t header_words = 5;
+constexpr std::size_t max_words = 1 << 22;
+constexpr std::uint32_t max_nesting = 255;  // SPIR-V's own limit, which covers only structures
+constexpr std::uint32_t max_parts = 1 << 16;
 
 // Of NonSemantic.Shader.DebugInfo.
 constexpr std::uint32_t debug_line = 103, debug_no_line = 104;
 
 }  // namespace
 
+void Instruction::lacks_operand() const {
+  throw InvalidInput(
+      fmt::format("invalid SPIR-V: {}, instruction {} of the module, lacks an operand",
+                  spelling(opcode), site + 1));
+}
+
 Module::Module(std::vector<std::uint32_t> words) : words_(std::move(words)) {
   if (words_.empty() || words_.front() != spv::MagicNumber) {
     throw InvalidInput("invalid SPIR-V: it does not start with the little-endian magic number");
   }
+  if (words_.size() > max_words)
+    throw Unsupported(fmt::format("the module has over {} words", max_words));
+  split();
+  check_nesting();
   validate_spirv(words_);
-  for (auto rest = std::span(words_).subspan(header_words); !rest.empty();) {
+  index();
+}
+
+/// It stops at a malformed instruction, which validation then names.
+void Module::split() {
+  for (auto rest = std::span(words_).subspan(std::min(header_words, words_.size()));
+       !rest.empty();) {
     const std::uint32_t length = rest.front() >> spv::WordCountShift;
     Instruction instruction{static_cast<Op>(rest.front() & spv::OpCodeMask)};
     bool has_result = false, has_type = false;
     spv::HasResultAndType(instruction.opcode, &has_result, &has_type);
+    if (length < 1U + has_type + has_result || length > rest.size()) return;
     std::size_t next = 1;
     if (has_type) instruction.type = rest[next++];
     if (has_result) instruction.result = rest[next++];
@@ -36,7 +56,35 @@ Module::Module(std::vector<std::uint32_t> words) : words_(std::move(words)) {
     instructions_.push_back(instruction);
     rest = rest.subspan(length);
   }
-  index();
+}
+
+/// The validator walks a type as a tree, by recursion, however often its parts repeat.
+void Module::check_nesting() const {
+  struct Tree {
+    std::uint64_t depth = 0, parts = 0;
+  };
+  std::map<Id, Tree> trees;
+  for (const Instruction& in : instructions_) {
+    const bool array = in.opcode == Op::OpTypeArray || in.opcode == Op::OpTypeRuntimeArray;
+    if (!array && in.opcode != Op::OpTypeStruct) continue;
+    Tree tree;
+    for (const Id id : in.operands) {
+      const Tree& part = trees[id];
+      tree = {std::max(tree.depth, part.depth + 1), tree.parts + part.parts + 1};
+    }
+    if (tree.depth > max_nesting || tree.parts > max_parts) {
+      throw Unsupported(fmt::format("the type %{} has over {} levels or {} parts", in.result,
+                                    max_nesting, max_parts));
+    }
+    trees[in.result] = tree;
+  }
+}
+
+const Instruction& Module::definition(Id id) const {
+  const auto found = definitions_.find(id);
+  if (found == definitions_.end())
+    throw InvalidInput(fmt::format("invalid SPIR-V: %{} is not defined", id));
+  return instructions_[found->second];
 }
 
 void Module::index() {
@@ -74,6 +122,8 @@ void Module::index() {
         if (in[1] == debug_line) {
           file = definition(in[2])[2];
           line = definition(in[3])[0];
+          // Validation passes over versions of this set that it does not know.
+          if (definition(file).opcode != Op::OpString) file = 0;
         }
         break;
       default:

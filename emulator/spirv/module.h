@@ -23,9 +23,15 @@ struct Instruction {
   Id file = 0;
   std::uint32_t line = 0;
 
-  std::uint32_t operator[](std::size_t i) const { return operands[i]; }
+  /// Throws InvalidInput past the last operand, since validation does not count all of them.
+  std::uint32_t operator[](std::size_t i) const {
+    if (i >= operands.size()) lacks_operand();
+    return operands[i];
+  }
   /// The literal string that starts at this operand.
   std::string text(std::size_t i) const { return reinterpret_cast<const char*>(&operands[i]); }
+
+  [[noreturn]] void lacks_operand() const;
 };
 
 class Module {
@@ -38,7 +44,8 @@ class Module {
 
   const std::vector<std::uint32_t>& words() const { return words_; }
   const std::vector<Instruction>& instructions() const { return instructions_; }
-  const Instruction& definition(Id id) const { return instructions_[definitions_.at(id)]; }
+  /// Throws InvalidInput if there is none.
+  const Instruction& definition(Id id) const;
 
   /// The decoration's first operand, or 0 if it has none.
   std::optional<std::uint32_t> decoration(Id id, spv::Decoration which,
@@ -54,6 +61,8 @@ class Module {
   [[noreturn]] void lacks(const Instruction& instruction, std::string_view what = {}) const;
 
  private:
+  void split();
+  void check_nesting() const;
   void index();
 
   std::vector<std::uint32_t> words_;

@@ -69,8 +69,9 @@ DataType structure(Builder& b, const Instruction& in) {
     const std::uint64_t offset = given ? *given : aligned(type.size, member->alignment);
     is_explicit = given.has_value();
     type.members.push_back({member, offset, type.cells, b.module.name(in.result, i)});
-    type.cells += member->cells;
-    type.size = std::max(type.size, offset + member->size);
+    type.cells = std::min(type.cells + member->cells, saturated_size);
+    type.matrix_bytes = std::min(type.matrix_bytes + member->matrix_bytes, saturated_size);
+    type.size = std::min(std::max(type.size, offset + member->size), saturated_size);
     type.alignment = std::max(type.alignment, member->alignment);
   }
   if (!is_explicit) type.size = aligned(type.size, type.alignment);
@@ -155,9 +156,13 @@ const DataType& declare_matrix_type(Builder& b, const Instruction& in) {
   }
   if (use >= names(Use{}).size()) reject(b, "an unknown use");
   const MatrixType matrix{component.format, b.scope(in[1]), rows, columns, static_cast<Use>(use)};
+  const std::uint64_t copies = matrix.scope == Scope::subgroup ? b.program.launch.subgroups : 1;
+  const std::uint64_t bytes = matrix.size() * (component.size + sizeof(Leeway));
+  b.reserve(bytes);  // for the lane layout
   return b.declare_type(in.result) = {
              .kind = Kind::cooperative_matrix,
              .cells = 1,
+             .matrix_bytes = copies * bytes,
              .element = &component,
              .matrix = matrix,
              .lanes = lane_layout(b.profile, matrix, b.program.launch.invocations(matrix.scope))};

@@ -18,7 +18,12 @@ void validate_spirv(std::span<const std::uint32_t> words, ScalarLayout scalar) {
   spvtools::ValidatorOptions options;
   options.SetScalarBlockLayout(scalar.buffers);
   options.SetWorkgroupScalarBlockLayout(scalar.shared);
-  if (tools.Validate(words.data(), words.size(), options)) return;
+  try {
+    if (tools.Validate(words.data(), words.size(), options)) return;
+  } catch (const std::logic_error& error) {
+    // Some of its checks take an operand that an earlier check should have required.
+    complaint = std::string("the validator gave up: ") + error.what();
+  }
 
   std::string line = "invalid SPIR-V:";
   std::istringstream text(complaint);

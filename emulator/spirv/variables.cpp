@@ -106,6 +106,7 @@ std::string name_of_variable(const Builder& b, const Instruction& in) {
 std::size_t add_shared(Builder& b, const Instruction& in, Resource resource) {
   constexpr std::uint64_t max_size = 1 << 24;
   if (resource.type->size > max_size) b.lacks(fmt::format("{} shared bytes", resource.type->size));
+  b.reserve(4 * resource.type->size);  // with the record of its accesses
   resource.zeroed = in.operands.size() > 1;
   std::vector<Resource>& resources = b.program.resources;
   // Blocks of shared memory all start at the same address.

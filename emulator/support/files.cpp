@@ -1,9 +1,11 @@
 #include "emulator/support/files.h"
 
+#include <array>
+#include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
-#include <fstream>
-#include <sstream>
+#include <memory>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -11,45 +13,86 @@
 #include "coopref/error.h"
 
 namespace coopref {
+namespace {
 
-std::string read_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InvalidInput(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-  if (std::filesystem::is_directory(path)) {
-    throw InvalidInput(fmt::format("{}: is a folder, not a file", path.string()));
-  }
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return std::move(bytes).str();
+namespace fs = std::filesystem;
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+// A pipe or a device does not tell its size, and may never end.
+constexpr std::uint64_t max_stream_size = 256 * mebibyte;
+
+std::string about(const fs::path& path, std::string_view problem) {
+  return fmt::format("{}: {}", path.string(), problem);
 }
 
-std::string read_text(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    throw InvalidInput(fmt::format("{}: it is in UTF-16; save it as UTF-8", path.string()));
-  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+/// Writes and closes. Returns the cause of a failure, or 0.
+int put(File file, std::string_view bytes, bool sync) {
+  const bool done =
+      (bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file.get()) == 1) &&
+      std::fflush(file.get()) == 0 && (!sync || fsync(fileno(file.get())) == 0 || errno == EINVAL);
+  return done && std::fclose(file.release()) == 0 ? 0 : errno;
 }
 
-void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  if (std::filesystem::is_directory(path)) {
-    throw InvalidInput(fmt::format("{}: is a folder, not a file", path.string()));
+}  // namespace
+
+std::string read_file(const fs::path& path, std::uint64_t max_size) {
+  const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file) throw InvalidInput(about(path, std::strerror(errno)));
+  if (fs::is_directory(path)) throw InvalidInput(about(path, "is a folder, not a file"));
+  const bool regular = fs::is_regular_file(path);
+  const std::uint64_t limit = regular ? max_size : std::min(max_size, max_stream_size);
+  const auto check = [&](std::uint64_t size) {
+    if (size <= limit) return size;
+    throw InvalidInput(about(path, fmt::format("it is larger than the limit of {} MiB{}",
+                                               limit / mebibyte, regular ? "" : " for a stream")));
+  };
+  std::string bytes;
+  if (regular) bytes.reserve(check(fs::file_size(path)));
+  std::array<char, 1 << 16> chunk;
+  while (!std::feof(file.get())) {
+    const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    if (std::ferror(file.get())) throw Error(about(path, std::strerror(errno)));
+    check(bytes.size() + count);
+    bytes.append(chunk.data(), count);
   }
-  // A rename would replace a device or a pipe, such as /dev/null, with a plain file.
-  const bool in_place = std::filesystem::is_other(path);
-  const std::string draft =
-      in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
-  std::ofstream file(draft, std::ios::binary);
-  // A full disk is no fault of the user's input.
-  if (!file && errno != ENOSPC && errno != EDQUOT)
-    throw InvalidInput(fmt::format("{}: {}", path.string(), std::strerror(errno)));
-  file << bytes;
-  file.close();
-  if (!file) {
-    const std::string cause = std::strerror(errno);
-    if (!in_place) std::filesystem::remove(draft);
-    throw Error(fmt::format("{}: {}", path.string(), cause));
+  return bytes;
+}
+
+std::string as_text(std::string bytes, const fs::path& path) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    throw InvalidInput(about(path, "it is in UTF-16; save it as UTF-8"));
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  return bytes;
+}
+
+std::string read_text(const fs::path& path, std::uint64_t max_size) {
+  return as_text(read_file(path, max_size), path);
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  std::error_code error;
+  const fs::file_status old = fs::status(path, error);
+  if (fs::is_directory(old)) throw InvalidInput(about(path, "is a folder, not a file"));
+  // A rename would replace a device, a pipe or a link with a plain file.
+  const bool in_place = fs::is_other(old);
+  const fs::path target = fs::is_regular_file(old) ? fs::canonical(path) : path;
+  static std::atomic<unsigned> drafts = 0;
+  const fs::path draft =
+      in_place ? path
+               : target.parent_path() / fmt::format(".coopref-{}-{}.part", getpid(), drafts++);
+
+  File file(std::fopen(draft.c_str(), "wbe"), std::fclose);
+  int cause = file ? put(std::move(file), bytes, !in_place) : errno;
+  if (!in_place) {
+    if (fs::is_regular_file(old)) fs::permissions(draft, old.permissions(), error);
+    if (cause == 0 && std::rename(draft.c_str(), target.c_str()) != 0) cause = errno;
+    if (cause != 0) fs::remove(draft, error);
   }
-  if (!in_place) std::filesystem::rename(draft, path);
+  if (cause == 0) return;
+  const std::string message = about(path, std::strerror(cause));
+  // A full or failing disk is no fault of the user's input.
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) throw Error(message);
+  throw InvalidInput(message);
 }
 
 }  // namespace coopref

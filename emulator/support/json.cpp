@@ -5,9 +5,67 @@
 namespace coopref {
 namespace {
 
-// Readers recurse over documents, so nesting is bounded far above what any file needs.
-constexpr int max_depth = 200;
 constexpr std::size_t line_width = 100;
+
+/// A first pass that builds nothing. Readers recurse, a value takes far more memory than its text,
+/// and a key is found by a linear search, so each of these is bounded.
+class Survey : public Json::json_sax_t {
+ public:
+  explicit Survey(std::string_view source) : source_(source) {}
+
+  bool null() override { return count(); }
+  bool boolean(bool) override { return count(); }
+  bool number_integer(number_integer_t) override { return count(); }
+  bool number_unsigned(number_unsigned_t) override { return count(); }
+  bool number_float(number_float_t, const string_t&) override { return count(); }
+  bool string(string_t&) override { return count(); }
+  bool binary(binary_t&) override { return count(); }
+  bool start_object(std::size_t) override { return open(); }
+  bool start_array(std::size_t) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(string_t& name) override {
+    if (name.size() > max_key_size)
+      fail(fmt::format("a key is longer than {} bytes", max_key_size));
+    if (!keys_.back().insert(name).second) fail(fmt::format("the key {:?} is given twice", name));
+    if (keys_.back().size() > max_keys) fail(fmt::format("an object has over {} keys", max_keys));
+    return true;
+  }
+
+  bool parse_error(std::size_t, const std::string&, const Json::exception& error) override {
+    const std::string_view message = error.what();  // "[json.exception.<id>] <cause>"
+    fail(fmt::format("not valid JSON: {:.200}", message.substr(message.find(' ') + 1)));
+  }
+
+ private:
+  static constexpr std::size_t max_depth = 200, max_values = 1 << 18;
+  static constexpr std::size_t max_keys = 4096, max_key_size = 256;
+
+  [[noreturn]] void fail(std::string_view problem) const {
+    throw InvalidInput(fmt::format("{}: {}", source_, problem));
+  }
+
+  bool count() {
+    if (++values_ > max_values) fail(fmt::format("it has over {} values", max_values));
+    return true;
+  }
+
+  bool open() {
+    if (keys_.size() == max_depth) fail(fmt::format("nested deeper than {} levels", max_depth));
+    keys_.emplace_back();
+    return count();
+  }
+
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::string_view source_;
+  std::vector<std::set<std::string>> keys_;  // of each level that is open
+  std::size_t values_ = 0;
+};
 
 std::string scalar_text(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -33,25 +91,15 @@ std::string layout(const Json& json, std::size_t indent) {
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view source) {
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
-    if (depth > max_depth) {
-      throw InvalidInput(fmt::format("{}: nested deeper than {} levels", source, max_depth));
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, limit_depth);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();  // "[json.exception.<id>] <cause>"
-    throw InvalidInput(
-        fmt::format("{}: not valid JSON: {:.200}", source, message.substr(message.find(' ') + 1)));
-  }
+  Survey survey(source);
+  Json::sax_parse(text, &survey);
+  return Json::parse(text);
 }
 
 std::string pretty_json(const Json& json) { return layout(json, 0) + '\n'; }
 
 void JsonReader::fail(std::string_view problem) const {
-  throw InvalidInput(fmt::format("{}: {}", place_, problem));
+  throw InvalidInput(fmt::format("{}: {:.1000}", place_, problem));
 }
 
 JsonReader JsonReader::child(const Json& value, std::string_view step) const {

@@ -15,6 +15,7 @@ namespace coopref {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t max_axes = 64;  // as in NumPy
 
 /// The header is a Python dictionary with three keys.
 class Header {
@@ -43,6 +44,8 @@ class Header {
     std::string_view rest = after("'shape'");
     std::vector<std::size_t> extents;
     while (!(rest = skip(rest, "(, ")).starts_with(')')) {
+      if (extents.size() == max_axes)
+        throw InvalidInput(fmt::format("the array has over {} axes", max_axes));
       const auto [end, error] =
           std::from_chars(rest.data(), rest.data() + rest.size(), extents.emplace_back());
       if (error != std::errc()) throw InvalidInput("the header's shape is malformed");
@@ -98,7 +101,9 @@ NpyArray parse(std::string_view file) {
   const bool big_endian = header.read_dtype(array);
   array.shape = header.shape();
   double needed = array.element_size;  // exact for any real file, and it cannot wrap
-  for (const std::size_t extent : array.shape) needed *= static_cast<double>(extent);
+  for (const std::size_t extent : array.shape) needed *= std::max(static_cast<double>(extent), 1.0);
+  if (needed >= 0x1p63) throw InvalidInput(fmt::format("the shape {} is too large", array.shape));
+  if (std::ranges::count(array.shape, 0) > 0) needed = 0;
   if (needed != static_cast<double>(data.size())) {
     throw InvalidInput(fmt::format("{} of shape {} takes {} bytes, but the file holds {}",
                                    array.dtype(), array.shape, needed, data.size()));

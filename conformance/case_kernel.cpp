@@ -1,0 +1,17 @@
+// The one part of case_file.h that needs the back ends.
+#include "conformance/case_file.h"
+#include "device_runners/cuda/capabilities.h"
+
+namespace coopref {
+
+Kernel lower(const CaseFile& file, Api api) {
+  constexpr std::uint32_t hopper = 90;
+  DeviceInfo device{{api}};
+  if (file.result && file.result->api == api) device.dialect = file.result->dialect;
+  const std::uint32_t architecture = device.dialect.architecture;
+  device.capabilities = cuda_capabilities(architecture != 0 ? architecture : hopper);
+  if (api == Api::cuda && architecture == 0) device.dialect.architecture = hopper;
+  return lower(file.test, device);
+}
+
+}  // namespace coopref
