@@ -1,4 +1,8 @@
+#include <cerrno>
+#include <csignal>
 #include <cstdint>
+#include <cstring>
+#include <filesystem>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -7,6 +11,28 @@
 #include "coopref/error.h"
 
 namespace coopref::cli {
+namespace {
+
+/// Refuses a file to write that another argument names as one to read.
+void protect_inputs(const CLI::App& command) {
+  std::vector<std::string> inputs, outputs;
+  for (const CLI::Option* option : command.get_options()) {
+    const auto is = [&](const auto&... names) { return (option->check_lname(names) || ...); };
+    const bool keyed = is("bind", "buffer", "save", "save-device");
+    auto& files = is("out", "junit", "svg", "save", "save-device") ? outputs : inputs;
+    for (const std::string& text : option->results())
+      files.push_back(keyed ? text.substr(text.find('=') + 1) : text);
+  }
+  for (const std::string& output : outputs) {
+    for (std::error_code absent; const std::string& input : inputs) {
+      if (std::filesystem::is_regular_file(output, absent) &&
+          std::filesystem::equivalent(output, input, absent))
+        throw InvalidInput(fmt::format("{}: it is also an input; write to another file", output));
+    }
+  }
+}
+
+}  // namespace
 
 Command::Command(CLI::App& parent, const std::string& name, const std::string& summary,
                  ExitCode& code)
@@ -40,7 +66,10 @@ void Command::flag(const std::string& name, bool& value, const std::string& help
 }
 
 void Command::on_run(std::function<ExitCode()> action) {
-  app_->callback([code = code_, action = std::move(action)] { *code = action(); });
+  app_->callback([app = app_, code = code_, action = std::move(action)] {
+    protect_inputs(*app);
+    *code = action();
+  });
 }
 
 namespace {
@@ -93,14 +122,21 @@ int fail(ExitCode code, const char* prefix, const std::exception& error) {
 int main(int argc, char** argv) {
   using coopref::cli::ExitCode;
   using coopref::cli::fail;
+  // A write past `ulimit -f` then fails as on a full disk. Children would inherit SIG_IGN.
+  std::signal(SIGXFSZ, [](int) {});
   try {
-    return static_cast<int>(coopref::cli::dispatch(argc, argv));
+    const ExitCode code = coopref::cli::dispatch(argc, argv);
+    if (std::fflush(stdout) != 0)
+      throw coopref::Error(fmt::format("standard output: {}", std::strerror(errno)));
+    return static_cast<int>(code);
   } catch (const coopref::InvalidInput& error) {
     return fail(ExitCode::bad_input, "coopref: ", error);
   } catch (const coopref::UndefinedBehavior& error) {
     return fail(ExitCode::undefined_behavior, "", error);  // the rule's name comes first
   } catch (const coopref::Unsupported& error) {
     return fail(ExitCode::unsupported, "coopref: ", error);
+  } catch (const std::bad_alloc&) {
+    return fail(ExitCode::failure, "coopref: ", coopref::Error("out of memory"));
   } catch (const std::exception& error) {
     return fail(ExitCode::failure, "coopref: ", error);
   }

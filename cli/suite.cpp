@@ -115,6 +115,12 @@ ExitCode suite(const Arguments& arguments) {
                              arguments.out};
   const Shard shard = arguments.work.checked_shard();
   if (options.out) require_folder(*options.out, "--out");
+  for (std::error_code absent; const std::string& baseline : arguments.baselines) {
+    for (const char* name : {"results.csv", "failures.csv"}) {
+      if (options.out && std::filesystem::equivalent(baseline, *options.out / name, absent))
+        throw InvalidInput(fmt::format("{}: --out would replace this baseline; copy it", baseline));
+    }
+  }
   const auto junit_folder =
       arguments.junit ? std::filesystem::absolute(*arguments.junit).parent_path() : ".";
   require_folder(junit_folder, "--junit");

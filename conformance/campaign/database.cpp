@@ -35,6 +35,10 @@ Database::Database(std::filesystem::path path, bool may_create)
                       SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0), nullptr);
   connection_.reset(opened);
   check(status);
+  // Views and triggers are SQL that the file would bring along.
+  for (const int option : {SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER,
+                           SQLITE_DBCONFIG_TRUSTED_SCHEMA})
+    check(sqlite3_db_config(opened, option, 0, nullptr));
   sqlite3_busy_timeout(opened, busy_milliseconds);
 }
 

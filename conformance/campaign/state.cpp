@@ -226,7 +226,8 @@ void CampaignState::for_each_example(
       "FROM examples CROSS JOIN findings USING (number, device) ORDER BY number",
       {}, [&](Row row) {
         const std::filesystem::path name = row.text(4);
-        if (name != name.filename() || name.extension() != ".json") {
+        if (name != name.filename() || name.extension() != ".json" ||
+            name.native().find('\0') != std::string::npos) {
           throw InvalidInput(fmt::format("{}: {:?} is no name for a finding's file",
                                          database_.path().string(), name.string()));
         }

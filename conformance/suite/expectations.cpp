@@ -25,7 +25,10 @@ Status status_of(Verdict verdict, bool strict) {
 
 std::vector<ListedLine> read_list(const std::filesystem::path& path) {
   std::vector<ListedLine> lines;
-  std::istringstream text(read_text(path));
+  std::string all = read_text(path);
+  // With CR alone, a first line of comment would hide the whole file.
+  if (all.find('\n') == all.npos) std::ranges::replace(all, '\r', '\n');
+  std::istringstream text(all);
   int number = 0;
   for (std::string line; std::getline(text, line);) {
     ++number;
@@ -69,6 +72,7 @@ std::map<std::string, Status> read_baseline(const std::vector<std::string>& path
       std::string name, word;
       std::getline(std::getline(columns, name, ','), word, ',');
       try {
+        if (word.empty()) throw InvalidInput("no status follows a comma");
         const auto status = parse_name<Status>(trimmed(word));
         if (status == Status::expected_fail || status == Status::known_flake ||
             status > Status::timeout)

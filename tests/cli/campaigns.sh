@@ -51,7 +51,7 @@ expect 2 "its status is 1" reduce good.json -o small.json --test 'false {case}'
 expect 2 "must name the case" reduce good.json -o small.json --test true
 expect 2 "either --device or --test" reduce good.json -o small.json
 expect 0 "good-reproducer/shader.spv" export good.json
-expect 2 "is not a folder" export good.json -o good.json
+expect 2 "is not a folder" export good.json -o small.json
 
 suite=(suite --device spirv --profile lavapipe --filter 'load.*.f32_8x8_acc.*_major')
 names=load.subgroup_8.f32_8x8_acc

@@ -140,3 +140,11 @@ def test_glsl_from_windows():
     )
     assert done.returncode == 0, done.stderr
     assert np.load("x.npy").tolist() == [7]
+
+
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_a_baseline_with_other_line_ends_and_a_device_in_capitals(newline):
+    name = "load.subgroup_8.f32_8x8_acc.row_major"
+    Path("fails.txt").write_text(f"# known\n{name},Fail\n\n", "utf-8-sig", newline=newline)
+    flags = ("--profile", "lavapipe", "--filter", name, "--baseline", "fails.txt")
+    assert "UnexpectedPass: 1" in coopref("suite", "--device", "EMULATOR", *flags).stdout

@@ -1,0 +1,96 @@
+"""An output file appears whole or not at all, and never in the place of an input."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from capped import FAILING_CAMPAIGN, ONE_TEST, case, coopref, expect, ones, profile, shader, written
+
+GEMM = ("gemm", "a.npy", "a.npy", "--profile", "sm90", "--threads", "1")
+EXEC = ("exec", "k.comp", "--profile", "exact", "--bind", "0=a.npy")
+SUITE = (*ONE_TEST, "--device", "emulator", "--profile", "profile.json")
+REDUCE = ("reduce", "case.json", "--time", "0", "--test", "true {case}")
+LAYOUT = ("layout", "f16", "8x8", "A", "--profile", "profile.json")
+
+
+@pytest.fixture(autouse=True)
+def _inputs(_in_a_folder_of_its_own: None) -> None:
+    ones("a.npy", 64, 64)
+    shader("x[0] = 1;")
+    case()
+    profile()
+
+
+def files() -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ((*GEMM, "-o", "old"), "old"),
+        ((*EXEC, "--save", "0=old"), "old"),
+        ((*LAYOUT, "--svg", "old"), "old"),
+        ((*SUITE, "--junit", "old"), "old"),
+        ((*SUITE, "--out", "."), "results.csv"),
+        (("export", "case.json", "-o", "."), "shader.comp"),
+        (("probe", "--device", "emulator", "--profile", "sm70", "-o", "old"), "old"),
+    ],
+)
+def test_a_full_disk_leaves_things_as_they_were(command: tuple[str, ...], output: str) -> None:
+    for earlier in (False, True):
+        if earlier:
+            written(output, "earlier")
+        before = files()
+        expect(5, f"{output}: File too large", *command, file_size=16)
+        assert files() == before
+
+
+def test_a_merge_on_a_full_disk_can_be_repeated() -> None:
+    expect(1, "", *FAILING_CAMPAIGN)
+    merge = ("merge", "found", "--out", "merged", "--json")
+    for size in (0, 20_000, 50_000):
+        expect(5, "coopref: ", *merge, file_size=size)
+    assert json.loads(expect(1, "", *merge))["verdicts"]["crash"] == 1
+    (finding,) = Path("found").glob("*.json")
+    assert (Path("merged") / finding.name).read_bytes() == finding.read_bytes()
+
+
+def test_a_full_standard_output_is_a_failure() -> None:
+    with open("/dev/full", "w") as full:
+        done = coopref("show", "case.json", stdout=full)
+    assert done.returncode == 5
+    assert "No space left" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        (*GEMM, "-o", "./a.npy"),
+        (*GEMM, "-o", "link"),
+        (*EXEC, "--save", "0=a.npy"),
+        (*EXEC, "--save", "0=k.comp"),
+        (*REDUCE, "-o", "case.json"),
+        (*LAYOUT, "--svg", "profile.json"),
+        (*SUITE, "--baseline", "failures.csv", "--junit", "failures.csv"),
+        (*SUITE, "--baseline", "failures.csv", "--out", "."),
+    ],
+)
+def test_an_input_is_never_replaced(command: tuple[str, ...]) -> None:
+    os.symlink("a.npy", "link")
+    written("failures.csv", "a.test,Fail\n")
+    before = files()
+    expect(2, "baseline; copy it" if command[-1] == "." else "is also an input", *command)
+    assert files() == before
+
+
+def test_a_file_is_replaced_through_its_link_and_keeps_its_mode() -> None:
+    target = Path(written("t" * 255, ""))
+    target.chmod(0o600)
+    os.symlink(target, "link")
+    expect(0, "", *GEMM, "-o", "link")
+    assert Path("link").is_symlink()
+    assert target.stat().st_mode & 0o777 == 0o600
+    assert (np.load(target) == 64).all()
