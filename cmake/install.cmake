@@ -20,7 +20,10 @@ install(FILES cmake/coopref-config.cmake ${PROJECT_BINARY_DIR}/coopref-config-ve
 if(NOT COOPREF_COMMAND)
   return()
 endif()
-set_target_properties(coopref PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+# To change the path on installing, CMake would pad it with empty entries, which name the current
+# folder.
+set_target_properties(coopref PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS coopref)
 
 # The bundle: the command and the libraries that it links, apart from the C library's own.

@@ -10,6 +10,7 @@ expect 0 "measured" profiles sm90
 expect 0 "forms" profiles lavapipe --json && json 8 profiles 0 subgroup_sizes 0
 expect 2 "neither a file nor one of" profiles sm91
 
+echo "no library" >libvulkan.so.1 # the current folder is not searched
 expect 0 "profile lavapipe" devices
 expect 0 "devices" devices --json && json vulkan:0 devices 1 device
 expect 0 "f16,f16,f32 8x8x8" devices vulkan
