@@ -32,7 +32,10 @@ std::string identifier(E value) {
 }
 
 std::string_view type_name(Type type) {
-  if (type > Type::e5m2 && is_float(type)) throw Unsupported(fmt::format("CUDA has no {}", type));
+  using enum Type;
+  constexpr std::array floats = {f64, f32, tf32, f16, bf16, e4m3, e5m2};  // of the prelude
+  if (is_float(type) && std::ranges::count(floats, type) == 0)
+    throw Unsupported(fmt::format("CUDA has no {}", type));
   return name_of(type);
 }
 

@@ -27,6 +27,13 @@ Combiner::Algebra algebra_of(const Expr& body) {
              : unknown;
 }
 
+/// These involve several subgroups or single invocations, and never come to a Frame.
+template <class Op>
+constexpr bool is_the_interpreters =
+    std::is_constructible_v<std::variant<op::Barrier, op::Loop, op::Branch, op::Invocations,
+                                         op::SetComponent, op::SetEntry>,
+                            std::in_place_type_t<Op>>;
+
 }  // namespace
 
 Frame::Frame(Context& context, const Program& program, std::vector<Memory>& arrays,
@@ -49,6 +56,9 @@ void Frame::perform(const Statement& statement) {
           slot(operation.result) = run(operation);
         } else if constexpr (requires { run(operation); }) {
           run(operation);
+        } else {
+          static_assert(is_the_interpreters<std::decay_t<decltype(operation)>>,
+                        "this operation needs a Frame::run");
         }
       },
       statement);

@@ -7,6 +7,7 @@
 #include <rapidcheck/shrinkable/Operations.h>
 
 #include "conformance/case_file.h"
+#include "conformance/digest.h"
 #include "emulator/program/listing.h"
 #include "emulator/program/support.h"
 #include "emulator/program/validate.h"
@@ -33,6 +34,20 @@ int count_profile_cases(const std::string& device, bool with_profile, int count)
        << ", case " << index;
   }
   return found;
+}
+
+// Not an expected value but a promise: the shards of a campaign run on many machines. The sanitizer
+// build checks it with a second compiler, which evaluates arguments in another order.
+TEST(Generator, ASeedGivesTheSameCasesEverywhere) {
+  std::string texts;
+  for (const char* name : {"sm90", "sm90-vulkan"}) {
+    const Profile profile = load_profile(name);
+    const Generator generator(profile.capabilities, profile);
+    for (int index = 0; index < 40; ++index) texts += case_text({generator.generate(3, index)});
+  }
+  EXPECT_EQ(fmt::format("version {}: {:016x}", generator_version, digest(texts)),
+            "version 1: 5da49b1bea37a51c")
+      << "if the change is meant, raise generator_version and write the new text here";
 }
 
 TEST(Generator, AThirdOfHoppersCasesAreProfileCases) {

@@ -4,8 +4,6 @@
 #include <gtest/gtest.h>
 
 #include "conformance/case_file.h"
-#include "conformance/generator/generator.h"
-#include "device_runners/cuda/capabilities.h"
 #include "tests/support/scale.h"
 
 namespace coopref {
@@ -32,23 +30,6 @@ TEST(Hopper, AComputedNanStaysOneInBf16) {
   const Judgement judgement =
       replay(load_case(COOPREF_TESTS_DIR "/recordings/negated-nan-to-bf16.json"));
   EXPECT_EQ(judgement.verdict, Verdict::pass) << judgement.detail;
-}
-
-// The recorded cases were generated on another machine. The sanitizer build checks this with a
-// second compiler, which evaluates arguments in another order.
-TEST(Hopper, TheSeedGivesTheSameCasesHere) {
-  const Generator generator(cuda_capabilities(90), load_profile("sm90"));
-  int compared = 0;
-  for (const auto& path : case_paths(COOPREF_HOPPER_DIR)) {
-    // The campaign named Vulkan first and CUDA second, so odd indices were shaped by CUDA.
-    const std::string name = path.stem();
-    const std::uint64_t index = std::stoull(name.substr(name.rfind('-') + 1));
-    if (!name.starts_with("cuda0-3-") || index % 2 == 0) continue;
-    EXPECT_TRUE(generator.generate(3, index) == load_case(path).test)
-        << name << " changed; if that is meant, raise generator_version and record anew";
-    ++compared;
-  }
-  EXPECT_GE(compared, 50);
 }
 
 TEST(KnownFindings, StillDifferFromTheEmulatorAndHaveTheirSignatures) {
