@@ -38,7 +38,7 @@ Json tally_json(const Tally& tally, std::uint64_t seed) {
           {"verdicts", verdicts_json(tally.verdicts)},
           {"groups", groups},
           {"profile_cases", tally.profile_cases},
-          {"features", features},
+          {"coverage", features},
           {"feature_pairs", tally.pairs}};
 }
 

@@ -28,13 +28,18 @@ Position parse_position(std::string_view text, const std::vector<std::size_t>& s
   return {shape.size() == 3 ? indices[0] : 0, indices.end()[-2], indices.back()};
 }
 
-/// The dtype tells. Raw bits are of the accumulator's type, or of A's if they are narrower.
-Type result_type(MulAddTypes types, const HostMatrix& got) {
-  if (is_float(got.type) && is_float(types.accumulator)) return got.type;
-  const std::uint32_t size = size_of(got.type);
-  const bool like_a =
-      is_float(types.a) && size == size_of(types.a) && size < size_of(types.accumulator);
-  return like_a ? types.a : types.accumulator;
+Type result_type(const Arguments& arguments, const GemmProblem& problem, const HostMatrix& got) {
+  if (arguments.result_type) return *problem.settings.result_type;
+  const MulAddTypes types = problem.request.types;
+  const auto told = result_type_of(got, types);
+  if (!told) {
+    throw InvalidInput(
+        fmt::format("{} holds {}, and the types are {}; add --types or --result-type",
+                    arguments.got, got.type, types));
+  }
+  if (*told != got.type && *told != types.accumulator)
+    fmt::print(stderr, "{} is taken to hold {}; if not, add --result-type\n", arguments.got, *told);
+  return *told;
 }
 
 SearchOptions search_options(const Arguments& arguments, const GemmOrder& order) {
@@ -42,6 +47,7 @@ SearchOptions search_options(const Arguments& arguments, const GemmOrder& order)
   SearchOptions options{.path = given.path,
                         .instruction_k = given.instruction_k,
                         .any_accumulator = !given.types && !arguments.c,
+                        .may_be_tf32 = !given.types,
                         .threads = given.threads};
   for (const auto& name :
        arguments.profile ? std::vector{*arguments.profile} : builtin_profile_names()) {
@@ -54,8 +60,11 @@ SearchOptions search_options(const Arguments& arguments, const GemmOrder& order)
 ExitCode explain(const Arguments& arguments) {
   const GemmFiles files(arguments);
   const auto& [request, gemm, settings] = files.problem();
-  const HostMatrix got = MatrixFile(arguments.got).matrix;
-  const Type type = arguments.result_type ? *settings.result_type : result_type(request.types, got);
+  MatrixFile file(arguments.got);
+  HostMatrix& got = file.matrix;
+  // Of ml_dtypes' types, which are saved as opaque elements, only one has 16 bits.
+  if (file.kind == 'V' && got.type == Type::u16 && !arguments.result_type) got.type = Type::bf16;
+  const Type type = result_type(arguments, files.problem(), got);
   const Observed observed{type, view_as(type, got, arguments.got).bytes};
   if (got.shape != gemm.result_shape()) {
     throw InvalidInput(fmt::format("{} has shape {}, but the product has {}", arguments.got,
@@ -66,11 +75,8 @@ ExitCode explain(const Arguments& arguments) {
   const auto position =
       arguments.at ? std::optional(parse_position(*arguments.at, got.shape)) : std::nullopt;
 
-  const SearchOptions options = search_options(arguments, settings.order);
-  const SearchResult search = search_recipes(gemm, observed, options);
-  if (search.matches.empty() && !search.nearest)
-    gemm_form(options.profiles[0], request);  // says why
-  const Explanation report = explain_result(gemm, observed, search, position, settings.threads);
+  const Explanation report =
+      explain_result(gemm, observed, search_options(arguments, settings.order), position);
   fmt::print("{}", arguments.json ? report.json : report.text);
   return report.explained ? ExitCode::success : ExitCode::difference;
 }

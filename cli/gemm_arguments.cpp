@@ -54,10 +54,10 @@ MatrixFile::MatrixFile(const std::string& path) {
 GemmFiles::GemmFiles(const GemmArguments& arguments) : options_(arguments.options) {
   const auto operand = [&](const std::string& path) {
     MatrixFile file(path);
-    if (file.kind == 'V' && !options_.types) {
-      throw InvalidInput(fmt::format(
-          "{} holds raw bits, as ml_dtypes saves them; add --types, such as bf16,bf16,f32", path));
-    }
+    const bool raw = file.kind == 'V' || (file.kind == 'u' && is_float(file.matrix.type));
+    if (raw && !options_.types)
+      throw InvalidInput(
+          fmt::format("{} holds raw bits; add --types, such as bf16,bf16,f32", path));
     return file;
   };
   a_ = operand(arguments.a).matrix;

@@ -5,6 +5,7 @@
 #include "conformance/lane_reader.h"
 #include "emulator/matrix/typing.h"
 #include "emulator/profiles/profile_json.h"
+#include "emulator/profiles/type_text.h"
 #include "emulator/support/files.h"
 
 namespace coopref::cli {
@@ -48,8 +49,9 @@ LaneLayout find_layout(const Arguments& arguments, const MatrixType& type) {
 }
 
 ExitCode layout(const Arguments& arguments) {
-  const MatrixType type = parse_matrix_type(fmt::format(
-      "{} {} {} {}", arguments.component, arguments.shape, arguments.use, arguments.scope));
+  const std::string use = arguments.use == "a" ? "A" : arguments.use == "b" ? "B" : arguments.use;
+  const MatrixType type = parse_matrix_type(
+      fmt::format("{} {} {} {}", arguments.component, arguments.shape, use, arguments.scope));
   const LaneLayout found = find_layout(arguments, type);
   if (arguments.svg) write_file(*arguments.svg, layout_svg(type, found));
   if (arguments.json) {
@@ -58,7 +60,7 @@ ExitCode layout(const Arguments& arguments) {
          first += found.length) {
       invocations.push_back(std::vector(first, first + found.length));
     }
-    fmt::print("{}", pretty_json({{"type", format_as(type)},
+    fmt::print("{}", pretty_json({{"matrix", format_as(type)},
                                   {"evidence", name_of(found.evidence)},
                                   {"length", found.length},
                                   {"elements", invocations}}));

@@ -19,18 +19,18 @@ struct Arguments {
 ExitCode run_probe(const Arguments& arguments) {
   Device device = open_device(arguments.device_arguments.for_device(arguments.device));
 
-  Json findings = Json::array();
+  Json results = Json::array();
   bool all_fit = true;
   const Json profile = probe(device, arguments.seed, [&](const ProbeFinding& finding) {
     all_fit &= finding.status != ProbeFinding::Status::no_fit;
-    findings.push_back({{"subject", finding.subject},
-                        {"status", name_of(finding.status)},
-                        {"detail", finding.detail}});
+    results.push_back({{"subject", finding.subject},
+                       {"status", name_of(finding.status)},
+                       {"detail", finding.detail}});
     fmt::print(arguments.json ? stderr : stdout, "{:11}  {}: {}\n", finding.status, finding.subject,
                finding.detail);
     std::fflush(stdout);
   });
-  if (arguments.json) fmt::print("{}", pretty_json({{"findings", findings}, {"profile", profile}}));
+  if (arguments.json) fmt::print("{}", pretty_json({{"results", results}, {"profile", profile}}));
   if (profile["forms"].empty() && all_fit) throw Unsupported("the device ran no multiply-add");
   if (arguments.out) write_file(*arguments.out, pretty_json(profile));
   return all_fit ? ExitCode::success : ExitCode::difference;
@@ -40,7 +40,7 @@ ExitCode run_probe(const Arguments& arguments) {
 
 void add_probe(Command command) {
   auto& arguments = command.run(run_probe);
-  command.required("--device", arguments.device, "emulator, vulkan[:N] or cuda[:N]");
+  command.required("--device", arguments.device, "emulator, spirv, vulkan[:N] or cuda[:N]");
   command.option("-o,--out", arguments.out, "Write the profile to this file");
   command.option("--seed", arguments.seed, "Of the inputs");
   command.option("--profile", arguments.device_arguments.profile,

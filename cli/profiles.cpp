@@ -13,7 +13,9 @@ struct Arguments {
 };
 
 Json summary(const Profile& profile) {
-  Json json = {{"name", profile.name}, {"description", profile.description}};
+  Json json = {{"name", profile.name},
+               {"description", profile.description},
+               {"default_path", profile.default_path}};
   json.update(to_json(profile.capabilities));
   for (std::size_t i = 0; const Form& form : profile.capabilities.forms) {
     json["forms"][i]["summation"] = to_json(*form.summation);

@@ -116,7 +116,7 @@ ExitCode run(const Arguments& arguments) {
                  remark);
     }
   }
-  if (arguments.json) fmt::print("{}", pretty_json({{"cases", results}}));
+  if (arguments.json) fmt::print("{}", pretty_json({{"results", results}}));
   if (!arguments.json && !fixed.empty() && paths.size() > 1)
     fmt::print("{} of {} findings are fixed\n",
                std::ranges::count(fixed | std::views::values, true), fixed.size());

@@ -93,14 +93,16 @@ void print_summary(const std::vector<SuiteResult>& results, const Target& target
         {{"name", result.name}, {"status", name_of(result.status)}, {"detail", result.detail}});
   }
   const DeviceInfo& info = target.info();
-  fmt::print("{}", pretty_json({{"suite", suite_version},
-                                {"device", format_as(info.id)},
-                                {"name", info.name},
-                                {"driver", info.driver},
-                                {"tests", results.size()},
-                                {"verdicts", verdicts},
-                                {"statuses", statuses},
-                                {"results", remarkable}}));
+  fmt::print("{}",
+             pretty_json({{"suite", suite_version},
+                          {"device", format_as(info.id)},
+                          {"name", info.name},
+                          {"driver", info.driver},
+                          {"profile", target.profile() ? Json(target.profile()->name) : Json()},
+                          {"tests", results.size()},
+                          {"verdicts", verdicts},
+                          {"statuses", statuses},
+                          {"results", remarkable}}));
 }
 
 ExitCode suite(const Arguments& arguments) {

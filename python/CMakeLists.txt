@@ -5,6 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(coopref_python STABLE_ABI NB_SUPPRESS_WARNINGS module.cpp)
 target_link_libraries(coopref_python PRIVATE coopref::spirv)
+target_compile_definitions(coopref_python PRIVATE COOPREF_VERSION="${PROJECT_VERSION}")
 target_compile_options(nanobind-static-abi3 PRIVATE -w)
 add_dependencies(coopref_python coopref)
 

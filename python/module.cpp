@@ -92,7 +92,11 @@ void bind_gemm(nb::module_& module) {
   const auto gemm = [](const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                        const std::optional<HostMatrix>& c, const std::optional<std::string>& name) {
     const auto parse = [&] { return name ? std::optional(parse_type(*name)) : std::nullopt; };
-    return core::gemm(options, a, b, c, parse_argument("result_type", parse));
+    const std::optional<Type> result = parse_argument("result_type", parse);
+    HostMatrix d = core::gemm(options, a, b, c, result);
+    if (d.type != result.value_or(d.type))
+      throw InvalidInput(fmt::format("result_type: {} does not round to {}", d.type, *result));
+    return d;
   };
   module.def("gemm", gemm, Unlocked());
   module.def("gemm_mismatch", core::gemm_mismatch, Unlocked());
@@ -190,6 +194,7 @@ void bind_shaders(nb::module_& module) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
 NB_MODULE(_core, module) {
+  module.attr("__version__") = COOPREF_VERSION;
   coopref::bind_errors(module);
   coopref::bind_gemm(module);
   coopref::bind_shaders(module);

@@ -1,7 +1,7 @@
 #include "emulator/api/gemm_problem.h"
 
 #include "emulator/api/argument.h"
-#include "emulator/profiles/profile_json.h"
+#include "emulator/profiles/type_text.h"
 
 namespace coopref {
 namespace {
@@ -47,7 +47,17 @@ ArrayView view_as(Type type, const HostMatrix& matrix, std::string_view name) {
     throw InvalidInput(
         fmt::format("{} holds {}, which is neither {} nor its raw bits", name, matrix.type, type));
   }
+  const auto beyond_s4 = [](std::uint8_t byte) { return byte > 7 && byte < 0xF8; };
+  if (type == Type::s4 && matrix.type == Type::s8 && std::ranges::any_of(matrix.bytes, beyond_s4))
+    throw InvalidInput(fmt::format("{} holds values beyond those of s4, -8 to 7", name));
   return {matrix.shape, matrix.bytes};
+}
+
+std::optional<Type> result_type_of(const HostMatrix& got, MulAddTypes types) {
+  if (holds(got.type, types.accumulator)) return types.accumulator;
+  if (!is_float(types.accumulator)) return std::nullopt;
+  if (is_float(got.type)) return got.type;
+  return size_of(types.a) == 2 && holds(got.type, types.a) ? std::optional(types.a) : std::nullopt;
 }
 
 GemmProblem pose_gemm(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,

@@ -18,6 +18,10 @@ bool holds(Type given, Type meant);
 /// The matrix as elements of `type`. Throws InvalidInput if it cannot hold them.
 ArrayView view_as(Type type, const HostMatrix& matrix, std::string_view name);
 
+/// The type of a device's result, if its elements tell. Raw bits are of the accumulator's type, or
+/// else of A's if that has 16 bits.
+std::optional<Type> result_type_of(const HostMatrix& got, MulAddTypes types);
+
 /// It refers to the matrices, the scales among them.
 struct GemmProblem {
   GemmRequest request;

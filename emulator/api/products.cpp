@@ -32,6 +32,7 @@ bool knows_nan(const GemmProblem& problem, const Summation& summation) {
 
 std::string explain(const GemmProblem& problem, const GemmOptions& options, const Observed& got) {
   SearchOptions search{.any_accumulator = !options.types && !problem.gemm.operands().c,
+                       .may_be_tf32 = !options.types,
                        .threads = options.threads};
   std::vector<std::string> names = builtin_profile_names();
   if (!options.profile.empty()) {
@@ -39,8 +40,17 @@ std::string explain(const GemmProblem& problem, const GemmOptions& options, cons
     names.insert(names.begin(), options.profile);
   }
   for (const std::string& name : names) search.profiles.push_back(load_profile(name));
-  const SearchResult found = search_recipes(problem.gemm, got, search);
-  return explain_result(problem.gemm, got, found, std::nullopt, options.threads).text;
+  return explain_result(problem.gemm, got, search).text;
+}
+
+/// The problem whose result has the type of `got`.
+GemmProblem pose_for(const HostMatrix& got, const GemmOptions& options, const HostMatrix& a,
+                     const HostMatrix& b, const std::optional<HostMatrix>& c) {
+  GemmProblem problem = pose_gemm(options, a, b, c, std::nullopt);
+  problem.settings.result_type = result_type_of(got, problem.request.types);
+  if (problem.settings.result_type) return problem;
+  throw InvalidInput(
+      fmt::format("got holds {}, which is no result of {}", got.type, problem.request.types));
 }
 
 }  // namespace
@@ -59,7 +69,7 @@ std::optional<std::string> bits_mismatch(const HostMatrix& got, const HostMatrix
 std::optional<std::string> gemm_mismatch(const HostMatrix& got, const GemmOptions& options,
                                          const HostMatrix& a, const HostMatrix& b,
                                          const std::optional<HostMatrix>& c) {
-  const GemmProblem problem = pose_gemm(options, a, b, c, got.type);
+  const GemmProblem problem = pose_for(got, options, a, b, c);
   const Summation summation = summation_for(problem, options);
   const HostMatrix expected = compute(problem, summation);
   auto text = first_difference(got, expected, !knows_nan(problem, summation));
@@ -70,12 +80,13 @@ std::optional<std::string> gemm_mismatch(const HostMatrix& got, const GemmOption
 std::optional<std::string> bound_mismatch(const HostMatrix& got, const GemmOptions& options,
                                           const HostMatrix& a, const HostMatrix& b,
                                           const std::optional<HostMatrix>& c) {
-  const GemmProblem problem = pose_gemm(options, a, b, c, got.type);
+  const GemmProblem problem = pose_for(got, options, a, b, c);
   check_result_shape(got, problem.gemm.result_shape());
   const Observed observed{*problem.settings.result_type, got.bytes};
   if (got.bytes.empty() || judge_accuracy(problem.gemm, observed, options.threads).outside == 0)
     return std::nullopt;
-  return explain(problem, options, observed);
+  return fmt::format("It is outside the error bound of {}.\n{}", problem.request.types,
+                     explain(problem, options, observed));
 }
 
 }  // namespace coopref::core

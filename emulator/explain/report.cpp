@@ -21,7 +21,7 @@ class Report {
     if (!search.matches.empty()) line("These give the same bits in every element:");
     for (const Recipe& recipe : search.matches) {
       for (const std::string& form : recipe.flags) {
-        json_["matches"].push_back(flags(form, recipe));
+        json_["matches"].push_back({{"flags", flags(form, recipe)}});
         line("  {}", flags(form, recipe));
       }
     }
@@ -36,7 +36,6 @@ class Report {
 
   void add(const Accuracy& accuracy) {
     json_["outside_bound"] = accuracy.outside;
-    json_["worst_share_of_bound"] = accuracy.worst_share;
     if (const auto& first = accuracy.first_outside) {
       json_["first_outside"] = indices(first->position);
       line("{} of {} elements are further from the exact product than rounding can take them.",
@@ -44,6 +43,7 @@ class Report {
       line("The first is {}: {:.9g}, where the exact value is {:.9g} and the bound {:.2g}.",
            indices(first->position), first->got, first->exact, first->bound);
     } else {
+      json_["worst_share_of_bound"] = accuracy.worst_share;
       line("Every element is within the error bound; the worst takes {:.2g} % of it.",
            100 * accuracy.worst_share);
     }
@@ -124,10 +124,8 @@ class Report {
   Json json_;
 };
 
-}  // namespace
-
-Explanation explain_result(const Gemm& gemm, const Observed& observed, const SearchResult& search,
-                           std::optional<Position> traced, unsigned threads) {
+Explanation report_on(const Gemm& gemm, const Observed& observed, const SearchResult& search,
+                      std::optional<Position> traced, unsigned threads) {
   Report report(gemm, observed);
   report.add(search);
   bool explained = !search.matches.empty();
@@ -139,6 +137,31 @@ Explanation explain_result(const Gemm& gemm, const Observed& observed, const Sea
   if (const auto overflow = first_overflow(gemm, observed)) report.add(*overflow);
   if (traced) report.add_trace(search.nearest ? *search.nearest : search.matches.at(0), *traced);
   return report.finish(explained);
+}
+
+}  // namespace
+
+Explanation explain_result(const Gemm& gemm, const Observed& observed, const SearchOptions& options,
+                           std::optional<Position> traced) {
+  const SearchResult search = search_recipes(gemm, observed, options);
+  const bool tried = !search.matches.empty() || search.nearest;
+  GemmOperands operands = gemm.operands();
+  const MulAddTypes types = operands.types;
+  if (search.matches.empty() && options.may_be_tf32 && types.a == Type::f32 &&
+      types.b == Type::f32) {
+    operands.types.a = operands.types.b = Type::tf32;
+    const Gemm cut(operands);
+    const SearchResult as_tf32 = search_recipes(cut, observed, options);
+    if (!as_tf32.matches.empty() || (!tried && as_tf32.nearest))
+      return report_on(cut, observed, as_tf32, traced, options.threads);
+  }
+  if (tried) return report_on(gemm, observed, search, traced, options.threads);
+  if (options.profiles.size() == 1) {
+    const auto scaling = operands.scales ? std::optional(operands.scales->scaling) : std::nullopt;
+    gemm_form(options.profiles[0],
+              {types, scaling, options.path, options.instruction_k});  // says why
+  }
+  throw Unsupported(fmt::format("no profile has a form for {} with this path and K", types));
 }
 
 }  // namespace coopref

@@ -13,8 +13,9 @@ struct Explanation {
   bool explained;  // by a recipe, or as rounding within the bound
 };
 
-/// `traced` is an element to show step by step. The search must then have a match or a nearest.
-Explanation explain_result(const Gemm& gemm, const Observed& observed, const SearchResult& search,
-                           std::optional<Position> traced, unsigned threads);
+/// Searches, and reports. `traced` is an element to show step by step. Throws Unsupported if no
+/// profile has a form to try.
+Explanation explain_result(const Gemm& gemm, const Observed& observed, const SearchOptions& options,
+                           std::optional<Position> traced = {});
 
 }  // namespace coopref

@@ -26,6 +26,7 @@ struct SearchOptions {
   std::optional<std::uint32_t> instruction_k;  // likewise
   std::optional<GemmOrder> order;              // those that libraries use if absent
   bool any_accumulator = false;                // not only the Gemm's, which then has no C
+  bool may_be_tf32 = false;                    // f32 operands, which libraries may take so
   unsigned threads = 0;
 };
 

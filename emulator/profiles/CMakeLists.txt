@@ -1,2 +1,2 @@
 target_sources(coopref_emulator PRIVATE
-  capabilities.cpp gemm_form.cpp profile.cpp profile_json.cpp summation_json.cpp)
+  capabilities.cpp gemm_form.cpp profile.cpp profile_json.cpp summation_json.cpp type_text.cpp)

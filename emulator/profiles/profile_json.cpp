@@ -2,47 +2,19 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <map>
 #include <ranges>
 
 #include <nlohmann/json.hpp>
 
-#include "emulator/numeric/type_names.h"
 #include "emulator/profiles/summation_json.h"
+#include "emulator/profiles/type_text.h"
 
 namespace coopref {
 namespace {
 
-constexpr std::uint32_t max_dimension = 4096, max_workgroup_size = 4096;
+constexpr std::uint32_t max_workgroup_size = 4096;
 constexpr std::size_t max_forms = 2048, max_list = 256, max_path_size = 64;
-
-std::vector<std::string_view> split(std::string_view text, char separator, std::size_t count,
-                                    std::string_view example) {
-  std::vector<std::string_view> parts;
-  for (const auto part : std::views::split(text, separator)) {
-    parts.emplace_back(part.begin(), part.end());
-    if (parts.size() > count) break;
-  }
-  if (parts.size() != count) {
-    throw InvalidInput(fmt::format("{:?} is not of the form {:?}", text, example));
-  }
-  return parts;
-}
-
-std::uint32_t parse_dimension(std::string_view text) {
-  std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (end != text.data() + text.size() || value < 1 || value > max_dimension) {
-    throw InvalidInput(fmt::format("{:?} is not a size from 1 to {}", text, max_dimension));
-  }
-  return value;
-}
-
-Shape parse_shape(std::string_view text) {
-  const auto parts = split(text, 'x', 3, "16x8x16");
-  return {parse_dimension(parts[0]), parse_dimension(parts[1]), parse_dimension(parts[2])};
-}
 
 /// Paths go into cases, flags and the names of tests, so they hold nothing that needs quoting.
 std::string parse_path(const std::string& text) {
@@ -119,7 +91,7 @@ LaneDigit read_digit(JsonReader& json) {
   const auto parts = json.items();
   if (parts.size() != 3) json.fail("expected [axis, extent or \"rest\", step]");
   const auto size = [](const JsonReader& part) {
-    return static_cast<std::uint32_t>(part.integer(1, max_dimension));
+    return static_cast<std::uint32_t>(part.integer(1, max_matrix_extent));
   };
   return {parts[0].as<LaneDigit::Axis>(),
           parts[1].json() == "rest" ? LaneDigit::rest : size(parts[1]), size(parts[2])};
@@ -173,18 +145,6 @@ ReductionRule read_reduction_rule(JsonReader& json) {
 
 }  // namespace
 
-MulAddTypes parse_types(std::string_view text) {
-  const auto parts = split(text, ',', 3, "f16,f16,f32");
-  return {parse_type(parts[0]), parse_type(parts[1]), parse_type(parts[2])};
-}
-
-MatrixType parse_matrix_type(std::string_view text) {
-  const auto parts = split(text, ' ', 4, "f16 16x8 A subgroup");
-  const auto shape = split(parts[1], 'x', 2, "16x8");
-  return {parse_type(parts[0]), parse_name<Scope>(parts[3]), parse_dimension(shape[0]),
-          parse_dimension(shape[1]), parse_name<Use>(parts[2])};
-}
-
 Capabilities read_capabilities(JsonReader& json) {
   Capabilities listed;
   listed.subgroup_sizes = read_list(json, "subgroup_sizes", [](const JsonReader& size) {
@@ -228,8 +188,9 @@ Json to_json(const Capabilities& capabilities) {
                              {"types", Json::array({fmt::format("{},{},{}", a, b, accumulator)})},
                              {"shapes", Json::array({fmt::format("{}x{}x{}", m, n, k)})},
                              {"flexible", form.flexible},
-                             {"saturating", form.saturating},
-                             {"invocations", Json::array({form.invocations})}});
+                             {"saturating", form.saturating}});
+    if (form.invocations != 0)
+      json["forms"].back()["invocations"] = Json::array({form.invocations});
   }
   return json;
 }
@@ -243,8 +204,12 @@ Profile read_profile(JsonReader json) {
     profile.devices = match->get<std::vector<std::string>>("devices");
     match->finish();
   }
-  if (const auto path = json.find("default_path")) profile.default_path = path->parsed(parse_path);
   profile.capabilities = read_capabilities(json);
+  if (const auto path = json.find("default_path")) {
+    profile.default_path = path->parsed(parse_path);
+  } else if (!profile.capabilities.forms.empty()) {
+    profile.default_path = profile.capabilities.forms.front().path;
+  }
   for (const Form& form : profile.capabilities.forms) check_summation(json, form);
   for (const Form& form : profile.capabilities.scaled_forms) check_summation(json, form);
   profile.lanes = read_list(json, "lanes", read_lane_rule);

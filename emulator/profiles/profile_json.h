@@ -14,10 +14,4 @@ Profile parse_profile(std::string_view text, const std::string& name);
 Capabilities read_capabilities(JsonReader& json);
 Json to_json(const Capabilities& capabilities);
 
-/// The types of A, B and the accumulator, as in "f16,f16,f32".
-MulAddTypes parse_types(std::string_view text);
-
-/// A matrix type from its text form, such as "f16 16x8 A subgroup".
-MatrixType parse_matrix_type(std::string_view text);
-
 }  // namespace coopref

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "emulator/profiles/profile_json.h"
+#include "emulator/profiles/type_text.h"
 #include "emulator/program/validate.h"
 
 namespace coopref {

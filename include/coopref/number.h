@@ -19,7 +19,8 @@ constexpr bool is_integer(Type type) { return type >= Type::s32; }
 
 namespace coopref::inline v1 {
 
-/// A value as it lies in memory. It converts from any number, and computes as a float or an int.
+/// A value as it lies in memory. It converts from any built-in number, and computes as a float or
+/// an int.
 template <Type Of>
 class Number {
  public:

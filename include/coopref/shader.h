@@ -26,30 +26,30 @@ struct ShaderBinding {
 
 /// A uniform or storage buffer.
 struct ShaderBuffer {
-  std::vector<ShaderBinding> bindings;  // several alias it; with none, only addresses reach it
-  std::vector<std::uint8_t> bytes;      // before the run
-  std::string name;                     // for "@name" among the values
-  ShaderValues values;     // members of its first binding's block, written over the bytes
+  std::vector<ShaderBinding> bindings{};  // several alias it; with none, only addresses reach it
+  std::vector<std::uint8_t> bytes{};      // before the run
+  std::string name{};                     // for "@name" among the values
+  ShaderValues values{};   // members of its first binding's block, written over the bytes
   bool undefined = false;  // only the number of bytes counts
 };
 
 /// One run of a shader. docs/exec.md explains each field, as a flag.
 struct Dispatch {
-  std::string profile;                              // a name or a file
+  std::string profile{};                            // a name or a file
   std::array<std::uint32_t, 3> groups = {1, 1, 1};  // the numbers of workgroups
-  std::vector<ShaderBuffer> buffers;                // those that the run touches
-  ShaderValues constants;                           // specialization constants, by name or SpecId
-  std::vector<std::uint8_t> push_bytes;             // push constants
-  ShaderValues push_values;                         // written over the bytes
-  std::string entry_point;                          // needed only where the module has several
-  std::optional<std::uint32_t> subgroup_size;       // by default 32, or the profile's first
-  std::optional<std::array<std::uint32_t, 3>> local_size;  // sets its specialization constants
+  std::vector<ShaderBuffer> buffers{};              // those that the run touches
+  ShaderValues constants{};                         // specialization constants, by name or SpecId
+  std::vector<std::uint8_t> push_bytes{};           // push constants
+  ShaderValues push_values{};                       // written over the bytes
+  std::string entry_point{};                        // needed only where the module has several
+  std::optional<std::uint32_t> subgroup_size{};     // by default 32, or the profile's first
+  std::optional<std::array<std::uint32_t, 3>> local_size{};  // sets its specialization constants
 
-  bool checks = true;                // look for undefined behaviour
-  std::vector<std::string> allowed;  // RULE or RULE@FILE:LINE
-  bool keep_going = false;           // return undefined behaviour in `errors`, and do not throw it
-  bool robust = false;               // as if robust buffer access were enabled
-  bool find_non_finite = false;      // fill in `first_non_finite`
+  bool checks = true;                  // look for undefined behaviour
+  std::vector<std::string> allowed{};  // RULE or RULE@FILE:LINE
+  bool keep_going = false;       // return undefined behaviour in `errors`, and do not throw it
+  bool robust = false;           // as if robust buffer access were enabled
+  bool find_non_finite = false;  // fill in `first_non_finite`
   std::uint64_t max_steps = 200'000'000;  // for each workgroup
   std::uint32_t threads = 0;              // 0 for all cores
 };

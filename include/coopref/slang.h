@@ -35,7 +35,7 @@ class Resource {
     requires(untyped || std::is_same_v<const U, const Entry>)
   Resource(const Buffer<U>& buffer) : start_(buffer.address()) {}
 
-  /// Offsets count matrix components, even in a byte-address buffer.
+  // For coopref's own headers. Offsets count matrix components, even in a byte-address buffer.
   template <class T>
   auto at(uint element) const {
     static_assert(untyped || std::is_same_v<const Entry, const T>,

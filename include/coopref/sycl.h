@@ -29,7 +29,7 @@ struct joint_matrix {
                 "A and B name their layout, and an accumulator's is dynamic");
 
   using storage_type = std::conditional_t<std::is_same_v<T, tf32>, float, T>;
-  static constexpr layout fixed_layout = L;
+  static constexpr layout fixed_layout = L;  // for coopref's own headers
 
   CoopMat<T, Scope::subgroup, Rows, Cols, static_cast<Use>(U)> native;
 };

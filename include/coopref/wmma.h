@@ -25,6 +25,7 @@ using tf32 = v1::tf32;
 /// All three uses carry the whole multiply-add's M, N and K.
 template <class Role, int M, int N, int K, class T, class Layout = void>
 struct fragment {
+  // For coopref's own headers.
   static constexpr Use use = std::is_same_v<Role, matrix_a>   ? Use::a
                              : std::is_same_v<Role, matrix_b> ? Use::b
                                                               : Use::accumulator;

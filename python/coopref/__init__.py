@@ -1,7 +1,7 @@
 """What a GPU's cooperative matrices compute, to the bit, on a CPU."""
 
 from coopref import testing
-from coopref._core import Error, InvalidInput, UndefinedBehavior, Unsupported
+from coopref._core import Error, InvalidInput, UndefinedBehavior, Unsupported, __version__
 from coopref._gemm import GemmOptions, gemm
 from coopref._shader import ShaderOptions, run_shader
 from coopref._tensor import TensorLayout, TensorView, load_tensor, store_tensor
@@ -15,6 +15,7 @@ __all__ = [
     "TensorView",
     "UndefinedBehavior",
     "Unsupported",
+    "__version__",
     "gemm",
     "load_tensor",
     "run_shader",

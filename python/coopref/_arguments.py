@@ -1,5 +1,6 @@
 """From the caller's arrays and options to the extension's, with errors that name the argument."""
 
+import os
 from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
@@ -17,6 +18,7 @@ class DLPack(Protocol):
 
 
 type Array = NDArray[Any] | DLPack
+type Profile = str | os.PathLike[str]
 
 _DTYPES: dict[str, type[np.generic]] = {
     "f64": np.float64,
@@ -57,7 +59,7 @@ _DLPACK_DTYPES: dict[int, type[np.generic]] = {
 
 def as_numpy(name: str, array: Array) -> NDArray[Any]:
     if isinstance(array, np.ndarray):
-        return array
+        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
     if not hasattr(array, "__dlpack__"):
         raise InvalidInput(f"{name} is a {type(array).__name__}, not a NumPy or DLPack array")
     if array.__dlpack_device__()[0] != _DLPACK_CPU:
@@ -103,6 +105,6 @@ def configure(target: object, options: Mapping[str, object], known: Collection[s
             raise TypeError(f"unexpected keyword argument {name!r}")
         try:
             if value is not None:
-                setattr(target, name, value)
+                setattr(target, name, os.fspath(value) if isinstance(value, os.PathLike) else value)
         except TypeError:
             raise InvalidInput(f"{name} cannot be {value!r}") from None

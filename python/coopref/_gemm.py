@@ -2,11 +2,14 @@
 
 from typing import Any, TypedDict, Unpack
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from coopref import _core
-from coopref._arguments import Array, as_numpy, configure, from_host, is_opaque, to_host
+from coopref._arguments import Array, Profile, as_numpy, configure, from_host, is_opaque, to_host
+
+_SCALE_DTYPES = {"ue8m0": ml_dtypes.float8_e8m0fnu, "ue4m3": ml_dtypes.float8_e4m3fn}
 
 
 class GemmOptions(TypedDict, total=False):
@@ -28,7 +31,7 @@ def gemm(
     b: Array,
     c: Array | None = None,
     *,
-    profile: str,
+    profile: Profile,
     result_type: str | None = None,
     **options: Unpack[GemmOptions],
 ) -> NDArray[Any]:
@@ -44,13 +47,15 @@ def gemm(
 
 
 def problem(
-    a: Array, b: Array, c: Array | None, profile: str | None, options: GemmOptions
+    a: Array, b: Array, c: Array | None, profile: Profile | None, options: GemmOptions
 ) -> tuple[_core.GemmOptions, _core.HostMatrix, _core.HostMatrix, _core.HostMatrix | None]:
     fields: dict[str, Any] = {"profile": profile, **options}
     for name in ("a_scales", "b_scales"):
         if fields.get(name) is not None:
             scales = as_numpy(name, fields[name])
-            fields[name] = to_host(name, scales.view(np.uint8) if scales.itemsize == 1 else scales)
+            if scales.dtype.type is _SCALE_DTYPES.get(str(fields.get("scaling")).split("/")[0]):
+                scales = scales.view(np.uint8)
+            fields[name] = to_host(name, scales)
     settings = _core.GemmOptions()
     configure(settings, fields, {"profile", *GemmOptions.__annotations__})
 

@@ -8,7 +8,7 @@ from typing import Any, TypedDict, Unpack
 from numpy.typing import NDArray
 
 from coopref import _core
-from coopref._arguments import Array, as_numpy, bytes_of, configure
+from coopref._arguments import Array, Profile, as_numpy, bytes_of, configure
 from coopref._core import InvalidInput
 
 type Value = bool | int | float | str
@@ -19,7 +19,7 @@ class ShaderOptions(TypedDict, total=False):
 
     entry_point: str
     subgroup_size: int
-    local_size: tuple[int, int, int]
+    local_size: Sequence[int]
     allowed: Sequence[str]
     checks: bool
     robust: bool
@@ -31,11 +31,11 @@ def run_shader[Binding: int | tuple[int, int]](
     shader: str | os.PathLike[str] | bytes,
     buffers: Mapping[Binding, Array],
     *,
-    profile: str,
+    profile: Profile,
     groups: Sequence[int] = (1,),
     constants: Mapping[Any, Value] | None = None,
     push: Mapping[str, Value] | bytes = b"",
-    defines: Sequence[str] = (),
+    defines: Mapping[str, Value] | None = None,
     include_folders: Sequence[str | os.PathLike[str]] = (),
     **options: Unpack[ShaderOptions],
 ) -> dict[Binding, NDArray[Any]]:
@@ -44,17 +44,17 @@ def run_shader[Binding: int | tuple[int, int]](
     A buffer's key is its binding, or (set, binding). Specialization `constants` go by name or id,
     and `push` constants by name or as bytes. Raises UndefinedBehavior if the shader breaks a rule.
     """
-    if not 1 <= len(groups) <= 3:
-        raise InvalidInput(f"groups must have 1 to 3 counts, not {groups!r}")
+    if (local_size := options.get("local_size")) is not None:
+        options["local_size"] = _extents("local_size", local_size)
     fields = {
         "profile": profile,
-        "groups": (*groups, 1, 1)[:3],
-        "constants": _texts(constants or {}),
+        "groups": _extents("groups", groups),
+        "constants": _texts("constants", constants or {}),
     }
     if isinstance(push, bytes):
         fields["push_bytes"] = list(push)
     else:
-        fields["push_values"] = _texts(push)
+        fields["push_values"] = _texts("push", push)
     dispatch = _core.Dispatch()
     configure(dispatch, fields, fields)
     configure(dispatch, options, ShaderOptions.__annotations__)
@@ -67,7 +67,8 @@ def run_shader[Binding: int | tuple[int, int]](
             case _:
                 raise InvalidInput(f"buffers: {key!r} is neither a binding nor (set, binding)")
 
-    result = _core.run_shader(_words(shader, defines, include_folders), dispatch)
+    macros = [f"{name}={text}" for name, text in _texts("defines", defines or {}).items()]
+    result = _core.run_shader(_words(shader, macros, include_folders), dispatch)
     for text in [*result.warnings, *(f"inexact: {text}" for text in result.inexact)]:
         warnings.warn(text, stacklevel=2)
     return {
@@ -76,9 +77,17 @@ def run_shader[Binding: int | tuple[int, int]](
     }
 
 
-def _texts(values: Mapping[Any, Value]) -> dict[str, str]:
+def _extents(name: str, counts: Sequence[int]) -> tuple[int, ...]:
+    if not isinstance(counts, Sequence) or not 1 <= len(counts) <= 3:
+        raise InvalidInput(f"{name} must have 1 to 3 counts, not {counts!r}")
+    return (*counts, 1, 1)[:3]
+
+
+def _texts(name: str, values: Mapping[Any, Value]) -> dict[str, str]:
+    if not isinstance(values, Mapping):
+        raise InvalidInput(f"{name} must map names to values, not be {values!r}")
     return {
-        str(name): str(x).lower() if isinstance(x, bool) else str(x) for name, x in values.items()
+        str(key): str(x).lower() if isinstance(x, bool) else str(x) for key, x in values.items()
     }
 
 

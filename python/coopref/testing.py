@@ -2,8 +2,10 @@
 
 from typing import Unpack
 
+import ml_dtypes
+
 from coopref import _core
-from coopref._arguments import Array, to_host
+from coopref._arguments import Array, Profile, as_numpy, is_opaque, to_host
 from coopref._gemm import GemmOptions, problem
 
 __all__ = ["assert_matches", "assert_within_bound"]
@@ -16,11 +18,11 @@ def assert_matches(
     b: Array,
     c: Array | None = None,
     *,
-    profile: str,
+    profile: Profile,
     **options: Unpack[GemmOptions],
 ) -> None:
     """Asserts that `got` has the bits of `coopref.gemm`, rounded to its own dtype."""
-    if text := _core.gemm_mismatch(to_host("got", got), *problem(a, b, c, profile, options)):
+    if text := _core.gemm_mismatch(_result(got), *problem(a, b, c, profile, options)):
         raise AssertionError(text)
 
 
@@ -28,5 +30,12 @@ def assert_within_bound(
     got: Array, a: Array, b: Array, c: Array | None = None, **options: Unpack[GemmOptions]
 ) -> None:
     """Asserts that rounding, in any order of summation, can account for `got`."""
-    if text := _core.bound_mismatch(to_host("got", got), *problem(a, b, c, None, options)):
+    if text := _core.bound_mismatch(_result(got), *problem(a, b, c, None, options)):
         raise AssertionError(text)
+
+
+def _result(got: Array) -> _core.HostMatrix:
+    got = as_numpy("got", got)
+    # Of ml_dtypes' types, only one has 16 bits.
+    is_bf16 = is_opaque(got) and got.itemsize == 2
+    return to_host("got", got.view(ml_dtypes.bfloat16) if is_bf16 else got)

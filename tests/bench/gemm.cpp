@@ -3,7 +3,7 @@
 #include <random>
 
 #include "emulator/profiles/gemm_form.h"
-#include "emulator/profiles/profile_json.h"
+#include "emulator/profiles/type_text.h"
 #include "tests/bench/bench.h"
 
 namespace coopref::bench {

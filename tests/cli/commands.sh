@@ -33,7 +33,7 @@ expect 2 "bad.json#/body/4" show bad.json
 expect 2 "missing.json" show missing.json
 
 expect 0 "good.json: pass (portable case)" run good.json
-expect 0 '"a0": "00020406' run good.json --json && json pass cases 0 verdict
+expect 0 '"a0": "00020406' run good.json --json && json pass results 0 verdict
 expect 0 "llvmpipe" run good.json --device vulkan --strict
 expect 0 "only assumes the lane layout" run lanes.json
 expect 0 "pass" run good.json --shuffle-lanes 1

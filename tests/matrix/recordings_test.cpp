@@ -7,6 +7,7 @@
 #include "emulator/matrix/fragment.h"
 #include "emulator/matrix/reduce.h"
 #include "emulator/profiles/profile_json.h"
+#include "emulator/profiles/type_text.h"
 #include "emulator/support/files.h"
 #include "emulator/support/npy.h"
 #include "tests/matrix/machine.h"

@@ -166,7 +166,7 @@ TEST(Npy, DamagedFilesAreRefused) {
   };
   EXPECT_THAT(error(file("<c8", "(2,)")), HasSubstr("x.npy: the dtype"));
   EXPECT_THAT(error(file("<f2", "(-2,)")), HasSubstr("malformed"));
-  EXPECT_THAT(error(file("<f2", "(9223372036854775809, 2)")), HasSubstr("the file holds 4"));
+  EXPECT_THAT(error(file("<f2", "(9223372036854775809, 2)")), HasSubstr("is too large"));
   const std::string whole = file("<f2", "(2,)");
   EXPECT_EQ(error(whole), "no error");
   for (std::size_t size = 0; size < whole.size(); ++size)

@@ -8,6 +8,7 @@
 #include "emulator/numeric/gemm.h"
 #include "emulator/profiles/gemm_form.h"
 #include "emulator/profiles/profile_json.h"
+#include "emulator/profiles/type_text.h"
 #include "emulator/support/files.h"
 #include "emulator/support/npy.h"
 #include "tests/numeric/support.h"

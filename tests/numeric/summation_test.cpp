@@ -7,7 +7,7 @@
 #include "emulator/numeric/gemm.h"
 #include "emulator/numeric/hard_inputs.h"
 #include "emulator/profiles/gemm_form.h"
-#include "emulator/profiles/profile_json.h"
+#include "emulator/profiles/type_text.h"
 #include "tests/numeric/reference.h"
 #include "tests/numeric/support.h"
 

@@ -90,6 +90,21 @@ def test_takes_block_scales():
         ones, ones.T, profile="sm120", scaling="ue8m0/32", a_scales=scales, b_scales=scales.T
     )
     assert d == 32 * (4 + 64)
+    other = np.ones((1, 2), ml_dtypes.float8_e4m3fn)
+    with pytest.raises(coopref.InvalidInput, match=r"^a_scales holds e4m3"):
+        coopref.gemm(
+            ones, ones.T, profile="sm120", scaling="ue8m0/32", a_scales=other, b_scales=scales.T
+        )
+
+
+def test_takes_big_endian_arrays_and_raw_results():
+    a, b = np.full((2, 3), 3, ">f2"), np.full((3, 2), 5, "f2")
+    d = np.full((2, 2), 45)
+    assert coopref.gemm(a, b, profile="sm90").tolist() == d.tolist()
+    assert_matches(d.astype("f2").view("u2"), a, b, profile="sm90")
+    assert_matches(d.astype(ml_dtypes.bfloat16).view("V2"), a, b, profile="sm90")
+    with pytest.raises(AssertionError, match=r"^It is outside the error bound"):
+        assert_within_bound(d.astype("f2") + 1, a, b)
 
 
 def test_takes_empty_arrays():
@@ -105,7 +120,6 @@ def test_takes_empty_arrays():
         ({"b": HALVES[:3]}, "^B has shape"),
         ({"c": np.ones((3, 3), np.float32)}, "^C has shape"),
         ({"b": HALVES.astype(np.int64)}, "^b has dtype int64"),
-        ({"b": HALVES.astype(">f2")}, "^b has dtype >f2"),
         ({"b": Foreign(HALVES, 2, device=2)}, "^b is not in the CPU's memory"),
         ({"b": Foreign(HALVES, 5)}, "^b has DLPack's type code 5"),
         ({"types": "bf16,f16,f32"}, "^A holds f16"),
@@ -115,6 +129,8 @@ def test_takes_empty_arrays():
         ({"profile": "hopper"}, '^profile "hopper" is neither'),
         ({"profile": 90}, "^profile cannot be 90"),
         ({"result_type": "quarter"}, "^result_type: "),
+        ({"result_type": "u32"}, "^result_type: f32 does not round to u32"),
+        ({"a": np.full((4, 4), 8, "i1"), "types": "s4,s4,s32"}, "^A holds values beyond"),
         ({"result_type": np.float16}, "^result_type is a name"),
         ({"split_k_size": -1}, "^split_k_size cannot be -1"),
         ({"scaling": "ue8m0/32"}, "^scaling, a_scales and b_scales"),

@@ -77,6 +77,26 @@ def test_names_in_common_spellings(profile, types):
     assert d.tolist() == (A @ B).tolist()
 
 
+@pytest.mark.parametrize("dtype", ["u2", "u8", ml_dtypes.float8_e4m3fn], ids=str)
+def test_what_may_be_raw_bits_needs_its_types(dtype):
+    save("b.npy", B.T[:, :2].astype(dtype))
+    assert "add --types" in refusal("gemm", "b.npy", "b.npy", "-o", "d.npy", "--profile", "exact")
+
+
+def test_explain_takes_results_as_libraries_give_them():
+    files = [save("a.npy", A.astype("f2")), save("b.npy", B.astype("f2")), "d.npy"]
+    save("d.npy", (A @ B).astype(ml_dtypes.bfloat16))
+    assert "sm90 --types f16,f16,f32 --result-type bf16" in coopref("explain", *files).stdout
+    save("d.npy", (A @ B).astype(ml_dtypes.float8_e4m3fn))
+    assert "--result-type" in refusal("explain", *files)
+
+    # A tf32 unit ignores the low bits of a float.
+    save("a.npy", (A * (1 + 2.0**-12)).astype("f4"))
+    save("b.npy", B.astype("f4"))
+    save("d.npy", (A @ B).astype("f4"))
+    assert "--profile sm90 --types tf32,tf32,f32" in coopref("explain", *files).stdout
+
+
 def test_what_is_no_array_is_named():
     Path("empty.npy").touch()
     np.savez("both.npz", A, B)
@@ -105,7 +125,7 @@ def from_windows(name, text, encoding="utf-8-sig"):
 def test_json_from_windows():
     case = TESTS / "program/doubling.json"
     clean, saved = (
-        json.loads(coopref("run", path, "--json", "--profile", profile).stdout)["cases"][0][
+        json.loads(coopref("run", path, "--json", "--profile", profile).stdout)["results"][0][
             "outputs"
         ]
         for path, profile in [

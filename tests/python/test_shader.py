@@ -34,7 +34,7 @@ def test_undefined_behaviour_raises_unless_it_is_allowed():
     coopref.run_shader(RACY, {0: NUMBERS}, profile="sm90-vulkan", checks=False)
     with pytest.warns(UserWarning, match="77"):
         mended = coopref.run_shader(
-            RACY, {0: NUMBERS}, profile="sm90-vulkan", defines=["MENDED"], constants={77: True}
+            RACY, {0: NUMBERS}, profile="sm90-vulkan", defines={"MENDED": 1}, constants={77: True}
         )
     np.testing.assert_array_equal(mended[0], NUMBERS[::-1])
 

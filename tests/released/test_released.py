@@ -44,7 +44,7 @@ def read(path):
 
 def test_cases_give_the_outputs_that_a_gpu_gave(release):
     cases = json.loads(coopref("run", release / "cases", "--recorded", "--strict", "--json"))
-    assert [case["verdict"] for case in cases["cases"]] == ["pass"] * len(
+    assert [case["verdict"] for case in cases["results"]] == ["pass"] * len(
         list(release.glob("cases/*"))
     )
 
@@ -53,7 +53,7 @@ def test_a_finding_keeps_its_story_and_its_difference(release):
     path = release / "findings/partial-block.json"
     stored, shown = read(path), coopref("show", path)
     assert all(text in shown for text in (stored["note"], stored["result"]["detail"]))
-    replayed = json.loads(coopref("run", path, "--recorded", "--json", codes=[1]))["cases"][0]
+    replayed = json.loads(coopref("run", path, "--recorded", "--json", codes=[1]))["results"][0]
     assert replayed["verdict"] == stored["result"]["verdict"]
 
 
@@ -63,7 +63,7 @@ def test_the_signature_of_a_finding_still_names_features(release):
     for path in release.glob("findings/*"):
         signature = {name for name in read(path)["result"]["signature"] if "phase:" not in name}
         assert signature
-        assert signature <= set(device["features"])
+        assert signature <= set(device["coverage"])
 
 
 def test_a_profile_keeps_every_key(release):
@@ -116,7 +116,7 @@ def test_a_campaign_merges_and_reports_all_that_its_tables_hold(release):
     (device,) = json.loads(coopref("merge", path, "-o", "merged", "--json", codes=[1]))["devices"]
     assert {verdict: n for verdict, n in device["verdicts"].items() if n} == verdicts
     assert {group["group"]: group["cases"] for group in device["groups"]} == groups
-    assert (set(device["features"]), device["feature_pairs"]) == (features, pairs)
+    assert (set(device["coverage"]), device["feature_pairs"]) == (features, pairs)
     for name, reduced, unreduced in examples:
         assert read(Path("merged", name)) == json.loads(reduced)
         assert read(Path("merged/unreduced", name)) == json.loads(unreduced)
