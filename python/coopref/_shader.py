@@ -46,7 +46,7 @@ def run_shader[Binding: int | tuple[int, int]](
     """
     if (local_size := options.get("local_size")) is not None:
         options["local_size"] = _extents("local_size", local_size)
-    fields = {
+    fields: dict[str, object] = {
         "profile": profile,
         "groups": _extents("groups", groups),
         "constants": _texts("constants", constants or {}),

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from distributed import Client
+from tests.python.test_cluster import on_loopback
 
 from coopref import _command
-from tests.python.test_cluster import on_loopback
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
