@@ -87,6 +87,18 @@ void check_summation(const JsonReader& json, const Form& form) {
   }
 }
 
+/// No program could use such a device, and the generator would make invalid ones for it.
+void check_usable(const JsonReader& json, const Capabilities& listed) {
+  if (listed.max_workgroup_size < std::ranges::max(listed.subgroup_sizes))
+    json.fail("\"max_workgroup_size\" is less than a subgroup");
+  for (const Form& form : listed.forms) {
+    if (form.invocations % std::ranges::min(listed.subgroup_sizes) != 0)
+      json.fail(fmt::format("the form {} needs a part of a subgroup", form));
+    if (format_of(form.types.accumulator).width < 8)
+      json.fail(fmt::format("the form {} has an accumulator of less than a byte", form));
+  }
+}
+
 LaneDigit read_digit(JsonReader& json) {
   const auto parts = json.items();
   if (parts.size() != 3) json.fail("expected [axis, extent or \"rest\", step]");
@@ -205,6 +217,7 @@ Profile read_profile(JsonReader json) {
     match->finish();
   }
   profile.capabilities = read_capabilities(json);
+  check_usable(json, profile.capabilities);
   if (const auto path = json.find("default_path")) {
     profile.default_path = path->parsed(parse_path);
   } else if (!profile.capabilities.forms.empty()) {

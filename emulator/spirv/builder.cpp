@@ -65,7 +65,8 @@ void Builder::reject(std::string_view problem) const {
 }
 
 void Builder::reserve(std::uint64_t bytes) {
-  if ((reserved_ += bytes) <= max_memory) return;
+  reserved_ += bytes;
+  if (reserved_ <= max_memory) return;
   throw Unsupported(
       fmt::format("the shader needs over {} GiB for one workgroup's variables", max_memory >> 30));
 }

@@ -59,7 +59,8 @@ class Includer : public glslang::TShader::Includer {
           fmt::format("{}: includes are nested deeper than {} levels", path.string(), max_depth));
     }
     const std::string& text = texts_.emplace_back(read_text(path));
-    if (texts_.size() > max_files || (size_ += text.size()) > max_size) {
+    size_ += text.size();
+    if (texts_.size() > max_files || size_ > max_size) {
       throw InvalidInput(fmt::format("{}: the includes come to over {} files or {} MiB",
                                      path.string(), max_files, max_size / mebibyte));
     }
