@@ -2,7 +2,7 @@ find_package(rapidcheck REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 add_library(coopref_conformance STATIC
-  case_file.cpp case_kernel.cpp features.cpp judge.cpp known.cpp markup.cpp target.cpp
+  case_file.cpp case_kernel.cpp features.cpp judge.cpp known.cpp markup.cpp target.cpp usable_forms.cpp
   lane_reader.cpp probe.cpp rule_fit.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
   generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp

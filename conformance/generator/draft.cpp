@@ -1,12 +1,8 @@
 #include "conformance/generator/draft.h"
 
+#include "conformance/usable_forms.h"
+
 namespace coopref::generator {
-namespace {
-
-// Compilers unroll over a matrix's components, and take minutes over more than these.
-constexpr std::uint32_t max_elements = 16384;
-
-}  // namespace
 
 Draft::Draft(std::uint64_t seed, const Capabilities& capabilities, const Profile* known)
     : choices(seed), listed(capabilities), profile(known), varied_homes_(choices.percent(40)) {
@@ -17,6 +13,18 @@ Draft::Draft(std::uint64_t seed, const Capabilities& capabilities, const Profile
                                         {30, std::nullopt}});
   program().specialized_shapes = choices.percent(15);
   choose_launch();
+  find_forms();
+  if (!forms(usual_scope_).empty()) return;
+  // The forms are for certain workgroup sizes only, and this is none of them.
+  const Form& form = choices.one_of(listed.forms);
+  const std::vector<Launch> launches = launches_for(form, listed);
+  test.launch = choices.one_of(launches);
+  usual_scope_ = form.scope;
+  find_forms();
+}
+
+void Draft::find_forms() {
+  forms_ = {};
   for (const Form& form : listed.forms) {
     const bool launchable =
         form.scope == Scope::subgroup || std::has_single_bit(launch().subgroups);
@@ -57,7 +65,7 @@ std::uint32_t Draft::some_dimension(const Form& form, std::uint32_t granularity,
                                     std::uint32_t other) {
   if (!form.flexible) return granularity;
   const std::uint32_t most =
-      std::max(std::min(listed.max_dimension, max_elements / other) / granularity, 1U);
+      std::max(std::min(listed.max_dimension, max_generated_elements / other) / granularity, 1U);
   const std::uint32_t multiple =
       choices.below(200) == 0
           ? choices.between(1, most)

@@ -80,6 +80,7 @@ class Draft {
 
  private:
   void choose_launch();
+  void find_forms();
   Block nested(bool divergent, const std::function<void()>& body);
 
   std::array<std::vector<const Form*>, 2> forms_;

@@ -8,6 +8,7 @@
 
 #include "conformance/generator/producers.h"
 #include "conformance/reduction/shrinker.h"
+#include "conformance/usable_forms.h"
 
 namespace coopref {
 namespace generator {
@@ -38,12 +39,9 @@ void emit_output(Draft& draft, Transfers& transfers) {
 }  // namespace generator
 
 Generator::Generator(Capabilities listed, std::optional<Profile> profile)
-    : listed_(std::move(listed)), profile_(std::move(profile)) {
-  // Cases hold whole bytes only.
-  std::erase_if(listed_.forms, [](const Form& form) {
-    return format_of(form.types.a).width < 8 || format_of(form.types.b).width < 8;
-  });
-  if (listed_.forms.empty()) throw Unsupported("the device lists no matrix type that cases have");
+    : listed_(usable_part(std::move(listed))), profile_(std::move(profile)) {
+  if (listed_.forms.empty())
+    throw Unsupported("the device lists no multiply-add that cases can use");
   if (!profile_) return;
 
   const Capabilities& known = profile_->capabilities;
@@ -60,12 +58,12 @@ Generator::Generator(Capabilities listed, std::optional<Profile> profile)
         {form.types, form.shape, form.scope, form.saturating, form.path}, form.invocations);
     return !same || same->flexible < form.flexible;
   });
+  profiled_ = usable_part(std::move(profiled_));
 }
 
 GeneratedCase Generator::build(std::uint64_t entropy) const {
   Choices choices(entropy);
-  const bool hard = !profiled_.forms.empty() && !profiled_.subgroup_sizes.empty() &&
-                    choices.percent(generator::percent_with_profile);
+  const bool hard = !profiled_.forms.empty() && choices.percent(generator::percent_with_profile);
   generator::Draft draft(choices.word(), hard ? profiled_ : listed_, hard ? &*profile_ : nullptr);
   generator::Arrays arrays(draft);
   generator::Transfers transfers(draft, arrays);

@@ -33,8 +33,13 @@ struct Product {
 
 /// With values that have one right answer.
 Product portable(const Form& form) {
-  // Only the addition of C may overflow before it saturates.
-  if (form.saturating) return {form, whole(7), {Values::Kind::extreme, 200}};
+  if (form.saturating) {
+    // Only the addition of C may overflow before it saturates.
+    const Bits room = format_of(form.types.accumulator).mask() / 2 / form.shape.k;
+    std::uint32_t largest = 7;
+    while (Bits{largest} * largest > room) --largest;
+    return {form, whole(largest), {Values::Kind::extreme, 200}};
+  }
   if (!is_float(form.types.accumulator)) return {form};
   const int digits = summed_digits(form.types);
   return {form,

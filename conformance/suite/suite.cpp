@@ -1,25 +1,11 @@
 #include <algorithm>
 
 #include "conformance/suite/catalogue.h"
+#include "conformance/usable_forms.h"
 
 namespace coopref {
 namespace suite {
 namespace {
-
-std::vector<Launch> launches_for(const Form& form, const Capabilities& listed) {
-  constexpr std::uint32_t usual_subgroups = 4;
-  std::vector<Launch> launches;
-  for (const std::uint32_t size : listed.subgroup_sizes) {
-    const std::uint32_t subgroups = form.invocations != 0           ? form.invocations / size
-                                    : form.scope == Scope::subgroup ? 1
-                                                                    : usual_subgroups;
-    const Launch launch{1, subgroups, size};
-    if (form.serves(launch.workgroup_size()) && subgroups > 0 &&
-        !listed.launch_problem(launch, form.scope, 0))
-      launches.push_back(launch);
-  }
-  return launches;
-}
 
 /// Neither square nor a power of two.
 std::optional<Form> multiple_of(Form form, const Capabilities& listed) {
@@ -65,8 +51,9 @@ void Catalogue::add(std::string_view operation, const Subject& subject, std::str
 
 }  // namespace suite
 
-std::vector<SuiteTest> suite_for(const Capabilities& listed) {
+std::vector<SuiteTest> suite_for(const Capabilities& capabilities) {
   using namespace suite;
+  const Capabilities listed = usable_part(capabilities);
   Catalogue catalogue(listed);
   // The pairs of tensor features run on the smallest matrix of each scope and component size.
   std::map<std::pair<Scope, std::uint32_t>, Subject> smallest;
@@ -88,8 +75,6 @@ std::vector<SuiteTest> suite_for(const Capabilities& listed) {
     }
   };
   for (const Form& form : listed.forms) {
-    // Cases hold whole bytes only.
-    if (format_of(form.types.a).width < 8 || format_of(form.types.b).width < 8) continue;
     for (const Launch& launch : launches_for(form, listed)) {
       add_form(form, launch, false);
       if (const auto larger = multiple_of(form, listed)) add_form(*larger, launch, true);

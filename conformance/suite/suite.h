@@ -17,6 +17,6 @@ struct SuiteTest {
 };
 
 /// In the order of their names.
-std::vector<SuiteTest> suite_for(const Capabilities& listed);
+std::vector<SuiteTest> suite_for(const Capabilities& capabilities);
 
 }  // namespace coopref

@@ -81,8 +81,12 @@ class PairCover {
 
 void add(Catalogue& catalogue, const Subject& subject, const TensorAccess& access) {
   if (!access.is_defined(subject.type.component)) return;
+  const MatrixType& type = subject.type;
+  // The clip takes off two rows and three columns, and the reshaped view halves the rows.
+  if (access.clipped && (type.rows < 2 || type.columns < 3)) return;
+  if (access.store && access.view == View::reshaped && type.rows % 2 != 0) return;
   catalogue.add(access.store ? "store_tensor" : "load_tensor", subject, access.name(),
-                [access, type = subject.type](Builder& b) { access.write(b, type); });
+                [access, type](Builder& b) { access.write(b, type); });
 }
 
 }  // namespace

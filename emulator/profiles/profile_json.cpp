@@ -87,15 +87,19 @@ void check_summation(const JsonReader& json, const Form& form) {
   }
 }
 
-/// No program could use such a device, and the generator would make invalid ones for it.
+/// No program could use such a device, so these are slips.
 void check_usable(const JsonReader& json, const Capabilities& listed) {
   if (listed.max_workgroup_size < std::ranges::max(listed.subgroup_sizes))
     json.fail("\"max_workgroup_size\" is less than a subgroup");
   for (const Form& form : listed.forms) {
+    if (form.scope == Scope::subgroup && form.invocations != 0)
+      json.fail(fmt::format("the form {}: only workgroup scope takes \"invocations\"", form));
     if (form.invocations % std::ranges::min(listed.subgroup_sizes) != 0)
       json.fail(fmt::format("the form {} needs a part of a subgroup", form));
     if (format_of(form.types.accumulator).width < 8)
       json.fail(fmt::format("the form {} has an accumulator of less than a byte", form));
+    if (form.saturating && is_float(form.types.accumulator))
+      json.fail(fmt::format("the form {} is of floats, and only integers saturate", form));
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t max_memory = std::size_t{256} << 20;
 constexpr std::size_t max_elements = std::size_t{1} << 24;  // of all a workgroup's matrices
-constexpr std::uint32_t max_workgroups = 65535, max_workgroup_size = 1024, max_counters = 1024;
+constexpr std::uint32_t max_workgroups = 65535, max_counters = 1024;
 constexpr std::uint32_t max_subgroup_size = 128, max_record_length = 65536;
 
 class Validator {
@@ -59,8 +59,8 @@ class Validator {
             max_workgroups, workgroups);
     require(std::has_single_bit(subgroup_size) && subgroup_size <= max_subgroup_size,
             "a subgroup size is a power of two up to {}, not {}", max_subgroup_size, subgroup_size);
-    require(subgroups >= 1 && std::uint64_t{subgroups} * subgroup_size <= max_workgroup_size,
-            "a workgroup has 1 to {} invocations, not {} x {}", max_workgroup_size, subgroups,
+    require(subgroups >= 1 && std::uint64_t{subgroups} * subgroup_size <= max_case_invocations,
+            "a workgroup has 1 to {} invocations, not {} x {}", max_case_invocations, subgroups,
             subgroup_size);
   }
 
