@@ -50,6 +50,14 @@ if [[ ! -d $folder/seeds ]]; then
 fi
 # Recording a whole stack for each allocation would take a tenth of the time.
 export ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=32 UBSAN_OPTIONS=print_stacktrace=1
-exec build/fuzz/bin/fuzz_readers "--$reader" -max_total_time="$2" -timeout=20 -rss_limit_mb=3072 \
-  -mutate_depth=2 -entropic_scale_per_exec_time=1 -print_final_stats=1 \
-  -artifact_prefix="$folder/" "${@:3}" "$folder"/{corpus,seeds}
+end=$((SECONDS + $2))
+until build/fuzz/bin/fuzz_readers "--$reader" -max_total_time=$((end - SECONDS)) -timeout=20 \
+  -rss_limit_mb=3072 -mutate_depth=2 -entropic_scale_per_exec_time=1 -print_final_stats=1 \
+  -exact_artifact_path="$folder/finding" "${@:3}" "$folder"/{corpus,seeds}; do
+  # Our reader starts after validation, so go on past a module that crashes spirv-val itself.
+  [[ $reader == spirv && -e $folder/finding ]] || exit 1
+  spirv-val --target-env vulkan1.3 "$folder/finding" && status=0 || status=$?
+  ((status > 128)) || exit 1
+  mv "$folder/finding" "$(mktemp "$folder/validator-crash-XXXX")"
+  ((SECONDS < end)) || break
+done
