@@ -54,14 +54,15 @@ void print_json(const std::vector<Summary>& campaigns, const SummaryStyle& style
       for (const Group& group : tally.groups) {
         for (const Example& example : group.examples) {
           const std::filesystem::path path = campaign.state.parent_path() / example.file_name;
-          findings.push_back({{"device", format_as(tally.device.id)},
-                              {"index", example.index},
-                              {"verdict", name_of(group.verdict)},
-                              {"group", group.name},
-                              {"known", group.known},
-                              {"detail", example.detail},
-                              {"case", path.string()},
-                              {"replay", replay_command(path, tally.device.id, style)}});
+          findings.push_back(
+              {{"device", format_as(tally.device.id)},
+               {"index", example.index},
+               {"verdict", name_of(group.verdict)},
+               {"group", group.name},
+               {"known", group.known},
+               {"detail", example.detail},
+               {"case", path.string()},
+               {"replay", replay_command(path, tally.device.id, campaign.flags, style.strict)}});
         }
       }
     }
@@ -95,8 +96,11 @@ void print_tally(const Tally& tally, const std::filesystem::path& folder, bool w
 }  // namespace
 
 std::string replay_command(const std::filesystem::path& path, const DeviceId& device,
-                           const SummaryStyle& style) {
-  return fmt::format("coopref run {} --device {}{}", shell_word(path), device, style.replay_flags);
+                           const std::vector<std::string>& flags, bool strict) {
+  std::string command = fmt::format("coopref run {} --device {}{}", shell_word(path), device,
+                                    strict ? " --strict" : "");
+  for (const std::string& word : flags) command += " " + shell_word(word);
+  return command;
 }
 
 ExitCode exit_code(const std::vector<Summary>& campaigns, bool strict) {
@@ -111,6 +115,12 @@ ExitCode exit_code(const std::vector<Summary>& campaigns, bool strict) {
     }
   }
   return failed ? ExitCode::difference : ExitCode::success;
+}
+
+void require_some_run(const Summary& campaign) {
+  for (const Tally& tally : campaign.tallies) {
+    if (tally.ran() == 0) throw Unsupported(fmt::format("no case ran on {}", tally.device.id));
+  }
 }
 
 void print_summaries(const std::vector<Summary>& campaigns, const SummaryStyle& style) {

@@ -28,7 +28,7 @@ class Command {
   Command(CLI::App& parent, const std::string& name, const std::string& summary, ExitCode& code);
 
   /// An option such as "-o,--out", or a positional argument such as "FILE". `T` is a string, an
-  /// integer, a double, an optional of these, or a vector of strings.
+  /// integer, an optional of these, or a vector of strings.
   template <class T>
   void option(const std::string& name, T& value, const std::string& help, bool required = false);
   template <class T>

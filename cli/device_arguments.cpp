@@ -34,17 +34,22 @@ TargetOptions DeviceArguments::for_device(const std::string& device) const {
 }
 
 Profile DeviceArguments::profile_for(const CaseFile& file) const {
-  const bool has_own = file.result && !file.result->profile.empty();
-  return load_profile(profile.value_or(has_own ? file.result->profile : "exact"));
+  const auto own = file.result && !profile ? profile_of(*file.result) : std::nullopt;
+  return own ? *own : load_profile(profile.value_or("exact"));
 }
 
-std::string DeviceArguments::as_flags() const {
-  std::string flags;
-  if (profile) flags += " --profile " + shell_word(*profile);
-  if (compiler) flags += " --compiler " + shell_word(*compiler);
-  if (validate) flags += " --validate";
-  if (timeout != DeviceArguments().timeout) flags += " --timeout " + timeout;
-  return flags;
+std::vector<std::string> DeviceArguments::as_flags() const {
+  std::vector<std::string> words;
+  if (profile) words.insert(words.end(), {"--profile", *profile});
+  if (compiler) words.insert(words.end(), {"--compiler", *compiler});
+  if (validate) words.emplace_back("--validate");
+  if (timeout != DeviceArguments().timeout) words.insert(words.end(), {"--timeout", timeout});
+  return words;
+}
+
+void DeviceArguments::refuse_running_flags() const {
+  const auto given = DeviceArguments{std::nullopt, compiler, timeout, validate}.as_flags();
+  if (!given.empty()) throw InvalidInput(given.front() + " needs --device");
 }
 
 Device open_device(const TargetOptions& options) {

@@ -19,8 +19,10 @@ struct DeviceArguments {
   TargetOptions for_device(const std::string& device) const;
   /// For a case with no device to match: --profile, or else the case's own, or else `exact`.
   Profile profile_for(const CaseFile& file) const;
-  /// Those that are not at their defaults, for a shell; each follows a space.
-  std::string as_flags() const;
+  /// Those that are not at their defaults, as a command's words.
+  std::vector<std::string> as_flags() const;
+  /// For a run with no device, on which all but --profile would have no effect.
+  void refuse_running_flags() const;
 };
 
 /// Starts its worker, and says which device that got.

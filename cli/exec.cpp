@@ -48,6 +48,7 @@ Dispatch dispatch_for(const Arguments& arguments) {
 std::optional<Device> device_if_named(const Arguments& arguments) {
   if (!arguments.device) {
     if (!arguments.save_device.empty()) throw InvalidInput("--save-device needs --device");
+    arguments.device_arguments.refuse_running_flags();
     return std::nullopt;
   }
   if (parse_device_id(*arguments.device).api != Api::vulkan) {
@@ -82,7 +83,7 @@ std::string judge_device(Json& report, const Outcome& outcome,
                          const std::vector<Difference>& differences, const ExecBuffers& buffers) {
   if (outcome.status != Outcome::Status::done) {
     const std::string verdict = outcome.status == Outcome::Status::crash ? "crash" : "timeout";
-    report.update({{"verdict", verdict}, {"message", outcome.message}});
+    report.update({{"verdict", verdict}, {"detail", outcome.message}});
     return fmt::format("{} in the {} phase: {}\n", verdict, outcome.phase, outcome.message);
   }
   report.update(
@@ -142,7 +143,8 @@ ExitCode exec(const Arguments& arguments) {
       buffers.save(device_saves, outcome.buffers);
       differences = compare(executable, buffers, result.buffers, outcome.buffers);
     }
-    report["device"] = device->info().name;
+    const DeviceInfo& info = device->info();
+    report.update({{"device", format_as(info.id)}, {"name", info.name}, {"driver", info.driver}});
     text += judge_device(report, outcome, differences, buffers);
     if (report["verdict"] != "pass") code = ExitCode::difference;
   }

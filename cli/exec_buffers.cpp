@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstring>
 
 #include "cli/npy_types.h"
+#include "cli/output_paths.h"
 #include "emulator/numeric/type_names.h"
 #include "emulator/support/files.h"
 
@@ -31,6 +33,10 @@ std::pair<std::string, std::string> key_and_value(const std::string& text, std::
     throw InvalidInput(fmt::format("{}: {:?} is not of the form KEY=VALUE", flag, text));
   }
   return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+bool has_extension(const std::filesystem::path& path, const char* extension) {
+  return strcasecmp(path.extension().c_str(), extension) == 0;
 }
 
 bool is_binding(const std::string& key) {
@@ -68,8 +74,9 @@ void add_values(ShaderValues& values, const std::string& list, std::string_view 
 }
 
 NpyArray read_array(const std::filesystem::path& path) {
-  if (path.extension() == ".npy") return read_npy(path);
   const std::string bytes = read_file(path);
+  if (has_extension(path, ".npy") || has_extension(path, ".npz") || bytes.starts_with(npy_magic))
+    return parse_npy(bytes, path.string());
   return {.shape = {bytes.size()}, .bytes = {bytes.begin(), bytes.end()}};
 }
 
@@ -140,10 +147,7 @@ std::vector<ExecBuffers::Save> ExecBuffers::saves(const std::vector<std::string>
   std::vector<Save> all;
   for (const std::string& argument : arguments) {
     const auto [key, path] = key_and_value(argument, flag);
-    const auto folder = all.emplace_back(find(key), path).path.parent_path();
-    if (!folder.empty() && !std::filesystem::is_directory(folder)) {
-      throw InvalidInput(fmt::format("{}: {} is not a folder", flag, folder.string()));
-    }
+    require_file_in_folder(all.emplace_back(find(key), path).path, flag);
   }
   return all;
 }
@@ -151,7 +155,7 @@ std::vector<ExecBuffers::Save> ExecBuffers::saves(const std::vector<std::string>
 void ExecBuffers::save(const std::vector<Save>& saves, const std::vector<Bytes>& contents) const {
   for (const auto& [buffer, path] : saves) {
     const Bytes& bytes = contents[buffer];
-    if (path.extension() != ".npy") {
+    if (!has_extension(path, ".npy")) {
       write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
       continue;
     }

@@ -1,4 +1,5 @@
 #include "cli/device_arguments.h"
+#include "cli/output_paths.h"
 #include "conformance/reproducer/reproducer.h"
 #include "emulator/support/files.h"
 

@@ -6,13 +6,6 @@
 
 namespace coopref::cli {
 
-void require_folder(const std::filesystem::path& folder, std::string_view flag) {
-  std::filesystem::path existing = folder;
-  while (!existing.empty() && !std::filesystem::exists(existing)) existing = existing.parent_path();
-  if (folder.empty() || (!existing.empty() && !std::filesystem::is_directory(existing)))
-    throw InvalidInput(fmt::format("{}: {:?} is not a folder", flag, existing.string()));
-}
-
 Api parse_source(const std::string& language) {
   if (language == "glsl") return Api::vulkan;
   if (language == "cuda") return Api::cuda;

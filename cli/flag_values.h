@@ -1,14 +1,9 @@
 // The values of flags, from and to their text.
 #pragma once
 
-#include <filesystem>
-
 #include "device_runners/device.h"
 
 namespace coopref::cli {
-
-/// Refuses a path that cannot become a folder now, rather than when there is something to save.
-void require_folder(const std::filesystem::path& folder, std::string_view flag);
 
 /// The API whose kernels are in the language that --source names.
 Api parse_source(const std::string& language);

@@ -2,6 +2,7 @@
 
 #include "cli/campaign_output.h"
 #include "cli/device_arguments.h"
+#include "cli/output_paths.h"
 #include "cli/progress_bar.h"
 #include "cli/work_arguments.h"
 #include "conformance/campaign/campaign.h"
@@ -30,10 +31,12 @@ CampaignOptions campaign_options(const Arguments& arguments) {
     if (value == 0 || value > most)
       throw InvalidInput(fmt::format("{} must be from 1 to {}", flag, most));
   };
+  const DeviceArguments& given = arguments.device_arguments;
   CampaignOptions options{
       .seed = arguments.seed,
       .known = load_known(arguments.known),
-      .worker_flags = arguments.device_arguments.validate ? "validate" : "",
+      .worker_flags = fmt::format("{} {}", given.validate, given.compiler.value_or("")),
+      .flags = given.as_flags(),
       .count = arguments.count.value_or(arguments.time ? max_count : default_count),
       .shard = arguments.work.checked_shard(),
       .jobs = arguments.work.checked_jobs(),
@@ -47,7 +50,7 @@ CampaignOptions campaign_options(const Arguments& arguments) {
   for (const std::string& device : arguments.devices) {
     if (!named.insert(format_as(parse_device_id(device))).second)
       throw InvalidInput(fmt::format("--device names {} twice", device));
-    options.targets.push_back(arguments.device_arguments.for_device(device));
+    options.targets.push_back(given.for_device(device));
   }
   // The emulator compiles nothing, so a new program costs it no more than new inputs.
   options.input_sets = arguments.input_sets.value_or(
@@ -92,7 +95,8 @@ class Printer : public CampaignListener {
     const Example& example = *finding.example;
     say(fmt::format("{} on {}, case {}\n  {}\n  replay: {}", finding.group, device.id,
                     example.index, example.detail,
-                    replay_command(options_.out / example.file_name, device.id, style_)));
+                    replay_command(options_.out / example.file_name, device.id, options_.flags,
+                                   style_.strict)));
   }
 
   void finish() {
@@ -123,19 +127,15 @@ class Printer : public CampaignListener {
 
 ExitCode fuzz(const Arguments& arguments) {
   const CampaignOptions options = campaign_options(arguments);
-  const SummaryStyle style{
-      arguments.json, arguments.coverage,
-      (arguments.strict ? " --strict" : "") + arguments.device_arguments.as_flags()};
+  const SummaryStyle style{arguments.json, arguments.coverage, arguments.strict};
   Printer printer(options, style);
-  const Summary summary = run_campaign(options, printer);
+  Summary summary = run_campaign(options, printer);
+  summary.flags = options.flags;  // an earlier run may have had another --timeout
   printer.finish();
   print_summaries({summary}, style);
   if (exit_code({summary}, arguments.strict) != ExitCode::success) return ExitCode::difference;
   // With more shards than blocks, some have nothing to do.
-  for (const Tally& tally : summary.tallies) {
-    if (tally.ran() == 0 && printer.progress().planned > 0)
-      throw Unsupported(fmt::format("no case ran on {}", tally.device.id));
-  }
+  if (printer.progress().planned > 0) require_some_run(summary);
   return ExitCode::success;
 }
 

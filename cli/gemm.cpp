@@ -2,6 +2,7 @@
 
 #include "cli/gemm_arguments.h"
 #include "cli/npy_types.h"
+#include "cli/output_paths.h"
 #include "emulator/profiles/summation_json.h"
 
 namespace coopref::cli {
@@ -14,6 +15,7 @@ struct Arguments : GemmArguments {
 
 ExitCode gemm(const Arguments& arguments) {
   const Profile profile = load_profile(arguments.profile);
+  require_file_in_folder(arguments.out, "--out");
   const GemmFiles files(arguments);
   const auto& [request, product, settings] = files.problem();
   const Form form = gemm_form(profile, request);

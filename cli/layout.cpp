@@ -41,6 +41,7 @@ LaneLayout find_layout(const Arguments& arguments, const MatrixType& type) {
     Device device = open_device(arguments.device_arguments.for_device(*arguments.device));
     return read_lane_layout(device, type, launch_for(arguments, device.info().capabilities, type));
   }
+  arguments.device_arguments.refuse_running_flags();
   if (!arguments.device_arguments.profile) throw InvalidInput("give --profile or --device");
   const Profile profile = load_profile(*arguments.device_arguments.profile);
   return lane_layout(profile, type,

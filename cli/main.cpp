@@ -1,4 +1,5 @@
 #include <cerrno>
+#include <charconv>
 #include <csignal>
 #include <cstdint>
 #include <cstring>
@@ -8,10 +9,14 @@
 #include <fmt/format.h>
 
 #include "cli/command.h"
+#include "cli/output_paths.h"
 #include "coopref/error.h"
+#include "emulator/support/files.h"
 
 namespace coopref::cli {
 namespace {
+
+using Texts = std::vector<std::string>;
 
 /// Refuses a file to write that another argument names as one to read.
 void protect_inputs(const CLI::App& command) {
@@ -24,12 +29,26 @@ void protect_inputs(const CLI::App& command) {
       files.push_back(keyed ? text.substr(text.find('=') + 1) : text);
   }
   for (const std::string& output : outputs) {
-    for (std::error_code absent; const std::string& input : inputs) {
-      if (std::filesystem::is_regular_file(output, absent) &&
-          std::filesystem::equivalent(output, input, absent))
-        throw InvalidInput(fmt::format("{}: it is also an input; write to another file", output));
-    }
+    for (const std::string& input : inputs) require_distinct(output, input);
   }
+}
+
+// CLI11's validators return the problem, or else nothing.
+
+/// An unset shell variable must not pass for a flag that was left out.
+std::string check_not_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
+/// CLI11 would read 010 as octal, and 1,0 as ten.
+std::string to_decimal(std::string& text) {
+  const bool hexadecimal = text.starts_with("0x");
+  const char* end = text.data() + text.size();
+  std::uint64_t value = 0;
+  const auto [stop, error] =
+      std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
+  if (error != std::errc() || stop != end)
+    return fmt::format("{:?} is not a whole number from 0 to 2^64 - 1", text);
+  text = std::to_string(value);
+  return "";
 }
 
 }  // namespace
@@ -43,7 +62,12 @@ Command::Command(CLI::App& parent, const std::string& name, const std::string& s
 template <class T>
 void Command::option(const std::string& name, T& value, const std::string& help, bool required) {
   CLI::Option* added = app_->add_option(name, value, help)->required(required);
-  if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+  if constexpr (std::is_constructible_v<T, std::uint32_t> && !std::is_same_v<T, Texts>) {
+    added->transform(CLI::Validator(to_decimal, ""));
+  } else {
+    added->check(check_not_empty);
+  }
+  if constexpr (std::is_same_v<T, Texts>) {
     // One value for each use of the flag, so that it does not swallow the files after it.
     if (name.starts_with('-')) added->allow_extra_args(false);
   } else if (!required) {
@@ -55,11 +79,10 @@ using Text = const std::string&;
 template void Command::option(Text, std::string&, Text, bool);
 template void Command::option(Text, std::uint32_t&, Text, bool);
 template void Command::option(Text, std::uint64_t&, Text, bool);
-template void Command::option(Text, double&, Text, bool);
 template void Command::option(Text, std::optional<std::string>&, Text, bool);
 template void Command::option(Text, std::optional<std::uint32_t>&, Text, bool);
 template void Command::option(Text, std::optional<std::uint64_t>&, Text, bool);
-template void Command::option(Text, std::vector<std::string>&, Text, bool);
+template void Command::option(Text, Texts&, Text, bool);
 
 void Command::flag(const std::string& name, bool& value, const std::string& help) {
   app_->add_flag(name, value, help);
@@ -105,6 +128,9 @@ ExitCode dispatch(int argc, char** argv) {
     return ExitCode::success;
   } catch (const CLI::ParseError& error) {
     throw InvalidInput(fmt::format("{} (see --help)", error.what()));
+  } catch (const std::filesystem::filesystem_error& error) {
+    if (error.path1().empty()) throw;
+    throw_file_error(error.path1(), error.code().value());
   }
   if (app.get_subcommands().empty()) throw InvalidInput("name a command (see --help)");
   return code;

@@ -1,5 +1,7 @@
+#include <algorithm>
+
 #include "cli/campaign_output.h"
-#include "cli/flag_values.h"
+#include "cli/output_paths.h"
 #include "conformance/campaign/campaign.h"
 
 namespace coopref::cli {
@@ -10,22 +12,33 @@ struct Arguments {
   std::string out;
   std::uint64_t examples = CampaignOptions().examples;
   SummaryStyle style;
-  bool strict = false;
 };
+
+/// A missing last shard leaves no gap among the indices, so the shards are counted too.
+void warn_of_gaps(const Summary& campaign) {
+  std::map<std::uint64_t, std::uint64_t> present;  // for each N of --shard I/N
+  for (const Shard& shard : campaign.shards) ++present[shard.count];
+  if (std::ranges::none_of(present, [](const auto& each) { return each.first == each.second; })) {
+    for (const auto& [count, found] : present)
+      fmt::print(stderr, "warning: {} has {} of {} shards\n", campaign.state.string(), found,
+                 count);
+  }
+  if (campaign.cases == campaign.end) return;
+  fmt::print(
+      stderr,
+      "warning: {} lacks {} of its first {} cases; a shard is missing, or behind the others\n",
+      campaign.state.string(), campaign.end - campaign.cases, campaign.end);
+}
 
 ExitCode merge(const Arguments& arguments) {
   require_folder(arguments.out, "--out");
   const auto campaigns =
       merge_campaigns(state_paths(arguments.parts), arguments.out, arguments.examples);
-  for (const Summary& campaign : campaigns) {
-    if (campaign.cases == campaign.end) continue;
-    fmt::print(
-        stderr,
-        "warning: {} lacks {} of its first {} cases; a shard is missing, or behind the others\n",
-        campaign.state.string(), campaign.end - campaign.cases, campaign.end);
-  }
+  std::ranges::for_each(campaigns, warn_of_gaps);
   print_summaries(campaigns, arguments.style);
-  return exit_code(campaigns, arguments.strict);
+  const ExitCode code = exit_code(campaigns, arguments.style.strict);
+  if (code == ExitCode::success) std::ranges::for_each(campaigns, require_some_run);
+  return code;
 }
 
 }  // namespace
@@ -36,7 +49,7 @@ void add_merge(Command command) {
   command.required("-o,--out", arguments.out,
                    "The folder for the whole; merging into it again adds what is new");
   command.option("--examples", arguments.examples, "The findings to keep of each group");
-  command.flag("--strict", arguments.strict, "Let deviations fail too");
+  command.flag("--strict", arguments.style.strict, "Let deviations fail too");
   command.flag("--coverage", arguments.style.coverage, "List the features that ran");
   command.flag("--json", arguments.style.json, "Print one JSON object");
 }

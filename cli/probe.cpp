@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/device_arguments.h"
+#include "cli/output_paths.h"
 #include "emulator/support/files.h"
 
 namespace coopref::cli {
@@ -17,6 +18,7 @@ struct Arguments {
 };
 
 ExitCode run_probe(const Arguments& arguments) {
+  if (arguments.out) require_file_in_folder(*arguments.out, "--out");
   Device device = open_device(arguments.device_arguments.for_device(arguments.device));
 
   Json results = Json::array();

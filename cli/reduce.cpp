@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/device_arguments.h"
+#include "cli/output_paths.h"
 #include "conformance/reduction/reducer.h"
 #include "device_runners/user_command.h"
 #include "emulator/program/listing.h"
@@ -79,9 +80,10 @@ void reduce_by_test(const Arguments& arguments, Device::Seconds budget, CaseFile
 ExitCode reduce(const Arguments& arguments) {
   if (arguments.device.has_value() == arguments.test.has_value())
     throw InvalidInput("give either --device or --test");
+  if (!arguments.device) arguments.device_arguments.refuse_running_flags();
   CaseFile file = load_case(arguments.path);
   const Device::Seconds budget = parse_duration(arguments.time, "--time");
-  require_folder(std::filesystem::absolute(arguments.out).parent_path(), "--out");
+  require_file(arguments.out, "--out");
   (arguments.device ? reduce_on_device : reduce_by_test)(arguments, budget, file);
   if (!file.origin.ends_with("reduced"))
     file.origin += file.origin.empty() ? "reduced" : ", reduced";

@@ -1,6 +1,7 @@
 #include "conformance/report/report.h"
 
 #include "cli/command.h"
+#include "cli/output_paths.h"
 #include "conformance/campaign/campaign.h"
 #include "emulator/support/files.h"
 #include "emulator/support/temporary_folder.h"
@@ -15,11 +16,13 @@ struct Arguments {
 
 ExitCode report(const Arguments& arguments) {
   const auto paths = state_paths(arguments.campaigns);
+  const std::string out = arguments.out.value_or(paths[0].parent_path() / "report.html");
+  require_file_in_folder(out, "--out");
+  for (const auto& path : paths) require_distinct(out, path);
   const TemporaryFolder merged;
   const std::vector<Summary> summaries =
       paths.size() == 1 ? std::vector{CampaignState(paths[0]).summary()}
                         : merge_campaigns(paths, merged.file("merged"), INT64_MAX);
-  const std::string out = arguments.out.value_or(paths[0].parent_path() / "report.html");
   write_file(out, html_report(summaries));
   fmt::print("{}\n", out);
   return ExitCode::success;

@@ -45,14 +45,34 @@ Judgement emulate(const Arguments& arguments, const CaseFile& file) {
 Judgement replay(const Arguments& arguments, const CaseFile& file, const std::string& path) {
   if (!file.result || file.result->outputs.empty())
     throw InvalidInput(fmt::format("{}: it holds no device's outputs", path));
-  const std::string name = arguments.device_arguments.profile.value_or(file.result->profile);
-  const auto profile =
-      name.empty() || name == "none" ? std::nullopt : std::optional(load_profile(name));
+  const auto& name = arguments.device_arguments.profile;
+  const auto profile = !name            ? profile_of(*file.result)
+                       : name == "none" ? std::nullopt
+                                        : std::optional(load_profile(*name));
   try {
     return compare(file.test, expect(file.test, profile), file.result->outputs);
   } catch (const Unsupported& reason) {
     return {.verdict = Verdict::unsupported, .detail = reason.what()};
   }
+}
+
+/// Whether this run is like the one that made the finding, so that a pass shows it to be fixed.
+bool is_retrial(const Arguments& arguments, const Target& target, const RecordedResult& result) {
+  if (result.api != target.info().id.api) return false;
+  const bool same_name = result.device == target.info().name;
+  const bool same_profile = result.profile == target.profile_name();
+  // The executor's name holds the compiler's command, and a mended compiler may have another.
+  if (result.api == Api::spirv)
+    return same_profile && (same_name || arguments.device_arguments.compiler);
+  if (result.verdict == Verdict::deviation) return same_profile;
+  return same_name || (same_profile && target.profile());
+}
+
+std::string remark_on_pass(const RecordedResult& finding, bool retrial) {
+  if (retrial) return fmt::format("fixed; it was a {} on {}", finding.verdict, finding.driver);
+  return fmt::format("this does not show it fixed: it was a {} on {}, with profile {}",
+                     finding.verdict, finding.device,
+                     finding.profile.empty() ? "none" : finding.profile);
 }
 
 std::vector<std::filesystem::path> all_paths(const std::vector<std::string>& names) {
@@ -73,6 +93,7 @@ ExitCode run(const Arguments& arguments) {
     throw InvalidInput(
         "--allow and --shuffle-lanes are for the emulator alone; devices get only defined cases");
   }
+  if (!arguments.device) arguments.device_arguments.refuse_running_flags();
   const auto paths = all_paths(arguments.cases);
   std::optional<Target> target;
   Json results = Json::array();
@@ -92,25 +113,23 @@ ExitCode run(const Arguments& arguments) {
     const std::string_view kind = judgement.portable ? "portable" : "profile";
     failed = failed || fails(judgement.verdict, arguments.strict || arguments.lane_shuffle);
     ran = ran || supported;
-    const bool was_finding = target && supported && file.result &&
-                             file.result->api == target->info().id.api &&
-                             is_finding(file.result->verdict);
-    const bool is_fixed = was_finding && judgement.verdict == Verdict::pass;
+    const bool was_finding = target && supported && file.result && is_finding(file.result->verdict);
+    const bool retrial = was_finding && is_retrial(arguments, *target, *file.result);
+    const bool passes = judgement.verdict == Verdict::pass;
     const auto folder = path.parent_path();
     const auto finding =
         (folder.filename() == "unreduced" ? folder.parent_path() : folder) / path.filename();
-    if (was_finding) fixed.try_emplace(finding, true).first->second &= is_fixed;
+    if (retrial) fixed.try_emplace(finding, true).first->second &= passes;
     if (arguments.json) {
       results.push_back({{"case", path.string()},
                          {"verdict", name_of(judgement.verdict)},
                          {"class", supported ? Json(kind) : Json()},
                          {"detail", judgement.detail},
-                         {"fixed", was_finding ? Json(is_fixed) : Json()},
+                         {"fixed", retrial ? Json(passes) : Json()},
                          {"outputs", buffers_to_json(judgement.outputs)}});
     } else {
-      const std::string remark = is_fixed ? fmt::format("fixed; it was a {} on {}",
-                                                        file.result->verdict, file.result->driver)
-                                          : judgement.detail;
+      const std::string remark =
+          was_finding && passes ? remark_on_pass(*file.result, retrial) : judgement.detail;
       fmt::print("{}: {}{}{}{}\n", path.string(), judgement.verdict,
                  supported ? fmt::format(" ({} case)", kind) : "", remark.empty() ? "" : ": ",
                  remark);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/device_arguments.h"
+#include "cli/output_paths.h"
 #include "cli/progress_bar.h"
 #include "cli/work_arguments.h"
 #include "conformance/suite/run.h"
@@ -105,6 +106,20 @@ void print_summary(const std::vector<SuiteResult>& results, const Target& target
                           {"results", remarkable}}));
 }
 
+void check_outputs(const Arguments& arguments) {
+  if (arguments.junit) require_file(*arguments.junit, "--junit");
+  if (!arguments.out) return;
+  const std::filesystem::path folder = *arguments.out;
+  require_folder(folder, "--out");
+  for (const auto& lists :
+       {arguments.baselines, arguments.flakes, arguments.skips, arguments.case_lists}) {
+    for (const std::string& list : lists) {
+      for (const char* name : {"results.csv", "failures.csv"})
+        require_distinct(folder / name, list);
+    }
+  }
+}
+
 ExitCode suite(const Arguments& arguments) {
   if (arguments.version != suite_version)
     throw Unsupported(
@@ -116,16 +131,7 @@ ExitCode suite(const Arguments& arguments) {
                              arguments.work.checked_jobs(),
                              arguments.out};
   const Shard shard = arguments.work.checked_shard();
-  if (options.out) require_folder(*options.out, "--out");
-  for (std::error_code absent; const std::string& baseline : arguments.baselines) {
-    for (const char* name : {"results.csv", "failures.csv"}) {
-      if (options.out && std::filesystem::equivalent(baseline, *options.out / name, absent))
-        throw InvalidInput(fmt::format("{}: --out would replace this baseline; copy it", baseline));
-    }
-  }
-  const auto junit_folder =
-      arguments.junit ? std::filesystem::absolute(*arguments.junit).parent_path() : ".";
-  require_folder(junit_folder, "--junit");
+  check_outputs(arguments);
 
   Target target(options.target);
   std::FILE* const log = arguments.json || arguments.list ? stderr : stdout;
@@ -135,7 +141,10 @@ ExitCode suite(const Arguments& arguments) {
   if (arguments.list) {
     std::vector<std::string> names;
     std::ranges::transform(tests, std::back_inserter(names), &SuiteTest::name);
-    if (arguments.json) fmt::print("{}", pretty_json({{"suite", suite_version}, {"tests", names}}));
+    if (arguments.json) {
+      fmt::print(
+          "{}", pretty_json({{"suite", suite_version}, {"tests", names.size()}, {"names", names}}));
+    }
     if (!arguments.json && !names.empty()) fmt::print("{}\n", fmt::join(names, "\n"));
     return ExitCode::success;
   }
@@ -156,7 +165,7 @@ ExitCode suite(const Arguments& arguments) {
   bar.clear();
   if (options.out) save_results(*options.out, results);
   if (arguments.junit) {
-    std::filesystem::create_directories(junit_folder);
+    std::filesystem::create_directories(std::filesystem::absolute(*arguments.junit).parent_path());
     write_file(*arguments.junit, junit_xml(results, target));
   }
   print_summary(results, target, arguments.json);

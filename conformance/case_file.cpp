@@ -74,7 +74,12 @@ Json to_json(const RecordedResult& result, const Case& test) {
 }  // namespace
 
 std::optional<Profile> profile_of(const RecordedResult& result) {
-  return result.profile.empty() ? std::nullopt : std::optional(load_profile(result.profile));
+  try {
+    return result.profile.empty() ? std::nullopt : std::optional(load_profile(result.profile));
+  } catch (const InvalidInput& error) {
+    throw InvalidInput(
+        fmt::format("the case's own profile does not load, so give --profile: {}", error.what()));
+  }
 }
 
 CaseFile parse_case(std::string_view text, const std::string& source) {
@@ -110,7 +115,7 @@ std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path)
   if (!std::filesystem::is_directory(path)) return {path};
   std::vector<std::filesystem::path> paths;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-    if (entry.path().extension() == ".json") paths.push_back(entry.path());
+    if (is_listed(entry.path(), ".json")) paths.push_back(entry.path());
   }
   std::ranges::sort(paths);
   return paths;

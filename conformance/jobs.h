@@ -14,6 +14,7 @@ struct Shard {
   std::uint64_t remainder = 0, count = 1;
 
   bool has(std::uint64_t piece) const { return piece % count == remainder; }
+  auto operator<=>(const Shard&) const = default;
 };
 
 /// Calls `work` on so many threads, numbered from 0. The first error sets `stopping`, and is thrown

@@ -13,8 +13,12 @@ UserCommand::UserCommand(const std::string& text, const std::vector<std::string_
     : text_(text), script_(text) {
   for (int number = 1; const std::string_view name : placeholders) {
     const std::string argument = fmt::format(R"("${}")", number++);
-    for (std::size_t at = 0; (at = script_.find(name, at)) != script_.npos;)
-      script_.replace(at, name.size(), argument);
+    // Users quote a path out of habit, and the shell expands nothing between single quotes.
+    for (const std::string& written :
+         {fmt::format("'{}'", name), fmt::format(R"("{}")", name), std::string(name)}) {
+      for (std::size_t at = 0; (at = script_.find(written, at)) != script_.npos;)
+        script_.replace(at, written.size(), argument);
+    }
   }
 }
 

@@ -75,6 +75,7 @@ class Campaign {
     const CampaignIdentity identity = identify(options_, targets, shapers_);
     const auto path = options_.out / state_name(identity, options_.shard);
     state_.emplace(path, identity);
+    state_->add_shard(options_.shard);
     state_->restore_files();
     progress_ = {cases_in(options_.shard, options_.count),
                  state_->finished_runs(0, options_.count) / targets.size(), state_->time_spent()};

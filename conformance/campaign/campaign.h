@@ -17,6 +17,7 @@ struct CampaignOptions {
   std::string worker_flags;  // whatever else changes how a device acts
 
   // These may differ between its shards, and when it resumes.
+  std::vector<std::string> flags;  // for `run`; the state keeps the first that it gets
   std::uint64_t count = 100;
   std::optional<Device::Seconds> time;  // after which no case starts; earlier runs count
   Shard shard;

@@ -1,7 +1,10 @@
 #include "conformance/campaign/database.h"
 
+#include <cerrno>
+
 #include <fmt/format.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include "coopref/error.h"
 
@@ -9,6 +12,17 @@ namespace coopref {
 namespace {
 
 constexpr int busy_milliseconds = 60'000;
+
+std::string uri_of(const std::filesystem::path& path, bool reading) {
+  const std::filesystem::path whole = std::filesystem::absolute(path);
+  std::string uri = "file://";
+  for (const unsigned char c : whole.native()) uri += c == '/' ? "/" : fmt::format("%{:02x}", c);
+  // To read, SQLite makes a log beside the file. If it cannot, and none is there, no writer runs.
+  const bool archived =
+      reading && !std::filesystem::exists(whole.native() + "-wal") &&
+      (access(whole.parent_path().c_str(), W_OK) != 0 || access(whole.c_str(), W_OK) != 0);
+  return archived ? uri + "?immutable=1" : uri;
+}
 
 }  // namespace
 
@@ -26,13 +40,13 @@ Database::Blob Database::Row::blob(int column) const {
   return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
 }
 
-Database::Database(std::filesystem::path path, bool may_create)
+Database::Database(std::filesystem::path path, Access access)
     : path_(std::move(path)), connection_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;
-  // A relative path could be taken for a URI, or for ":memory:".
+  const int flags =
+      SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | (access == Access::create ? SQLITE_OPEN_CREATE : 0);
   const int status =
-      sqlite3_open_v2(std::filesystem::absolute(path_).c_str(), &opened,
-                      SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0), nullptr);
+      sqlite3_open_v2(uri_of(path_, access == Access::read).c_str(), &opened, flags, nullptr);
   connection_.reset(opened);
   check(status);
   // Views and triggers are SQL that the file would bring along.
@@ -46,7 +60,9 @@ void Database::check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   const std::string message =
       fmt::format("{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
-  if (status == SQLITE_NOTADB || status == SQLITE_CORRUPT || status == SQLITE_ERROR)
+  const bool forbidden =
+      status == SQLITE_READONLY || sqlite3_system_errno(connection_.get()) == EACCES;
+  if (forbidden || status == SQLITE_NOTADB || status == SQLITE_CORRUPT || status == SQLITE_ERROR)
     throw InvalidInput(message);
   throw Error(message);
 }

@@ -34,8 +34,11 @@ class Database {
     sqlite3_stmt* statement_;
   };
 
-  /// Errors name the file. They are InvalidInput if it is no database, and Error otherwise.
-  Database(std::filesystem::path path, bool may_create);
+  enum class Access : std::uint8_t { read, write, create };
+
+  /// Errors name the file. They are InvalidInput if it is no database or is not allowed to us,
+  /// and Error otherwise.
+  Database(std::filesystem::path path, Access access);
 
   const std::filesystem::path& path() const { return path_; }
 

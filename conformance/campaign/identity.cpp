@@ -12,20 +12,21 @@ namespace coopref {
 
 CampaignIdentity identify(const CampaignOptions& options, std::span<const Target> targets,
                           std::span<const Shaper> shapers) {
-  CampaignIdentity identity{.seed = options.seed};
+  CampaignIdentity identity{.seed = options.seed, .flags = options.flags};
   Json facts = {generator_version, options.seed, options.input_sets, options.worker_flags};
   const std::vector<std::string> built_in = builtin_profile_names();
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const DeviceInfo& info = targets[i].info();
     const std::string profile = targets[i].profile_name();
     identity.devices.push_back({info.id, info.name, info.driver, profile});
-    facts.push_back(
-        {name_of(info.id.api), info.name, info.driver, profile, to_json(info.capabilities)});
+    // A user's profile counts by its contents, not its path, which an emulated device's name holds.
+    const bool is_file = !profile.empty() && std::ranges::count(built_in, profile) == 0;
+    const bool emulated = info.id.api == Api::emulator || info.id.api == Api::spirv;
+    facts.push_back({name_of(info.id.api), emulated ? "" : info.name, info.driver,
+                     is_file ? Json(digest(read_file(profile))) : Json(profile),
+                     to_json(info.capabilities)});
     // One machine's second GPU is tested anew, but a shard may resume on whichever is free.
     if (options.shard.count == 1 && info.id.index != 0) facts.push_back(info.id.index);
-    // A user's profile may change and keep its name.
-    if (!profile.empty() && std::ranges::count(built_in, profile) == 0)
-      facts.push_back(digest(read_file(profile)));
     for (const KnownFinding& known : shapers[i].known)
       facts.push_back(
           {known.name, name_of(known.result.verdict), known.result.signature, known.length});

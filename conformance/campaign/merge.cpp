@@ -6,11 +6,16 @@ std::vector<Summary> merge_campaigns(const std::vector<std::filesystem::path>& s
                                      const std::filesystem::path& out, std::uint64_t examples) {
   // Every part is opened once before anything is written, so a bad one changes nothing.
   std::map<std::string, std::vector<std::filesystem::path>> parts;
-  for (const auto& path : states) parts[CampaignState(path).identity().key].push_back(path);
+  std::map<std::string, CampaignIdentity> identities;
+  for (const auto& path : states) {
+    const CampaignIdentity identity = CampaignState(path).identity();
+    parts[identity.key].push_back(path);
+    identities.try_emplace(identity.key, identity);
+  }
 
   std::vector<Summary> summaries;
   for (const auto& [key, paths] : parts) {
-    const CampaignIdentity identity = CampaignState(paths.front()).identity();
+    const CampaignIdentity& identity = identities.at(key);
     const std::filesystem::path target = out / state_name(identity, {});
     CampaignState whole(target, identity);
     whole.absorb(paths, examples);

@@ -19,6 +19,9 @@ constexpr std::uint64_t application_id = 0x636f6f70;  // "coop"
 // docs/campaigns.md explains the tables.
 constexpr const char* schema = R"(
   CREATE TABLE campaign (key TEXT, seed INTEGER, milliseconds INTEGER);
+  CREATE TABLE flags (place INTEGER PRIMARY KEY, word TEXT);
+  CREATE TABLE shards (remainder INTEGER, count INTEGER,
+                       PRIMARY KEY (remainder, count)) WITHOUT ROWID;
   CREATE TABLE devices (device INTEGER PRIMARY KEY, id TEXT, name TEXT, driver TEXT, profile TEXT);
   CREATE TABLE features (feature INTEGER PRIMARY KEY, name TEXT UNIQUE);
   CREATE TABLE pairs (device INTEGER, first TEXT, second TEXT,
@@ -37,12 +40,14 @@ std::filesystem::path created(const std::filesystem::path& path, const CampaignI
   if (std::filesystem::exists(path)) return path;
   const std::string draft = path.string() + "-new";
   {
-    Database database(draft, true);
+    Database database(draft, Database::Access::create);
     database.transaction([&] {
       if (database.number("SELECT count(*) FROM sqlite_schema") > 0) return;  // an earlier try's
       database.script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                   application_id, CampaignState::format, schema));
       database.run("INSERT INTO campaign VALUES (?, ?, 0)", {identity.key, identity.seed});
+      for (const std::string& word : identity.flags)
+        database.run("INSERT INTO flags (word) VALUES (?)", {word});
       for (std::uint64_t i = 0; const auto& [id, name, driver, profile] : identity.devices) {
         database.run("INSERT INTO devices VALUES (?, ?, ?, ?, ?)",
                      {i++, format_as(id), name, driver, profile});
@@ -67,10 +72,13 @@ std::vector<FeatureId> ids_in(Database::Blob blob) {
 
 }  // namespace
 
-CampaignState::CampaignState(const std::filesystem::path& path) : database_(path, false) { load(); }
+CampaignState::CampaignState(const std::filesystem::path& path)
+    : database_(path, Database::Access::read) {
+  load();
+}
 
 CampaignState::CampaignState(const std::filesystem::path& path, const CampaignIdentity& identity)
-    : lock_(lock(path)), database_(created(path, identity), false) {
+    : lock_(lock(path)), database_(created(path, identity), Database::Access::write) {
   load();
   if (identity_.key != identity.key)
     throw InvalidInput(fmt::format("{}: it holds another campaign", path.string()));
@@ -86,9 +94,8 @@ CampaignState::File CampaignState::lock(const std::filesystem::path& path) {
   const std::string name = path.string() + "-lock";
   File file(std::fopen(name.c_str(), "ae"), std::fclose);
   if (file && flock(fileno(file.get()), LOCK_EX | LOCK_NB) == 0) return file;
-  throw Error(errno == EWOULDBLOCK
-                  ? fmt::format("{}: another process is writing this campaign", path.string())
-                  : fmt::format("{}: {}", name, std::strerror(errno)));
+  if (errno != EWOULDBLOCK) throw_file_error(name, errno);
+  throw Error(fmt::format("{}: another process is writing this campaign", path.string()));
 }
 
 void CampaignState::load() {
@@ -99,6 +106,10 @@ void CampaignState::load() {
     throw InvalidInput(fmt::format(
         "{}: its format is {}, and this coopref reads {}; use a newer one", path, found, format));
   }
+  // SQLite reads what a copy has lost of its last page as zeros.
+  database_.run("PRAGMA quick_check(1)", {}, [&](Row row) {
+    if (row.text(0) != "ok") throw InvalidInput(fmt::format("{}: the file is damaged", path));
+  });
   database_.run("SELECT key, seed FROM campaign", {},
                 [&](Row row) { identity_ = {row.text(0), row.number(1)}; });
   // Merging makes a file's name of it.
@@ -108,6 +119,19 @@ void CampaignState::load() {
     identity_.devices.push_back(
         {parse_device_id(row.text(0)), row.text(1), row.text(2), row.text(3)});
   });
+  database_.run("SELECT word FROM flags ORDER BY place", {},
+                [&](Row row) { identity_.flags.push_back(row.text(0)); });
+}
+
+std::set<Shard> CampaignState::shards() {
+  std::set<Shard> all;
+  database_.run("SELECT remainder, count FROM shards", {},
+                [&](Row row) { all.insert({row.number(0), row.number(1)}); });
+  return all;
+}
+
+void CampaignState::add_shard(const Shard& shard) {
+  database_.run("INSERT OR IGNORE INTO shards VALUES (?, ?)", {shard.remainder, shard.count});
 }
 
 bool CampaignState::is_finished(RunId run) {
@@ -269,6 +293,7 @@ void CampaignState::absorb(const std::vector<std::filesystem::path>& parts, std:
       CampaignState part(path);
       // Its campaign may be running; a transaction holds its rows still.
       part.database_.transaction([&] {
+        for (const Shard& shard : part.shards()) add_shard(shard);
         add_runs_of(part);
         part.for_each_example([&](RunId id, const std::string& group, Example example) {
           offered[{id.device, group}].emplace(id.index, std::move(example));
@@ -286,11 +311,13 @@ void CampaignState::absorb(const std::vector<std::filesystem::path>& parts, std:
 
 Summary CampaignState::summary(std::uint64_t end) {
   Summary summary{database_.path(), identity_.seed};
+  summary.flags = identity_.flags;
   for (const TestedDevice& device : identity_.devices) summary.tallies.push_back({device});
   const auto tally = [&](std::uint64_t device) -> Tally& {
     return checked(summary.tallies, device, database_);
   };
   database_.transaction([&] {
+    summary.shards = shards();
     summary.cases =
         database_.number("SELECT count(DISTINCT number) FROM runs WHERE number < ?", {end});
     summary.end = database_.number("SELECT max(number) + 1 FROM runs WHERE number < ?", {end});
@@ -331,7 +358,7 @@ std::vector<std::filesystem::path> state_paths(const std::vector<std::string>& n
     if (std::filesystem::is_regular_file(name)) found.insert(name);
     std::error_code no_folder;
     for (const auto& entry : std::filesystem::directory_iterator(name, no_folder)) {
-      if (entry.path().extension() == ".db") found.insert(entry.path());
+      if (is_listed(entry.path(), ".db")) found.insert(entry.path());
     }
     if (found.empty()) {
       throw InvalidInput(

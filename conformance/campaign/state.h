@@ -12,6 +12,7 @@ struct CampaignIdentity {
   std::string key;  // a digest of all that its cases and verdicts depend on
   std::uint64_t seed;
   std::vector<TestedDevice> devices;
+  std::vector<std::string> flags;  // as in Summary
 };
 
 /// One case on one device.
@@ -52,6 +53,7 @@ class CampaignState {
   std::set<std::uint64_t> interrupted();
   Device::Seconds time_spent();
 
+  void add_shard(const Shard& shard);
   /// Notes a run before it is sent. Returns how many earlier boots of a machine ended during it.
   std::uint64_t begin(RunId run, const std::string& boot);
   /// Makes the changes so far survive the machine too. Any thread may call this at any time.
@@ -74,6 +76,7 @@ class CampaignState {
 
   static File lock(const std::filesystem::path& path);
   void load();
+  std::set<Shard> shards();
   std::vector<std::string> feature_names();
   FeaturePairs::Id feature_id(const std::string& name);
   void add_pair(std::uint64_t device, const std::string& first, const std::string& second);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "conformance/features.h"
+#include "conformance/jobs.h"
 #include "conformance/judge.h"
 
 namespace coopref {
@@ -58,6 +59,8 @@ struct Summary {
   std::uint64_t cases = 0;
   std::uint64_t end = 0;  // one more than the highest index
   std::vector<Tally> tallies;
+  std::vector<std::string> flags;  // that make `run` judge as the campaign did
+  std::set<Shard> shards;          // that have gone into it
 };
 
 }  // namespace coopref

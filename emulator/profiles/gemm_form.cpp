@@ -69,8 +69,9 @@ Form gemm_form(const Profile& profile, const GemmRequest& request) {
   std::vector<std::string> nearest;
   for (std::size_t i = 0; i < forms.size() && i < 3; ++i)
     nearest.push_back(gemm_flags(profile, forms[i]));
-  throw Unsupported(fmt::format("{} has no form for {}; the nearest are: {}", profile.name,
-                                flags(profile, wanted), fmt::join(nearest, "; ")));
+  throw Unsupported(
+      fmt::format("{} has no form for {}{}{}", profile.name, flags(profile, wanted),
+                  nearest.empty() ? "" : "; the nearest are: ", fmt::join(nearest, "; ")));
 }
 
 }  // namespace coopref

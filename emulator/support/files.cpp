@@ -35,6 +35,12 @@ int put(File file, std::string_view bytes, bool sync) {
 
 }  // namespace
 
+void throw_file_error(const fs::path& path, int cause) {
+  const std::string message = about(path, std::strerror(cause));
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) throw Error(message);
+  throw InvalidInput(message);
+}
+
 std::string read_file(const fs::path& path, std::uint64_t max_size) {
   const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file) throw InvalidInput(about(path, std::strerror(errno)));
@@ -75,7 +81,10 @@ void write_file(const fs::path& path, std::string_view bytes) {
   if (fs::is_directory(old)) throw InvalidInput(about(path, "is a folder, not a file"));
   // A rename would replace a device, a pipe or a link with a plain file.
   const bool in_place = fs::is_other(old);
-  const fs::path target = fs::is_regular_file(old) ? fs::canonical(path) : path;
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) throw_file_error(path, errno);
+  fs::path target = path;
+  while (!in_place && fs::is_symlink(target))
+    target = target.parent_path() / fs::read_symlink(target);
   static std::atomic<unsigned> drafts = 0;
   const fs::path draft =
       in_place ? path
@@ -88,11 +97,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
     if (cause == 0 && std::rename(draft.c_str(), target.c_str()) != 0) cause = errno;
     if (cause != 0) fs::remove(draft, error);
   }
-  if (cause == 0) return;
-  const std::string message = about(path, std::strerror(cause));
-  // A full or failing disk is no fault of the user's input.
-  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO) throw Error(message);
-  throw InvalidInput(message);
+  if (cause != 0) throw_file_error(path, cause);
 }
 
 }  // namespace coopref

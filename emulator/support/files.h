@@ -9,6 +9,9 @@ namespace coopref {
 
 inline constexpr std::uint64_t mebibyte = 1 << 20;
 
+/// Throws InvalidInput for the errno `cause`, or Error if the disk is full or failing.
+[[noreturn]] void throw_file_error(const std::filesystem::path& path, int cause);
+
 /// The file's bytes. Throws InvalidInput with the path and the cause.
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_size = 16384 * mebibyte);
 
@@ -16,7 +19,13 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_size 
 std::string as_text(std::string bytes, const std::filesystem::path& path);
 std::string read_text(const std::filesystem::path& path, std::uint64_t max_size = 16 * mebibyte);
 
-/// Replaces the file whole, or leaves it as it was. It follows symbolic links.
+/// Whether an entry of a folder is one to read. macOS leaves a hidden `._NAME` beside each file.
+inline bool is_listed(const std::filesystem::path& entry, std::string_view extension) {
+  return entry.extension() == extension && !entry.filename().native().starts_with("._");
+}
+
+/// Replaces the file whole, or leaves it as it was. It follows symbolic links, and refuses a file
+/// that is write-protected.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace coopref

@@ -14,7 +14,6 @@
 namespace coopref {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t max_axes = 64;  // as in NumPy
 
 /// The header is a Python dictionary with three keys.
@@ -85,12 +84,12 @@ NpyArray parse(std::string_view file) {
   if (file.empty()) throw InvalidInput("the file is empty");
   if (file.starts_with("PK"))
     throw InvalidInput("it is an archive, such as .npz; save one array with numpy.save");
-  if (!file.starts_with(magic) || file.size() < 12) throw InvalidInput("not a .npy file");
-  const int version = static_cast<std::uint8_t>(file[magic.size()]);
+  if (!file.starts_with(npy_magic) || file.size() < 12) throw InvalidInput("not a .npy file");
+  const int version = static_cast<std::uint8_t>(file[npy_magic.size()]);
   if (version < 1 || version > 3)
     throw InvalidInput(fmt::format("its .npy version is {}, not 1 to 3", version));
   const std::size_t length_size = version == 1 ? 2 : 4;
-  const std::size_t start = magic.size() + 2 + length_size;
+  const std::size_t start = npy_magic.size() + 2 + length_size;
   std::uint32_t length = 0;
   std::memcpy(&length, &file[start - length_size], length_size);
   if (length > file.size() - start) throw InvalidInput("the header is cut short");
@@ -143,10 +142,10 @@ void write_npy(const std::filesystem::path& path, const NpyArray& array) {
       "{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
       array.element_size == 1 || array.kind == 'V' ? '|' : '<', array.kind, array.element_size,
       fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
-  const std::size_t before = magic.size() + 4;
+  const std::size_t before = npy_magic.size() + 4;
   header.append(63 - (before + header.size()) % 64, ' ') += '\n';  // the data is aligned to 64
 
-  std::string file(magic);
+  std::string file(npy_magic);
   file += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
   file += header;
   file.append(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());

@@ -10,6 +10,8 @@
 
 namespace coopref {
 
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
 struct NpyArray {
   /// NumPy's letter: f, i, u or b, or V for the opaque elements that ml_dtypes arrays are saved as.
   char kind = 'u';

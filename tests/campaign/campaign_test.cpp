@@ -186,7 +186,7 @@ TEST(Campaign, HasOneWriterAndRefusesANewerFormat) {
     const CampaignState writer(path, CampaignState(path).identity());
     EXPECT_TRUE(holds(message_of<Error>([&] { run(options); }), "another process is writing"));
   }
-  Database(path, false).script("PRAGMA user_version = 2");
+  Database(path, Database::Access::write).script("PRAGMA user_version = 2");
   EXPECT_TRUE(holds(message_of<InvalidInput>([&] { run(options); }), "its format is 2"));
 }
 

@@ -20,6 +20,12 @@ expect 2 "holds no finding" "${once[@]}" --known good.json
 expect 2 "--device" fuzz
 expect 2 "--count" fuzz --device emulator --count 0
 expect 2 "--count" fuzz --device emulator --count -1
+expect 2 "not a whole number" fuzz --device emulator --count 1,0
+expect 0 "" fuzz --device emulator --count 010 --seed 0x10 --out padded --json
+json 10 cases && json 16 devices 0 seed
+for flag in --seed --profile --compiler --known --out; do expect 2 "$flag: " fuzz --device spirv $flag ''; done
+expect 2 "--device: it is empty" run good.json --device ''
+expect 2 "--compiler needs --device" run good.json --compiler 'false {spirv} {out}'
 expect 2 "is not a time" fuzz --device emulator --time soon
 expect 2 "is not a folder" fuzz --device emulator --out good.json/findings
 expect 4 "no device cuda:99" "${fuzz[@]}" --device cuda:99
@@ -34,8 +40,20 @@ expect 0 "" "${shards[@]}" --shard 1/3 && json 50 cases
 expect 0 "" "${shards[@]}" --shard 2/3 && json 10 cases
 expect 0 "" "${shards[@]}" --shard 0/3 && json 0 cases
 expect 0 "" merge "the shards" --out merged --json && json 60 verdicts pass
+! grep -q warning err || fail "expected no warning"
 expect 0 "lacks 50 of its first 60 cases" merge "the shards"/*2of3.db --out part
+expect 0 "has 2 of 3 shards" merge "the shards"/*1of3.db --out part
+expect 4 "no case ran" merge "the shards"/*3of3.db --out nothing
+head -c -3000 "the shards"/*1of3.db >cut.db
+expect 2 "cut.db: " merge cut.db --out nothing
+echo '{"extends": "lavapipe"}' >mine.json
+expect 0 "" fuzz --device emulator --profile mine.json --count 1 --out mine --record judged
+expect 0 "Resuming" fuzz --device emulator --profile "$PWD/mine.json" --count 1 --out mine
+rm mine.json
+expect 2 "the case's own profile does not load" run judged --recorded
+touch known/._campaign.db known/._finding.json
 expect 1 "1 crash" merge known --out merged
+expect 1 "--device spirv --compiler 'false {spirv} {out}'" merge known --out merged --json
 expect 0 "merged/report.html" report merged
 grep -q "the compiler exited" merged/report.html || fail "expected the finding"
 expect 2 "holds no campaign's .db file" report ran
@@ -43,8 +61,15 @@ expect 2 "missing: No such file" merge missing --out merged
 expect 2 "not a database" report good.json
 
 finding=$(ls known/*.json | head -n 1)
-expect 0 "fixed; it was a crash" run "$finding" --device spirv
-expect 0 "1 of 1 findings are fixed" run known --device spirv
+mended=(--device spirv --compiler "cp '{spirv}' \"{out}\"")
+expect 0 "fixed; it was a crash" run "$finding" "${mended[@]}"
+expect 0 "1 of 1 findings are fixed" run known "${mended[@]}"
+expect 0 "does not show it fixed" run "$finding" --device spirv
+expect 0 "" fuzz --device vulkan --count 1 --out sound --record sound
+sed -i 's/"pass"/"deviation"/' sound/*.json
+expect 0 "fixed; it was a deviation" run sound --device vulkan
+sed -i 's/"profile": "lavapipe"/"profile": "mine.json"/' sound/*.json
+expect 0 "does not show it fixed" run sound --device vulkan
 expect 0 "= scale(" reduce good.json -o small.json --test 'spirv-dis {spirv} | grep -q OpMatrixTimesScalar'
 (($(wc -c <small.json) < $(wc -c <good.json))) || fail "expected a smaller case"
 expect 2 "its status is 1" reduce good.json -o small.json --test 'false {case}'
@@ -57,6 +82,7 @@ suite=(suite --device spirv --profile lavapipe --filter 'load.*.f32_8x8_acc.*_ma
 names=load.subgroup_8.f32_8x8_acc
 expect 0 "$names.row_major" "${suite[@]}" --list
 [[ $(wc -l <out) == 4 ]] || fail "expected four names"
+expect 0 "" "${suite[@]}" --list --json && json 4 tests && json $names.row_major names 1
 expect 0 "" "${suite[@]}" --shard 2/3 --json && json 1 verdicts pass
 broken=("${suite[@]}" --compiler '! grep -q ColumnMajor {glsl} && cp {spirv} {out}')
 expect 1 "Pass: 2, Crash: 2" "${broken[@]}" --out results --junit results/junit.xml

@@ -1,5 +1,6 @@
 """Runs the command under caps on memory and time, and makes small inputs for it."""
 
+import ctypes
 import json
 import os
 import resource
@@ -25,6 +26,9 @@ def coopref(
     *arguments: object, file_size: int | None = None, stdout: int | IO[str] = subprocess.PIPE
 ) -> subprocess.CompletedProcess[str]:
     def cap() -> None:
+        # Even for root, a file's mode then counts: PR_CAPBSET_DROP of the two CAP_DAC_ rights.
+        for right in (1, 2):
+            ctypes.CDLL(None).prctl(24, right)
         if not SANITIZED:  # ASan reserves terabytes of addresses
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
         if file_size is not None:

@@ -76,13 +76,14 @@ def test_a_full_standard_output_is_a_failure() -> None:
         (*LAYOUT, "--svg", "profile.json"),
         (*SUITE, "--baseline", "failures.csv", "--junit", "failures.csv"),
         (*SUITE, "--baseline", "failures.csv", "--out", "."),
+        (*SUITE, "--flakes", "failures.csv", "--out", "."),
     ],
 )
 def test_an_input_is_never_replaced(command: tuple[str, ...]) -> None:
     os.symlink("a.npy", "link")
     written("failures.csv", "a.test,Fail\n")
     before = files()
-    expect(2, "baseline; copy it" if command[-1] == "." else "is also an input", *command)
+    expect(2, "is also an input", *command)
     assert files() == before
 
 
@@ -94,3 +95,52 @@ def test_a_file_is_replaced_through_its_link_and_keeps_its_mode() -> None:
     assert Path("link").is_symlink()
     assert target.stat().st_mode & 0o777 == 0o600
     assert (np.load(target) == 64).all()
+
+
+def test_a_link_is_followed_before_its_target_exists() -> None:
+    Path("store").mkdir()
+    os.symlink("store/d.npy", "link")
+    expect(0, "", *GEMM, "-o", "link")
+    assert (np.load("store/d.npy") == 64).all()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        (*GEMM, "-o", "locked/d.npy"),
+        (*GEMM, "-o", "protected"),
+        (*LAYOUT, "--svg", "protected"),
+        (*SUITE, "--junit", "locked/new/junit.xml"),
+        (*SUITE, "--out", "locked"),
+        ("fuzz", "--device", "emulator", "--out", "locked/new"),
+        ("probe", "--device", "emulator", "-o", "locked/profile.json"),
+        ("export", "case.json", "-o", "locked"),
+        ("run", "closed"),
+    ],
+)
+def test_a_forbidden_place_is_refused_before_the_work(command: tuple[str, ...]) -> None:
+    Path("locked").mkdir(0o555)
+    Path("closed").mkdir(0o000)
+    Path(written("protected", "earlier")).chmod(0o444)
+    assert expect(2, "Permission denied", *command) == ""
+    assert Path("protected").read_text() == "earlier"
+
+
+def test_a_campaign_is_read_where_it_cannot_be_written_and_never_replaced() -> None:
+    expect(1, "", *FAILING_CAMPAIGN)
+    (state,) = Path("found").glob("*.db")
+    expect(2, "is also an input", "report", "found", "-o", state)
+    state.chmod(0o444)
+    archive = state.parent.rename("archive ?#%é")
+    archive.chmod(0o555)
+    assert "1 crash" in expect(1, "", "merge", archive, "--out", "merged")
+    expect(0, "", "report", archive, "-o", "report.html")
+    assert "the compiler exited" in Path("report.html").read_text()
+
+
+def test_an_array_is_known_by_its_contents_and_saved_by_its_suffix() -> None:
+    Path("a.npy").rename("array")
+    expect(0, "", *EXEC[:-1], "0=array", "--save", "0=B.NPY")
+    assert np.load("B.NPY").shape == (64, 64)
+    np.savez("both", a=[1])
+    expect(2, "both.npz", *EXEC[:-1], "0=both.npz")

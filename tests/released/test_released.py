@@ -7,6 +7,7 @@ import inspect
 import json
 import pkgutil
 import re
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -109,11 +110,14 @@ def test_a_campaign_merges_and_reports_all_that_its_tables_hold(release):
         groups = dict(state.execute("SELECT grouping, count(*) FROM findings GROUP BY 1"))
         features = {name for (name,) in state.execute("SELECT name FROM features")}
         pairs = [list(pair) for pair in state.execute("SELECT first, second FROM pairs")]
+        flags = [word for (word,) in state.execute("SELECT word FROM flags ORDER BY place")]
         examples = state.execute("SELECT file, reduced, unreduced FROM examples").fetchall()
     assert len(verdicts) > 1
     assert examples
 
-    (device,) = json.loads(coopref("merge", path, "-o", "merged", "--json", codes=[1]))["devices"]
+    merged = json.loads(coopref("merge", path, "-o", "merged", "--json", codes=[1]))
+    assert shlex.split(merged["findings"][0]["replay"])[-len(flags) :] == flags
+    (device,) = merged["devices"]
     assert {verdict: n for verdict, n in device["verdicts"].items() if n} == verdicts
     assert {group["group"]: group["cases"] for group in device["groups"]} == groups
     assert (set(device["coverage"]), device["feature_pairs"]) == (features, pairs)
