@@ -45,9 +45,10 @@ Json tally_json(const Tally& tally, std::uint64_t seed) {
 void print_json(const std::vector<Summary>& campaigns, const SummaryStyle& style) {
   std::uint64_t cases = 0;
   VerdictCounts verdicts{};
-  Json findings = Json::array(), devices = Json::array();
+  Json findings = Json::array(), devices = Json::array(), states = Json::array();
   for (const Summary& campaign : campaigns) {
     cases += campaign.cases;
+    states.push_back(campaign.state.string());
     for (const Tally& tally : campaign.tallies) {
       for (std::size_t i = 0; i < verdicts.size(); ++i) verdicts[i] += tally.verdicts[i];
       devices.push_back(tally_json(tally, campaign.seed));
@@ -70,7 +71,8 @@ void print_json(const std::vector<Summary>& campaigns, const SummaryStyle& style
   fmt::print("{}", pretty_json({{"cases", cases},
                                 {"verdicts", verdicts_json(verdicts)},
                                 {"findings", findings},
-                                {"devices", devices}}));
+                                {"devices", devices},
+                                {"states", states}}));
 }
 
 void print_tally(const Tally& tally, const std::filesystem::path& folder, bool with_coverage) {

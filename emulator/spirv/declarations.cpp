@@ -154,6 +154,10 @@ class Declarations {
       const auto found = b_.dispatch.constants.find(key);
       if (key.empty() || found == b_.dispatch.constants.end()) continue;
       unused_.erase(key);
+      if (text && text != found->second) {
+        throw InvalidInput(fmt::format(
+            "specialization constant {} has one value by its id, and another as {}", spec_id, key));
+      }
       text = found->second;
     }
     for (std::size_t axis = 0; b_.dispatch.local_size && axis < 3; ++axis) {

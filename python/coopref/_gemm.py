@@ -49,11 +49,14 @@ def gemm(
 def problem(
     a: Array, b: Array, c: Array | None, profile: Profile | None, options: GemmOptions
 ) -> tuple[_core.GemmOptions, _core.HostMatrix, _core.HostMatrix, _core.HostMatrix | None]:
+    if "profile" in options:
+        raise TypeError("unexpected keyword argument 'profile'")
     fields: dict[str, Any] = {"profile": profile, **options}
     for name in ("a_scales", "b_scales"):
         if fields.get(name) is not None:
             scales = as_numpy(name, fields[name])
-            if scales.dtype.type is _SCALE_DTYPES.get(str(fields.get("scaling")).split("/")[0]):
+            scale_type = str(fields.get("scaling")).split("/")[0].lower()
+            if scales.dtype.type is _SCALE_DTYPES.get(scale_type):
                 scales = scales.view(np.uint8)
             fields[name] = to_host(name, scales)
     settings = _core.GemmOptions()

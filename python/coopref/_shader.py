@@ -3,8 +3,10 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, TypedDict, Unpack
 
+import numpy as np
 from numpy.typing import NDArray
 
 from coopref import _core
@@ -62,12 +64,16 @@ def run_shader[Binding: int | tuple[int, int]](
     arrays = {key: as_numpy(f"buffers[{key}]", array) for key, array in buffers.items()}
     for key, array in arrays.items():
         match key if isinstance(key, tuple) else (0, key):
-            case (int(set_number), int(binding)) if 0 <= set_number | binding < 2**32:
-                dispatch.bind(set_number, binding, bytes_of(f"buffers[{key}]", array))
+            case (Integral() as set_number, Integral() as binding) if (
+                0 <= int(set_number) | int(binding) < 2**32
+            ):
+                dispatch.bind(int(set_number), int(binding), bytes_of(f"buffers[{key}]", array))
             case _:
                 raise InvalidInput(f"buffers: {key!r} is neither a binding nor (set, binding)")
 
-    macros = [f"{name}={text}" for name, text in _texts("defines", defines or {}).items()]
+    # To the preprocessor, `true` is an unknown name, and so 0.
+    texts = _texts("defines", defines or {}, booleans=("0", "1"))
+    macros = [f"{name}={text}" for name, text in texts.items()]
     result = _core.run_shader(_words(shader, macros, include_folders), dispatch)
     for text in [*result.warnings, *(f"inexact: {text}" for text in result.inexact)]:
         warnings.warn(text, stacklevel=2)
@@ -83,12 +89,19 @@ def _extents(name: str, counts: Sequence[int]) -> tuple[int, ...]:
     return (*counts, 1, 1)[:3]
 
 
-def _texts(name: str, values: Mapping[Any, Value]) -> dict[str, str]:
+def _texts(
+    name: str, values: Mapping[Any, Value], booleans: tuple[str, str] = ("false", "true")
+) -> dict[str, str]:
     if not isinstance(values, Mapping):
         raise InvalidInput(f"{name} must map names to values, not be {values!r}")
-    return {
-        str(key): str(x).lower() if isinstance(x, bool) else str(x) for key, x in values.items()
-    }
+    texts = {}
+    for key, value in values.items():
+        if not isinstance(value, int | float | str | np.generic):
+            raise InvalidInput(f"{name}[{key!r}] cannot be {value!r}")
+        texts[str(key)] = (
+            booleans[bool(value)] if isinstance(value, bool | np.bool_) else str(value)
+        )
+    return texts
 
 
 def _words(
@@ -96,6 +109,8 @@ def _words(
     defines: Sequence[str],
     include_folders: Sequence[str | os.PathLike[str]],
 ) -> list[int]:
+    if isinstance(include_folders, str | os.PathLike):
+        raise InvalidInput(f"include_folders must be a list, not {include_folders!r}")
     if not isinstance(shader, bytes):
         folders = [os.fspath(folder) for folder in include_folders]
         return _core.load_shader(os.fspath(shader), defines, folders)

@@ -1,5 +1,6 @@
 """Spreads a fuzzing campaign over Dask workers. It needs the extra `coopref[cluster]`."""
 
+import argparse
 import ctypes
 import json
 import os
@@ -39,6 +40,10 @@ def fuzz(
     """
     if shards < 1:
         raise InvalidInput(f"shards must be at least 1, not {shards}")
+    if not os.fspath(out):
+        raise InvalidInput("out is empty")
+    if isinstance(flags, str):
+        raise InvalidInput(f"flags must be a list of words, not {flags!r}")
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     if not any(worker["resources"].get("GPU", 0) >= 1 for worker in workers):
         raise InvalidInput("client has no worker that was started with --resources GPU=1")
@@ -53,21 +58,32 @@ def fuzz(
     done = client.map(
         _run_shard, shard_flags, device=device, resources={"GPU": 1}, retries=2, pure=False
     )
-    for shard in done:
-        shard.result()
-    merged = client.submit(_run, ["merge", *parts, "--out", str(whole), "--json"], pure=False)
-    summary: dict[str, Any] = json.loads(merged.result())
+    # The folders may hold other campaigns too.
+    states = [shard.result() for shard in done]
+    merge = ["merge", *states, "--out", str(whole), *_merge_flags(flags)]
+    summary: dict[str, Any] = client.submit(_run, merge, pure=False).result()
     return summary
 
 
-def _run_shard(flags: list[str], device: str) -> None:
+def _merge_flags(flags: Sequence[str]) -> list[str]:
+    """Those that `merge` shares with `fuzz`."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--strict", action="store_true")
+    parser.add_argument("--examples")
+    given, _ = parser.parse_known_args(flags)
+    return ["--strict"] * given.strict + (["--examples", given.examples] if given.examples else [])
+
+
+def _run_shard(flags: list[str], device: str) -> str:
+    """Returns the file of its state."""
     index = os.environ.get("COOPREF_GPU")
-    _run(["fuzz", "--device", device if index is None else f"{device}:{index}", *flags])
+    summary = _run(["fuzz", "--device", device if index is None else f"{device}:{index}", *flags])
+    return str(summary["states"][0])
 
 
-def _run(arguments: list[str]) -> str:
+def _run(arguments: list[str]) -> Any:
     process = subprocess.run(
-        [_command.PATH, *arguments],
+        [_command.PATH, *arguments, "--json"],
         capture_output=True,
         text=True,
         env=_command.environment(),
@@ -77,4 +93,4 @@ def _run(arguments: list[str]) -> str:
     if process.returncode not in (0, 1):  # 1 is for findings
         error = {2: InvalidInput, 4: Unsupported}.get(process.returncode, Error)
         raise error(f"coopref {arguments[0]} ended with {process.returncode}: {process.stderr}")
-    return process.stdout
+    return json.loads(process.stdout)

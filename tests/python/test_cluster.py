@@ -46,8 +46,18 @@ def test_a_campaign_outlives_a_worker(client, tmp_path):
 
     single = ["fuzz", "--device", "emulator", "--seed", "7", "--count", str(COUNT), *flags]
     printed = subprocess.check_output([_command.PATH, *single, "--out", tmp_path / "one", "--json"])
-    assert merged == json.loads(printed)
+    assert merged | {"states": None} == json.loads(printed) | {"states": None}
     assert merged["cases"] == COUNT
+
+
+def test_the_result_is_of_this_call_and_its_flags(client, tmp_path):
+    flags = ["--compiler", "false {spirv} {out}", "--reduce-time", "0", "--strict", "--examples=4"]
+    for seed in (1, 2):
+        merged = cluster.fuzz(
+            client, device="spirv", seed=seed, count=5, shards=1, out=tmp_path, flags=flags
+        )
+        assert [device["seed"] for device in merged["devices"]] == [seed]
+        assert ["--strict" in finding["replay"] for finding in merged["findings"]] == [True] * 4
 
 
 def test_names_the_argument_that_is_wrong(client, tmp_path):

@@ -156,6 +156,8 @@ def test_a_failure_explains():
         assert_matches(d, a, b, profile="sm90")
     with pytest.raises(AssertionError, match=r"Likely cause: .*transposed"):
         assert_within_bound(d.T, a, b)
+    with pytest.raises(TypeError, match="'profile'"):
+        assert_within_bound(d, a, b, profile="sm90")
     with pytest.raises(coopref.InvalidInput, match=r"^got has shape \[2, 8\]"):
         assert_matches(d.reshape(2, 8), a, b, profile="sm90")
 

@@ -39,6 +39,19 @@ def test_undefined_behaviour_raises_unless_it_is_allowed():
     np.testing.assert_array_equal(mended[0], NUMBERS[::-1])
 
 
+@pytest.mark.parametrize("flag", [True, False, np.True_])
+def test_a_boolean_define_steers_the_preprocessor(flag, tmp_path):
+    shader = tmp_path / "flag.comp"
+    shader.write_text(
+        "#version 460\nlayout(binding = 0) buffer B { uint x; };\n"
+        "void main() {\n#if FLAG\nx = 1;\n#endif\n}\n"
+    )
+    after = coopref.run_shader(
+        shader, {np.int64(0): NUMBERS}, profile="exact", defines={"FLAG": flag}
+    )
+    assert after[0][0] == flag
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -49,6 +62,12 @@ def test_undefined_behaviour_raises_unless_it_is_allowed():
         ({"groups": (1, -1)}, "^groups"),
         ({"groups": (1, 1, 1, 1)}, "^groups"),
         ({"profile": "hopper"}, "^profile"),
+        ({"defines": {"MENDED": None}}, r"^defines\['MENDED'\]"),
+        ({"include_folders": "include"}, "^include_folders"),
+        (
+            {"shader": ROOT / "examples/tiled_gemm.comp", "constants": {1: 16, "TILE": 8}},
+            "by its id",
+        ),
     ],
 )
 def test_names_the_argument_that_is_wrong(change, message):
