@@ -26,7 +26,7 @@ TargetOptions DeviceArguments::for_device(const std::string& device) const {
   if (validate) options.worker.emplace_back("--validate");
   if (compiler && id.api != Api::spirv) throw InvalidInput("--compiler is for --device spirv");
   if (compiler) options.worker.push_back("--compiler=" + *compiler);
-  if (id.api == Api::emulator || id.api == Api::spirv) {
+  if (is_emulated(id.api)) {
     options.profile = profile.value_or("exact");
     if (profile != "none") options.worker.push_back("--profile=" + *options.profile);
   }

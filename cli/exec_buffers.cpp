@@ -147,6 +147,8 @@ std::vector<ExecBuffers::Save> ExecBuffers::saves(const std::vector<std::string>
   std::vector<Save> all;
   for (const std::string& argument : arguments) {
     const auto [key, path] = key_and_value(argument, flag);
+    if (has_extension(path, ".npz"))
+      throw InvalidInput(fmt::format("{}: coopref writes .npy, not .npz", flag));
     require_file_in_folder(all.emplace_back(find(key), path).path, flag);
   }
   return all;

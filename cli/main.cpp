@@ -1,15 +1,17 @@
 #include <cerrno>
-#include <charconv>
 #include <csignal>
 #include <cstdint>
 #include <cstring>
 #include <filesystem>
+#include <set>
+#include <span>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include "cli/command.h"
 #include "cli/output_paths.h"
+#include "cli/value_checks.h"
 #include "coopref/error.h"
 #include "emulator/support/files.h"
 
@@ -18,7 +20,7 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-/// Refuses a file to write that another argument names as one to read.
+/// Refuses a file to write that another argument names too.
 void protect_inputs(const CLI::App& command) {
   std::vector<std::string> inputs, outputs;
   for (const CLI::Option* option : command.get_options()) {
@@ -28,27 +30,13 @@ void protect_inputs(const CLI::App& command) {
     for (const std::string& text : option->results())
       files.push_back(keyed ? text.substr(text.find('=') + 1) : text);
   }
+  std::set<std::filesystem::path> written;
   for (const std::string& output : outputs) {
     for (const std::string& input : inputs) require_distinct(output, input);
+    if (!output.starts_with("/dev/") &&
+        !written.insert(std::filesystem::absolute(output).lexically_normal()).second)
+      throw InvalidInput(fmt::format("{}: it is named for two outputs", output));
   }
-}
-
-// CLI11's validators return the problem, or else nothing.
-
-/// An unset shell variable must not pass for a flag that was left out.
-std::string check_not_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
-
-/// CLI11 would read 010 as octal, and 1,0 as ten.
-std::string to_decimal(std::string& text) {
-  const bool hexadecimal = text.starts_with("0x");
-  const char* end = text.data() + text.size();
-  std::uint64_t value = 0;
-  const auto [stop, error] =
-      std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
-  if (error != std::errc() || stop != end)
-    return fmt::format("{:?} is not a whole number from 0 to 2^64 - 1", text);
-  text = std::to_string(value);
-  return "";
 }
 
 }  // namespace
@@ -65,7 +53,7 @@ void Command::option(const std::string& name, T& value, const std::string& help,
   if constexpr (std::is_constructible_v<T, std::uint32_t> && !std::is_same_v<T, Texts>) {
     added->transform(CLI::Validator(to_decimal, ""));
   } else {
-    added->check(check_not_empty);
+    added->check(name.starts_with('-') ? check_flag_value : check_not_empty);
   }
   if constexpr (std::is_same_v<T, Texts>) {
     // One value for each use of the flag, so that it does not swallow the files after it.
@@ -121,6 +109,11 @@ ExitCode dispatch(int argc, char** argv) {
   add_devices({app, "devices", "List the devices on this machine, or show one", code});
   add_worker({app, "worker", "", code});
   add_profiles({app, "profiles", "List the device profiles, or show one", code});
+  // CLI11 would take the next word for the value.
+  for (const std::string_view word : std::span(argv, argc)) {
+    if (word.starts_with("--") && word.find('=') == word.size() - 1)
+      throw InvalidInput(fmt::format("{}: it is empty", word.substr(0, word.size() - 1)));
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

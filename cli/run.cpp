@@ -60,7 +60,10 @@ Judgement replay(const Arguments& arguments, const CaseFile& file, const std::st
 bool is_retrial(const Arguments& arguments, const Target& target, const RecordedResult& result) {
   if (result.api != target.info().id.api) return false;
   const bool same_name = result.device == target.info().name;
-  const bool same_profile = result.profile == target.profile_name();
+  std::error_code no_file;
+  const bool same_profile =
+      result.profile == target.profile_name() ||
+      std::filesystem::equivalent(result.profile, target.profile_name(), no_file);
   // The executor's name holds the compiler's command, and a mended compiler may have another.
   if (result.api == Api::spirv)
     return same_profile && (same_name || arguments.device_arguments.compiler);

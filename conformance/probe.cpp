@@ -130,6 +130,11 @@ Json digits_json(const std::vector<LaneDigit>& digits) {
   return json;
 }
 
+/// An emulated device only gives back what its profile says, guesses too.
+Evidence evidence_from(const DeviceInfo& info) {
+  return is_emulated(info.id.api) ? Evidence::assumed : Evidence::measured;
+}
+
 /// Adds a rule to `rules`, if one fits.
 ProbeFinding probe_lanes(Device& device, const MatrixType& type, Json& rules) {
   const Launch launch{.subgroup_size = device.info().capabilities.subgroup_sizes.front()};
@@ -139,7 +144,7 @@ ProbeFinding probe_lanes(Device& device, const MatrixType& type, Json& rules) {
                       {type.component},
                       digits_of(layout, type, layout.invocations, layout.length),
                       digits_of(layout, type, layout.length, 1),
-                      Evidence::measured};
+                      evidence_from(device.info())};
   const std::string subject = fmt::format("lanes of {}", type);
   if (lane_layout({.lanes = {rule}}, type, layout.invocations, {}).elements != layout.elements) {
     return {subject, Status::no_fit,
@@ -179,7 +184,7 @@ Json profile_json(const DeviceInfo& info, const Capabilities& fitted) {
         fmt::format("rule-{}", std::ranges::find(rules, *form.summation) - rules.begin() + 1);
     json["summations"][name] = to_json(*form.summation);
     json["forms"][i]["summation"] = name;
-    json["forms"][i++]["evidence"] = name_of(Evidence::measured);
+    json["forms"][i++]["evidence"] = name_of(evidence_from(info));
   }
   return json;
 }

@@ -13,6 +13,9 @@ namespace coopref {
 enum class Api : std::uint8_t { emulator, vulkan, cuda, spirv };
 constexpr auto names(Api) { return name_list("emulator", "vulkan", "cuda", "spirv"); }
 
+/// Whether coopref itself acts as the device.
+constexpr bool is_emulated(Api api) { return api == Api::emulator || api == Api::spirv; }
+
 /// A device as users name it: "emulator", "vulkan", "cuda:1".
 struct DeviceId {
   Api api = Api::emulator;

@@ -1,5 +1,7 @@
 #include "device_runners/user_command.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <reproc++/run.hpp>
 
@@ -10,15 +12,27 @@
 namespace coopref {
 
 UserCommand::UserCommand(const std::string& text, const std::vector<std::string_view>& placeholders)
-    : text_(text), script_(text) {
-  for (int number = 1; const std::string_view name : placeholders) {
-    const std::string argument = fmt::format(R"("${}")", number++);
-    // Users quote a path out of habit, and the shell expands nothing between single quotes.
-    for (const std::string& written :
-         {fmt::format("'{}'", name), fmt::format(R"("{}")", name), std::string(name)}) {
-      for (std::size_t at = 0; (at = script_.find(written, at)) != script_.npos;)
-        script_.replace(at, written.size(), argument);
+    : text_(text) {
+  char quote = 0;  // that the text has opened; a parameter must expand to one word under each
+  for (std::string_view rest = text; !rest.empty();) {
+    const auto name =
+        std::ranges::find_if(placeholders, [&](auto each) { return rest.starts_with(each); });
+    if (name != placeholders.end()) {
+      const std::string_view opening = quote == '"' ? "" : quote ? "'\"" : "\"";
+      script_ += fmt::format("{}${{{}}}", opening, name - placeholders.begin() + 1);
+      script_.append(opening.rbegin(), opening.rend());
+      rest.remove_prefix(name->size());
+      continue;
     }
+    const char first = rest.front();
+    const std::string_view next = rest.substr(0, first == '\\' && quote != '\'' ? 2 : 1);
+    if (first == quote) {
+      quote = 0;
+    } else if (!quote && (first == '"' || first == '\'')) {
+      quote = first;
+    }
+    script_ += next;
+    rest.remove_prefix(next.size());
   }
 }
 

@@ -23,8 +23,7 @@ std::uint64_t cases_in(const Shard& shard, std::uint64_t count) {
 }
 
 bool can_end_the_machine(const Target& target) {
-  const Api api = target.info().id.api;
-  return (api == Api::vulkan || api == Api::cuda) && !target.info().dialect.software;
+  return !is_emulated(target.info().id.api) && !target.info().dialect.software;
 }
 
 class Campaign {

@@ -14,7 +14,8 @@ namespace {
 constexpr int busy_milliseconds = 60'000;
 
 std::string uri_of(const std::filesystem::path& path, bool reading) {
-  const std::filesystem::path whole = std::filesystem::absolute(path);
+  const std::filesystem::path whole =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   std::string uri = "file://";
   for (const unsigned char c : whole.native()) uri += c == '/' ? "/" : fmt::format("%{:02x}", c);
   // To read, SQLite makes a log beside the file. If it cannot, and none is there, no writer runs.
@@ -60,8 +61,9 @@ void Database::check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   const std::string message =
       fmt::format("{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
-  const bool forbidden =
-      status == SQLITE_READONLY || sqlite3_system_errno(connection_.get()) == EACCES;
+  const int cause = sqlite3_system_errno(connection_.get());
+  const bool forbidden = status == SQLITE_READONLY ||
+                         (status == SQLITE_CANTOPEN && (cause == EACCES || cause == ENOENT));
   if (forbidden || status == SQLITE_NOTADB || status == SQLITE_CORRUPT || status == SQLITE_ERROR)
     throw InvalidInput(message);
   throw Error(message);

@@ -21,8 +21,7 @@ CampaignIdentity identify(const CampaignOptions& options, std::span<const Target
     identity.devices.push_back({info.id, info.name, info.driver, profile});
     // A user's profile counts by its contents, not its path, which an emulated device's name holds.
     const bool is_file = !profile.empty() && std::ranges::count(built_in, profile) == 0;
-    const bool emulated = info.id.api == Api::emulator || info.id.api == Api::spirv;
-    facts.push_back({name_of(info.id.api), emulated ? "" : info.name, info.driver,
+    facts.push_back({name_of(info.id.api), is_emulated(info.id.api) ? "" : info.name, info.driver,
                      is_file ? Json(digest(read_file(profile))) : Json(profile),
                      to_json(info.capabilities)});
     // One machine's second GPU is tested anew, but a shard may resume on whichever is free.

@@ -25,8 +25,16 @@ std::string about(const fs::path& path, std::string_view problem) {
   return fmt::format("{}: {}", path.string(), problem);
 }
 
-/// Writes and closes. Returns the cause of a failure, or 0.
-int put(File file, std::string_view bytes, bool sync) {
+/// Where /dev/stdout leads. The file behind it may hold a log so far, or have no name.
+bool is_descriptor(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_symlink(path) && fs::equivalent(path.parent_path(), "/proc/self/fd", absent);
+}
+
+/// Writes and closes what has just been opened, or is null. Returns the cause of a failure, or 0.
+int put(std::FILE* opened, std::string_view bytes, bool sync) {
+  File file(opened, std::fclose);
+  if (!file) return errno;
   const bool done =
       (bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file.get()) == 1) &&
       std::fflush(file.get()) == 0 && (!sync || fsync(fileno(file.get())) == 0 || errno == EINVAL);
@@ -79,20 +87,22 @@ void write_file(const fs::path& path, std::string_view bytes) {
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
   if (fs::is_directory(old)) throw InvalidInput(about(path, "is a folder, not a file"));
-  // A rename would replace a device, a pipe or a link with a plain file.
-  const bool in_place = fs::is_other(old);
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) throw_file_error(path, errno);
   fs::path target = path;
-  while (!in_place && fs::is_symlink(target))
+  while (fs::is_symlink(target) && !is_descriptor(target))
     target = target.parent_path() / fs::read_symlink(target);
-  static std::atomic<unsigned> drafts = 0;
-  const fs::path draft =
-      in_place ? path
-               : target.parent_path() / fmt::format(".coopref-{}-{}.part", getpid(), drafts++);
 
-  File file(std::fopen(draft.c_str(), "wbe"), std::fclose);
-  int cause = file ? put(std::move(file), bytes, !in_place) : errno;
-  if (!in_place) {
+  int cause = 0;
+  if (is_descriptor(target)) {
+    std::fflush(stdout);
+    cause = put(fdopen(dup(std::stoi(target.filename())), "wb"), bytes, false);
+  } else if (fs::is_other(old)) {  // a rename would replace a device or a pipe
+    cause = put(std::fopen(target.c_str(), "wbe"), bytes, false);
+  } else {
+    static std::atomic<unsigned> drafts = 0;
+    const auto draft =
+        target.parent_path() / fmt::format(".coopref-{}-{}.part", getpid(), drafts++);
+    cause = put(std::fopen(draft.c_str(), "wbe"), bytes, true);
     if (fs::is_regular_file(old)) fs::permissions(draft, old.permissions(), error);
     if (cause == 0 && std::rename(draft.c_str(), target.c_str()) != 0) cause = errno;
     if (cause != 0) fs::remove(draft, error);

@@ -24,6 +24,8 @@ expect 2 "not a whole number" fuzz --device emulator --count 1,0
 expect 0 "" fuzz --device emulator --count 010 --seed 0x10 --out padded --json
 json 10 cases && json 16 devices 0 seed
 for flag in --seed --profile --compiler --known --out; do expect 2 "$flag: " fuzz --device spirv $flag ''; done
+expect 2 "--out: it is empty" fuzz --device emulator --out= folder
+expect 2 'lacks a value before "--strict"' fuzz --device emulator --out --strict
 expect 2 "--device: it is empty" run good.json --device ''
 expect 2 "--compiler needs --device" run good.json --compiler 'false {spirv} {out}'
 expect 2 "is not a time" fuzz --device emulator --time soon
@@ -33,7 +35,7 @@ VK_LOADER_DRIVERS_SELECT=none expect 4 "no device vulkan:0" "${fuzz[@]}" --devic
 
 expect 0 "Resuming findings/campaign-" "${fuzz[@]}" --device emulator --profile none --json
 json 8 cases
-for shard in 1/0 3/2 1 -1/2 1/2x; do expect 2 "is not I/N" fuzz --device emulator --shard $shard; done
+for shard in 1/0 3/2 1 1/-2 1/2x; do expect 2 "is not I/N" fuzz --device emulator --shard $shard; done
 
 shards=(fuzz --device emulator --profile lavapipe --count 60 --out "the shards" --json)
 expect 0 "" "${shards[@]}" --shard 1/3 && json 50 cases
@@ -65,6 +67,10 @@ mended=(--device spirv --compiler "cp '{spirv}' \"{out}\"")
 expect 0 "fixed; it was a crash" run "$finding" "${mended[@]}"
 expect 0 "1 of 1 findings are fixed" run known "${mended[@]}"
 expect 0 "does not show it fixed" run "$finding" --device spirv
+for command in "dd 'if={spirv}' \"of={out}\"" "sh -c 'cp {spirv} {out}'" "sh -c \"cp '{spirv}' '{out}'\"" \
+  ": \\' && cp {spirv} {out}"; do
+  expect 0 "fixed; it was a crash" run "$finding" --device spirv --compiler "$command"
+done
 expect 0 "" fuzz --device vulkan --count 1 --out sound --record sound
 sed -i 's/"pass"/"deviation"/' sound/*.json
 expect 0 "fixed; it was a deviation" run sound --device vulkan

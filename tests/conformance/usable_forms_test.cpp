@@ -8,6 +8,7 @@
 #include "conformance/generator/generator.h"
 #include "conformance/judge.h"
 #include "conformance/suite/suite.h"
+#include "device_runners/cuda/capabilities.h"
 #include "emulator/profiles/profile_json.h"
 #include "emulator/program/support.h"
 #include "emulator/program/validate.h"
@@ -91,9 +92,13 @@ TEST(UsableForms, OddProfilesGetOnlySoundCases) {
   EXPECT_GT(unusable, 0);
 }
 
-TEST(UsableForms, BuiltInProfilesLoseOnlyFormsOfLessThanAByte) {
-  for (const std::string& name : builtin_profile_names()) {
-    const Capabilities listed = load_profile(name).capabilities;
+TEST(UsableForms, RealDevicesLoseOnlyFormsOfLessThanAByte) {
+  std::map<std::string, Capabilities> devices;
+  for (const std::string& name : builtin_profile_names())
+    devices[name] = load_profile(name).capabilities;
+  for (const std::uint32_t architecture : {80, 89, 90, 100, 120})
+    devices[fmt::format("CUDA {}", architecture)] = cuda_capabilities(architecture);
+  for (const auto& [name, listed] : devices) {
     std::vector<std::string> expected, kept;
     for (const Form& form : listed.forms) {
       if (format_of(form.types.a).width >= 8 && format_of(form.types.b).width >= 8)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -144,3 +146,27 @@ def test_an_array_is_known_by_its_contents_and_saved_by_its_suffix() -> None:
     assert np.load("B.NPY").shape == (64, 64)
     np.savez("both", a=[1])
     expect(2, "both.npz", *EXEC[:-1], "0=both.npz")
+
+
+def test_standard_output_is_written_where_it_stands() -> None:
+    with open(written("log", "earlier\n"), "a") as log:
+        for _ in range(2):
+            assert coopref(*LAYOUT, "--svg", "/dev/stdout", stdout=log).returncode == 0
+    expect(0, "", *LAYOUT, "--svg", "one.svg")
+    assert Path("log").read_text() == "earlier\n" + 2 * Path("one.svg").read_text()
+
+
+def test_two_outputs_need_two_files() -> None:
+    both = ("--buffer", "b=a.npy", "--save", "0=same.npy", "--save", "b=./same.npy")
+    expect(2, "named for two outputs", *EXEC, *both)
+
+
+def test_a_link_to_a_campaign_leads_to_its_log_too() -> None:
+    expect(1, "", *FAILING_CAMPAIGN)
+    (state,) = Path("found").glob("*.db")
+    Path("links").mkdir()
+    Path("links/campaign.db").symlink_to(state.absolute())
+    Path("links").chmod(0o555)
+    with closing(sqlite3.connect(state)) as running:
+        running.executescript("UPDATE findings SET grouping = 'only in the log'")
+        assert "only in the log" in expect(1, "", "merge", "links", "--out", "merged")
