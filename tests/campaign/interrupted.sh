@@ -23,7 +23,8 @@ while ((kills < 50)); do
   ((++kills))
   rm -rf counted
   compgen -G 'killed/*.db' >/dev/null || continue
-  "$coopref" merge killed --out counted --json >counted.json 2>err || (($? == 1)) || fail "it cannot be read"
+  # It exits with 1 for findings, and with 4 if the kills came before the first case ended.
+  "$coopref" merge killed --out counted --json >counted.json 2>err || [[ $? == [14] ]] || fail "it cannot be read"
   now=$(sed -n 's/^  "cases": \(.*\),/\1/p' counted.json)
   ((now >= before)) || fail "it had finished $before cases, and now only $now"
   before=$now
