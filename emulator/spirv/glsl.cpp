@@ -1,6 +1,7 @@
 #include "emulator/spirv/glsl.h"
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 #include <list>
 #include <map>
@@ -47,13 +48,27 @@ class Includer : public glslang::TShader::Includer {
 
   void releaseInclude(IncludeResult*) override {}
 
+  /// Why an include was refused. It is kept until now, since glslang leaks if it is thrown through.
+  void throw_refusal() const {
+    if (refusal_) std::rethrow_exception(refusal_);
+  }
+
  private:
   // glslang itself follows a cycle for ever.
   static constexpr std::size_t max_depth = 200, max_files = 10'000, max_size = 64 * mebibyte;
 
   IncludeResult* open(const std::filesystem::path& path, std::size_t depth) {
     std::error_code error;
-    if (!std::filesystem::is_regular_file(path, error)) return nullptr;
+    if (refusal_ || !std::filesystem::is_regular_file(path, error)) return nullptr;
+    try {
+      return read(path, depth);
+    } catch (const Error&) {
+      refusal_ = std::current_exception();
+      return nullptr;
+    }
+  }
+
+  IncludeResult* read(const std::filesystem::path& path, std::size_t depth) {
     if (depth > max_depth) {
       throw InvalidInput(
           fmt::format("{}: includes are nested deeper than {} levels", path.string(), max_depth));
@@ -72,6 +87,7 @@ class Includer : public glslang::TShader::Includer {
   std::list<IncludeResult> results_;
   std::map<std::string, std::filesystem::path> paths_;  // by label
   std::size_t size_ = 0;
+  std::exception_ptr refusal_;
 };
 
 std::string preamble(const GlslOptions& options) {
@@ -115,9 +131,9 @@ std::vector<std::uint32_t> compile_glsl(const std::string& source, const GlslOpt
   if (options.line_info) shader.setSourceFile(name);
 
   const auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
-  if (!shader.parse(GetDefaultResources(), 460, false, messages, includer)) {
-    throw_first_error(shader.getInfoLog());
-  }
+  const bool parsed = shader.parse(GetDefaultResources(), 460, false, messages, includer);
+  includer.throw_refusal();
+  if (!parsed) throw_first_error(shader.getInfoLog());
   glslang::TProgram program;
   program.addShader(&shader);
   if (!program.link(messages)) throw_first_error(program.getInfoLog(), label + ": ");

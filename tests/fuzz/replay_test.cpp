@@ -1,8 +1,13 @@
 // Inputs that have shown a fault of a reader, and what must come of each.
 #include <map>
+#include <optional>
 
 #include <gmock/gmock.h>
 #include <spirv-tools/libspirv.hpp>
+
+#ifdef COOPREF_SANITIZE
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "emulator/support/files.h"
 #include "tests/fuzz/readers.h"
@@ -47,6 +52,11 @@ TEST(Readers, GiveEachKeptInputItsOutcome) {
     for (const auto& entry : std::filesystem::directory_iterator(inputs / folder)) {
       const std::string name = entry.path().lexically_relative(inputs);
       ASSERT_TRUE(outcomes.contains(name)) << name;
+#ifdef COOPREF_SANITIZE
+      // SPIRV-Tools leaks its state when it throws, as it does on this one.
+      std::optional<__lsan::ScopedDisabler> unchecked;
+      if (name == "spirv/decoder-without-parameters.spvasm") unchecked.emplace();
+#endif
       EXPECT_THAT(read(read_file(entry.path())), testing::HasSubstr(outcomes.at(name))) << name;
       ++count;
     }

@@ -23,6 +23,8 @@ def _inputs(_in_a_folder_of_its_own: None) -> None:
     shader("x[0] = 1;")
     case()
     profile()
+    form = {"path": "vulkan", "types": ["u8,u8,u32"], "shapes": ["8x8x8"], "summation": "integer"}
+    profile("integers.json", forms=[form])  # which is quick to probe
 
 
 def files() -> dict[Path, bytes]:
@@ -38,7 +40,7 @@ def files() -> dict[Path, bytes]:
         ((*SUITE, "--junit", "old"), "old"),
         ((*SUITE, "--out", "."), "results.csv"),
         (("export", "case.json", "-o", "."), "shader.comp"),
-        (("probe", "--device", "emulator", "--profile", "sm70", "-o", "old"), "old"),
+        (("probe", "--device", "emulator", "--profile", "integers.json", "-o", "old"), "old"),
     ],
 )
 def test_a_full_disk_leaves_things_as_they_were(command: tuple[str, ...], output: str) -> None:
