@@ -6,6 +6,7 @@
 #include "emulator/matrix/typing.h"
 #include "emulator/profiles/profile_json.h"
 #include "emulator/profiles/type_text.h"
+#include "emulator/program/validate.h"
 #include "emulator/support/files.h"
 
 namespace coopref::cli {
@@ -25,8 +26,9 @@ Launch launch_for(const Arguments& arguments, const Capabilities& listed, const 
   const Launch launch{1, arguments.subgroups,
                       arguments.subgroup_size.value_or(listed.subgroup_sizes.front())};
   if (launch.subgroups == 0 || launch.subgroup_size == 0 ||
-      std::uint64_t{launch.subgroups} * launch.subgroup_size > 1024) {
-    throw InvalidInput("--subgroups times --subgroup-size must be from 1 to 1024");
+      std::uint64_t{launch.subgroups} * launch.subgroup_size > max_case_invocations) {
+    throw InvalidInput(fmt::format("--subgroups times --subgroup-size must be from 1 to {}",
+                                   max_case_invocations));
   }
   for (const auto& breach :
        {check_launch(listed, launch, type.scope, 0), check_listed(listed, launch, type)}) {

@@ -49,9 +49,7 @@ def gemm(
 def problem(
     a: Array, b: Array, c: Array | None, profile: Profile | None, options: GemmOptions
 ) -> tuple[_core.GemmOptions, _core.HostMatrix, _core.HostMatrix, _core.HostMatrix | None]:
-    if "profile" in options:
-        raise TypeError("unexpected keyword argument 'profile'")
-    fields: dict[str, Any] = {"profile": profile, **options}
+    fields: dict[str, Any] = {**options}
     for name in ("a_scales", "b_scales"):
         if fields.get(name) is not None:
             scales = as_numpy(name, fields[name])
@@ -60,7 +58,8 @@ def problem(
                 scales = scales.view(np.uint8)
             fields[name] = to_host(name, scales)
     settings = _core.GemmOptions()
-    configure(settings, fields, {"profile", *GemmOptions.__annotations__})
+    configure(settings, {"profile": profile}, {"profile"})
+    configure(settings, fields, GemmOptions.__annotations__)
 
     def operand(name: str, array: Array) -> _core.HostMatrix:
         array = as_numpy(name, array)

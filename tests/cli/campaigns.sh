@@ -36,6 +36,7 @@ VK_LOADER_DRIVERS_SELECT=none expect 4 "no device vulkan:0" "${fuzz[@]}" --devic
 expect 0 "Resuming findings/campaign-" "${fuzz[@]}" --device emulator --profile none --json
 json 8 cases
 for shard in 1/0 3/2 1 1/-2 1/2x; do expect 2 "is not I/N" fuzz --device emulator --shard $shard; done
+expect 2 'lacks a value before "-1/2"' fuzz --device emulator --shard -1/2
 
 shards=(fuzz --device emulator --profile lavapipe --count 60 --out "the shards" --json)
 expect 0 "" "${shards[@]}" --shard 1/3 && json 50 cases
