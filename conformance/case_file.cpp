@@ -39,6 +39,11 @@ RecordedResult read_result(JsonReader json, const Case& test) {
                         json.get<std::string>("detail", ""),
                         {signature.begin(), signature.end()},
                         json.get<std::string>("group", "")};
+  if (const auto kind = json.find("kind")) result.kind = kind->as<FindingKind>();
+  result.clause = json.get<std::string>("clause", "");
+  if (result.kind == FindingKind::non_conformant && result.clause.empty())
+    json.fail("a non-conformant finding needs the \"clause\" that it breaks");
+  result.backtrace = json.get("backtrace", std::vector<std::string>{});
   if (const auto outputs = json.find("outputs")) {
     result.outputs = read_buffers(*outputs, test.program);
     for (ArrayId id; id.index < test.inputs.size(); ++id.index) {
@@ -62,6 +67,9 @@ Json to_json(const RecordedResult& result, const Case& test) {
   if (!result.detail.empty()) json["detail"] = result.detail;
   if (!result.signature.empty()) json["signature"] = result.signature;
   if (!result.group.empty()) json["group"] = result.group;
+  if (result.kind) json["kind"] = name_of(*result.kind);
+  if (!result.clause.empty()) json["clause"] = result.clause;
+  if (!result.backtrace.empty()) json["backtrace"] = result.backtrace;
   if (result.outputs.empty()) return json;
   Buffers changed = result.outputs;
   for (std::size_t i = 0; i < changed.size(); ++i) {
@@ -69,6 +77,10 @@ Json to_json(const RecordedResult& result, const Case& test) {
   }
   json["outputs"] = buffers_to_json(changed);
   return json;
+}
+
+bool needs_format_2(const RecordedResult& result) {
+  return result.kind || !result.clause.empty() || !result.backtrace.empty();
 }
 
 }  // namespace
@@ -98,6 +110,7 @@ std::string case_text(const CaseFile& file) {
   if (!file.origin.empty()) json["origin"] = file.origin;
   if (!file.note.empty()) json["note"] = file.note;
   json.update(test);
+  if (file.result && needs_format_2(*file.result)) json["format"] = 2;
   if (file.result) json["result"] = to_json(*file.result, file.test);
   return pretty_json(json);
 }

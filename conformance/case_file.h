@@ -8,6 +8,14 @@
 
 namespace coopref {
 
+/// What a finding comes to, once it has been read against the specifications.
+enum class FindingKind : std::uint8_t {
+  non_conformant,  // it breaks a clause
+  gap,             // the specifications are silent or unclear
+  slow,            // right, but only after a long time
+};
+constexpr auto names(FindingKind) { return name_list("non-conformant", "gap", "slow"); }
+
 struct RecordedResult {
   Api api;
   std::string device, driver;
@@ -18,6 +26,9 @@ struct RecordedResult {
   Features signature;  // of a finding: what a case must have to count as the same one
   std::string group;   // of a reduced finding
   Buffers outputs;     // empty unless the device got that far
+  std::optional<FindingKind> kind;
+  std::string clause;  // the one that is broken, or for a gap the one that comes nearest
+  std::vector<std::string> backtrace;  // of a crash, the innermost frame first
 };
 
 /// The profile that it was judged by, if there was one.

@@ -11,7 +11,8 @@
 namespace coopref {
 namespace {
 
-constexpr int format_version = 1;
+// A case is written in the oldest format that holds it, so that older releases open what they can.
+constexpr int oldest_format = 1, newest_format = 2;
 
 template <class T>
 std::optional<T> parse_number(std::string_view text, int base) {
@@ -260,7 +261,7 @@ Buffers read_buffers(const JsonReader& json, const Program& program) {
 
 Json to_json(const Case& test) {
   const Program& program = test.program;
-  Json json = {{"format", format_version},
+  Json json = {{"format", oldest_format},
                {"launch",
                 {{"workgroups", test.launch.workgroups},
                  {"subgroups", test.launch.subgroups},
@@ -295,7 +296,7 @@ Json to_json(const Case& test) {
 }
 
 Case read_case(JsonReader& json) {
-  json.expect_format(format_version);
+  json.expect_format(newest_format);
   Case test;
   Program& program = test.program;
   JsonReader launch = json.at("launch");

@@ -129,10 +129,10 @@ void JsonReader::finish() const {
   }
 }
 
-void JsonReader::expect_format(int supported) {
+void JsonReader::expect_format(int newest) {
   const int found = get<int>("format");
-  if (found != supported) {
-    fail(fmt::format("the file has format {}, and this coopref reads format {}", found, supported));
+  if (found < 1 || found > newest) {
+    fail(fmt::format("the file has format {}, and this coopref reads format {}", found, newest));
   }
 }
 

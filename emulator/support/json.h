@@ -35,8 +35,8 @@ class JsonReader {
   JsonReader at(const std::string& key);
   /// Refuses keys that `find` and `at` were not asked for: they are usually misspelt.
   void finish() const;
-  /// Refuses a "format" other than `supported`.
-  void expect_format(int supported);
+  /// Refuses a "format" that is not from 1 to `newest`.
+  void expect_format(int newest);
 
   std::vector<JsonReader> items() const;
   std::vector<std::pair<std::string, JsonReader>> members() const;
