@@ -24,6 +24,14 @@ function(coopref_pytest name)
   endif()
 endfunction()
 
+# coopref_unpack(NAME) unpacks recordings/NAME.tar.xz into the folder NAME of the build tree.
+function(coopref_unpack name)
+  set(archive ${PROJECT_SOURCE_DIR}/tests/recordings/${name}.tar.xz)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${archive})
+  file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/${name})
+  file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${PROJECT_BINARY_DIR}/${name})
+endfunction()
+
 # A campaign that found its state would resume, and run nothing.
 set(findings ${PROJECT_BINARY_DIR}/findings)
 add_test(NAME no_findings COMMAND ${CMAKE_COMMAND} -E rm -rf ${findings})

@@ -1,11 +1,7 @@
 find_package(VulkanHeaders REQUIRED)
 
 # Cases that ran on a Hopper GPU, with its outputs.
-set(archive ${PROJECT_SOURCE_DIR}/tests/recordings/hopper.tar.xz)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${archive})
-file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/hopper)
-file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${PROJECT_BINARY_DIR}/hopper)
-
+coopref_unpack(hopper)
 coopref_test(devices recorded_test.cpp LIBRARIES coopref_conformance)
 target_compile_definitions(devices_tests PRIVATE COOPREF_HOPPER_DIR="${PROJECT_BINARY_DIR}/hopper")
 

@@ -91,7 +91,6 @@ std::string support_page(const std::vector<CaseFile>& recordings) {
 }
 
 TEST(Docs, TheSupportTableIsCurrent) {
-  if (!std::filesystem::exists(COOPREF_HOPPER_DIR)) GTEST_SKIP() << "no recorded runs";
   std::vector<CaseFile> recordings;
   for (const auto& path : case_paths(COOPREF_HOPPER_DIR)) recordings.push_back(load_case(path));
   const std::string page = support_page(recordings), path = COOPREF_DOCS_DIR "/support.md";

@@ -1,5 +1,4 @@
-// What an H200 gave through Vulkan. tests/recordings has all but most of the tensor accesses; those
-// are read from ../shared/recordings where that exists.
+// What an H200 gave through Vulkan.
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
@@ -17,8 +16,7 @@ namespace {
 
 using Path = std::filesystem::path;
 
-const Path selection = COOPREF_TESTS_DIR "/recordings";
-const Path archive = COOPREF_TESTS_DIR "/../../shared/recordings";
+const Path recordings = COOPREF_TESTS_DIR "/recordings";
 
 Use use_named(const std::string& name) {
   return name == "Accumulator" ? Use::accumulator : parse_name<Use>(name);
@@ -141,16 +139,9 @@ void expect_elementwise(const Path& folder) {
   EXPECT_EQ(machine.reliance().evidence, Evidence::measured);
 }
 
-TEST(Recordings, TensorAccesses) { expect_tensors(selection / "tensor", 14); }
-TEST(Recordings, LaneLayouts) { expect_lanes(selection / "lanes"); }
-TEST(Recordings, ConversionsAndSums) { expect_elementwise(selection / "elementwise"); }
-
-TEST(Recordings, TheWholeArchive) {
-  if (!std::filesystem::exists(archive)) GTEST_SKIP() << "there is no " << archive;
-  expect_tensors(archive / "tensor", 100);
-  expect_lanes(archive / "lanes");
-  expect_elementwise(archive / "elementwise");
-}
+TEST(Recordings, TensorAccesses) { expect_tensors(recordings / "tensor", 100); }
+TEST(Recordings, LaneLayouts) { expect_lanes(recordings / "lanes"); }
+TEST(Recordings, ConversionsAndSums) { expect_elementwise(recordings / "elementwise"); }
 
 }  // namespace
 }  // namespace coopref

@@ -4,11 +4,16 @@ coopref_test(numeric
   explain_test.cpp format_test.cpp gemm_test.cpp recordings_test.cpp reference.cpp summation_test.cpp
   LIBRARIES hwy::hwy)
 target_include_directories(numeric_tests SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+coopref_unpack(products)
+target_compile_definitions(numeric_tests PRIVATE COOPREF_PRODUCTS_DIR="${PROJECT_BINARY_DIR}/products")
 if(COOPREF_SANITIZE)
   target_compile_definitions(numeric_tests PRIVATE COOPREF_SANITIZE)
 else()
-  set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
+
+add_executable(published_tests EXCLUDE_FROM_ALL published_test.cpp)
+target_link_libraries(published_tests PRIVATE coopref::emulator GTest::gtest_main)
 
 # The commands, on recordings.
 set(tile ${PROJECT_SOURCE_DIR}/tests/recordings/muladd/mma_bf16_bf16_f32_k16)

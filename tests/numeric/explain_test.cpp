@@ -11,8 +11,6 @@ namespace {
 
 using enum Type;
 
-const MulAddTypes halves{f16, f16, f32};
-
 TEST(Explain, FindsTheSplitThatCublasChose) {
   const std::string set = COOPREF_TESTS_DIR "/recordings/gemm/f16_k4096/";
   const NpyArray a = read_npy(set + "A.npy"), b = read_npy(set + "B.npy");

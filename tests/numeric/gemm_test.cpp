@@ -19,7 +19,6 @@ using enum Type;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const MulAddTypes halves{f16, f16, f32};
 const AlignedSum hopper{16, 25, -133};
 
 template <class E = InvalidInput>

@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "emulator/numeric/format.h"
+#include "emulator/numeric/mul_add.h"
 
 namespace coopref {
 
@@ -14,6 +15,8 @@ inline constexpr bool sanitized = true;  // and so dozens of times slower
 #else
 inline constexpr bool sanitized = false;
 #endif
+
+inline constexpr MulAddTypes halves{Type::f16, Type::f16, Type::f32};
 
 /// How many seeds a random test takes. Set COOPREF_ROUNDS for a longer search.
 inline int rounds(int usual) {

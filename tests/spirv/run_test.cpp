@@ -13,8 +13,8 @@ using testing::HasSubstr;
 using testing::StartsWith;
 using testing::ThrowsMessage;
 
-void replay_tensor_recordings(const std::filesystem::path& folder) {
-  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "there are no recordings in " << folder;
+TEST(Run, GivesTheRecordedTensorResults) {
+  const std::filesystem::path folder = COOPREF_TESTS_DIR "/recordings/tensor";
   int replayed = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::filesystem::path& recording = entry.path();
@@ -31,15 +31,7 @@ void replay_tensor_recordings(const std::filesystem::path& folder) {
         << recording;
     ++replayed;
   }
-  EXPECT_GT(replayed, 0);
-}
-
-TEST(Run, GivesTheRecordedTensorResults) {
-  replay_tensor_recordings(COOPREF_TESTS_DIR "/recordings/tensor");
-}
-
-TEST(Run, GivesTheRecordedTensorResultsOfTheFullSet) {
-  replay_tensor_recordings(COOPREF_TESTS_DIR "/../../shared/recordings/tensor");
+  EXPECT_EQ(replayed, 100);
 }
 
 TEST(Run, ValuesByNameAreTypedByTheModule) {
