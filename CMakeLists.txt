@@ -40,6 +40,7 @@ if(COOPREF_FUZZERS)
 endif()
 
 include(cmake/embed.cmake)
+include(cmake/unity.cmake)
 
 add_subdirectory(emulator)
 if(COOPREF_COMMAND)
@@ -59,4 +60,9 @@ if(COOPREF_TESTS)
 endif()
 if(COOPREF_FUZZERS)
   add_subdirectory(tests/fuzz/libfuzzer)
+endif()
+
+# With -DCMAKE_UNITY_BUILD=OFF, a change to one file rebuilds sooner, and editors see each file.
+if(CMAKE_UNITY_BUILD OR NOT DEFINED CMAKE_UNITY_BUILD)
+  coopref_unite(${PROJECT_SOURCE_DIR})
 endif()

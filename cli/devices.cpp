@@ -6,7 +6,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct DevicesFlags {
   std::optional<std::string> device;
   bool json = false;
 };
@@ -28,7 +28,7 @@ void print_details(const Capabilities& listed) {
   for (const Form& form : listed.forms) fmt::print("  {}\n", form);
 }
 
-ExitCode devices(const Arguments& arguments) {
+ExitCode devices(const DevicesFlags& arguments) {
   Json all = Json::array();
   const auto show = [&](const std::string& device) {
     const Target target(DeviceArguments().for_device(device));

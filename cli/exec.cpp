@@ -7,7 +7,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct ExecFlags {
   std::string shader, groups = "1,1,1";
   std::optional<std::string> device, local_size;
   std::vector<std::string> bind, buffer, save, save_device, spec, push, defines, include_folders;
@@ -25,7 +25,7 @@ std::array<std::uint32_t, 3> parse_extents(const std::string& text, std::string_
   return {numbers[0], numbers[1], numbers[2]};
 }
 
-Dispatch dispatch_for(const Arguments& arguments) {
+Dispatch dispatch_for(const ExecFlags& arguments) {
   Dispatch dispatch = arguments.dispatch;
   dispatch.checks = !arguments.no_checks;
   dispatch.groups = parse_extents(arguments.groups, "--groups");
@@ -45,7 +45,7 @@ Dispatch dispatch_for(const Arguments& arguments) {
   return dispatch;
 }
 
-std::optional<Device> device_if_named(const Arguments& arguments) {
+std::optional<Device> device_if_named(const ExecFlags& arguments) {
   if (!arguments.device) {
     if (!arguments.save_device.empty()) throw InvalidInput("--save-device needs --device");
     arguments.device_arguments.refuse_running_flags();
@@ -59,7 +59,7 @@ std::optional<Device> device_if_named(const Arguments& arguments) {
   return open_device(options);
 }
 
-Profile choose_profile(const Arguments& arguments, const std::optional<Device>& device) {
+Profile choose_profile(const ExecFlags& arguments, const std::optional<Device>& device) {
   if (const auto& name = arguments.device_arguments.profile) return load_profile(*name);
   const auto matched = device ? match_profile("vulkan", device->info().name) : std::nullopt;
   if (matched) return *matched;
@@ -103,7 +103,7 @@ std::string judge_device(Json& report, const Outcome& outcome,
   return text;
 }
 
-ExitCode exec(const Arguments& arguments) {
+ExitCode exec(const ExecFlags& arguments) {
   Dispatch dispatch = dispatch_for(arguments);
   const ExecBuffers buffers(arguments.buffer, arguments.bind, dispatch.buffers);
   const auto saves = buffers.saves(arguments.save, "--save");

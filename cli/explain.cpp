@@ -7,7 +7,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments : GemmArguments {
+struct ExplainFlags : GemmArguments {
   std::string got;
   std::optional<std::string> profile, at;
   bool json = false;
@@ -28,7 +28,7 @@ Position parse_position(std::string_view text, const std::vector<std::size_t>& s
   return {shape.size() == 3 ? indices[0] : 0, indices.end()[-2], indices.back()};
 }
 
-Type result_type(const Arguments& arguments, const GemmProblem& problem, const HostMatrix& got) {
+Type result_type(const ExplainFlags& arguments, const GemmProblem& problem, const HostMatrix& got) {
   if (arguments.result_type) return *problem.settings.result_type;
   const MulAddTypes types = problem.request.types;
   const auto told = result_type_of(got, types);
@@ -42,7 +42,7 @@ Type result_type(const Arguments& arguments, const GemmProblem& problem, const H
   return *told;
 }
 
-SearchOptions search_options(const Arguments& arguments, const GemmOrder& order) {
+SearchOptions search_options(const ExplainFlags& arguments, const GemmOrder& order) {
   const GemmOptions& given = arguments.options;
   SearchOptions options{.path = given.path,
                         .instruction_k = given.instruction_k,
@@ -57,7 +57,7 @@ SearchOptions search_options(const Arguments& arguments, const GemmOrder& order)
   return options;
 }
 
-ExitCode explain(const Arguments& arguments) {
+ExitCode explain(const ExplainFlags& arguments) {
   const GemmFiles files(arguments);
   const auto& [request, gemm, settings] = files.problem();
   MatrixFile file(arguments.got);

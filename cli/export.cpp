@@ -6,12 +6,12 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct ExportFlags {
   std::string path;
   std::optional<std::string> out, source, profile;
 };
 
-ExitCode export_case(const Arguments& arguments) {
+ExitCode export_case(const ExportFlags& arguments) {
   const CaseFile file = load_case(arguments.path);
   const std::optional<Profile> profile = arguments.profile ? load_profile(*arguments.profile)
                                          : file.result     ? profile_of(*file.result)

@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t default_count = 500, max_count = std::uint64_t{1} << 62;
 constexpr std::uint32_t default_input_sets = 8, max_input_sets = 1000;
 
-struct Arguments {
+struct FuzzFlags {
   std::vector<std::string> devices, known;
   DeviceArguments device_arguments;
   WorkArguments work;
@@ -26,7 +26,7 @@ struct Arguments {
   bool strict = false, coverage = false, json = false;
 };
 
-CampaignOptions campaign_options(const Arguments& arguments) {
+CampaignOptions campaign_options(const FuzzFlags& arguments) {
   const auto require_within = [](std::uint64_t value, std::uint64_t most, std::string_view flag) {
     if (value == 0 || value > most)
       throw InvalidInput(fmt::format("{} must be from 1 to {}", flag, most));
@@ -125,7 +125,7 @@ class Printer : public CampaignListener {
   ProgressBar bar_;
 };
 
-ExitCode fuzz(const Arguments& arguments) {
+ExitCode fuzz(const FuzzFlags& arguments) {
   const CampaignOptions options = campaign_options(arguments);
   const SummaryStyle style{arguments.json, arguments.coverage, arguments.strict};
   Printer printer(options, style);

@@ -8,12 +8,12 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments : GemmArguments {
+struct GemmFlags : GemmArguments {
   std::string out, profile;
   bool json = false;
 };
 
-ExitCode gemm(const Arguments& arguments) {
+ExitCode gemm(const GemmFlags& arguments) {
   const Profile profile = load_profile(arguments.profile);
   require_file_in_folder(arguments.out, "--out");
   const GemmFiles files(arguments);

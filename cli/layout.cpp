@@ -12,7 +12,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct LayoutFlags {
   std::string component, shape, use, scope = "subgroup";
   std::optional<std::string> device, svg;
   DeviceArguments device_arguments;
@@ -22,7 +22,8 @@ struct Arguments {
   bool json = false;
 };
 
-Launch launch_for(const Arguments& arguments, const Capabilities& listed, const MatrixType& type) {
+Launch launch_for(const LayoutFlags& arguments, const Capabilities& listed,
+                  const MatrixType& type) {
   const Launch launch{1, arguments.subgroups,
                       arguments.subgroup_size.value_or(listed.subgroup_sizes.front())};
   if (launch.subgroups == 0 || launch.subgroup_size == 0 ||
@@ -37,7 +38,7 @@ Launch launch_for(const Arguments& arguments, const Capabilities& listed, const 
   return launch;
 }
 
-LaneLayout find_layout(const Arguments& arguments, const MatrixType& type) {
+LaneLayout find_layout(const LayoutFlags& arguments, const MatrixType& type) {
   if (arguments.device) {
     if (arguments.lane_shuffle) throw InvalidInput("a device's layout cannot be shuffled");
     Device device = open_device(arguments.device_arguments.for_device(*arguments.device));
@@ -51,7 +52,7 @@ LaneLayout find_layout(const Arguments& arguments, const MatrixType& type) {
                      arguments.lane_shuffle);
 }
 
-ExitCode layout(const Arguments& arguments) {
+ExitCode layout(const LayoutFlags& arguments) {
   const std::string use = arguments.use == "a" ? "A" : arguments.use == "b" ? "B" : arguments.use;
   const MatrixType type = parse_matrix_type(
       fmt::format("{} {} {} {}", arguments.component, arguments.shape, use, arguments.scope));

@@ -7,7 +7,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct MergeFlags {
   std::vector<std::string> parts;
   std::string out;
   std::uint64_t examples = CampaignOptions().examples;
@@ -30,7 +30,7 @@ void warn_of_gaps(const Summary& campaign) {
       campaign.state.string(), campaign.end - campaign.cases, campaign.end);
 }
 
-ExitCode merge(const Arguments& arguments) {
+ExitCode merge(const MergeFlags& arguments) {
   require_folder(arguments.out, "--out");
   const auto campaigns =
       merge_campaigns(state_paths(arguments.parts), arguments.out, arguments.examples);

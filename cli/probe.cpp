@@ -9,7 +9,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct ProbeFlags {
   std::string device;
   DeviceArguments device_arguments;
   std::optional<std::string> out;
@@ -17,7 +17,7 @@ struct Arguments {
   bool json = false;
 };
 
-ExitCode run_probe(const Arguments& arguments) {
+ExitCode run_probe(const ProbeFlags& arguments) {
   if (arguments.out) require_file_in_folder(*arguments.out, "--out");
   Device device = open_device(arguments.device_arguments.for_device(arguments.device));
 

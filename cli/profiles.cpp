@@ -7,7 +7,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct ProfilesFlags {
   std::optional<std::string> name;
   bool json = false;
 };
@@ -57,7 +57,7 @@ void print_details(const Profile& profile) {
   }
 }
 
-ExitCode profiles(const Arguments& arguments) {
+ExitCode profiles(const ProfilesFlags& arguments) {
   Json all = Json::array();
   for (const auto& name : arguments.name ? std::vector{*arguments.name} : builtin_profile_names()) {
     const Profile profile = load_profile(name);

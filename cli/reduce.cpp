@@ -12,13 +12,13 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct ReduceFlags {
   std::string path, out, time = "10m";
   std::optional<std::string> device, test;
   DeviceArguments device_arguments;
 };
 
-void reduce_on_device(const Arguments& arguments, Device::Seconds budget, CaseFile& file) {
+void reduce_on_device(const ReduceFlags& arguments, Device::Seconds budget, CaseFile& file) {
   Target target(arguments.device_arguments.for_device(*arguments.device));
   fmt::print(stderr, "{}\n", target.description());
   const Judgement judgement = target.judge(file.test);
@@ -51,7 +51,7 @@ UserCommand::Result run_test(const UserCommand& command, const CaseFile& file) {
   return command.run(paths);
 }
 
-void reduce_by_test(const Arguments& arguments, Device::Seconds budget, CaseFile& file) {
+void reduce_by_test(const ReduceFlags& arguments, Device::Seconds budget, CaseFile& file) {
   const std::vector<std::string_view> forms = {"{case}", "{glsl}", "{spirv}", "{cuda}"};
   const UserCommand command(*arguments.test, forms);
   if (std::ranges::none_of(forms, [&](auto form) { return command.names(form); }))
@@ -77,7 +77,7 @@ void reduce_by_test(const Arguments& arguments, Device::Seconds budget, CaseFile
   file.result.reset();
 }
 
-ExitCode reduce(const Arguments& arguments) {
+ExitCode reduce(const ReduceFlags& arguments) {
   if (arguments.device.has_value() == arguments.test.has_value())
     throw InvalidInput("give either --device or --test");
   if (!arguments.device) arguments.device_arguments.refuse_running_flags();

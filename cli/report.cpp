@@ -9,12 +9,12 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct ReportFlags {
   std::vector<std::string> campaigns;
   std::optional<std::string> out;
 };
 
-ExitCode report(const Arguments& arguments) {
+ExitCode report(const ReportFlags& arguments) {
   const auto paths = state_paths(arguments.campaigns);
   const std::string out = arguments.out.value_or(paths[0].parent_path() / "report.html");
   require_file_in_folder(out, "--out");

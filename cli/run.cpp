@@ -9,7 +9,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct RunFlags {
   std::vector<std::string> cases;
   std::optional<std::string> device;
   DeviceArguments device_arguments;
@@ -18,7 +18,7 @@ struct Arguments {
   bool recorded = false, strict = false, json = false;
 };
 
-Options emulator_options(const Arguments& arguments) {
+Options emulator_options(const RunFlags& arguments) {
   Options options;
   options.lane_shuffle = arguments.lane_shuffle;
   for (const std::string& name : arguments.allowed)
@@ -28,7 +28,7 @@ Options emulator_options(const Arguments& arguments) {
 
 /// With no device to compare, what is left to judge is whether the case is defined, and under
 /// --shuffle-lanes whether it depends on the layout.
-Judgement emulate(const Arguments& arguments, const CaseFile& file) {
+Judgement emulate(const RunFlags& arguments, const CaseFile& file) {
   const Profile profile = arguments.device_arguments.profile_for(file);
   Options options = emulator_options(arguments);
   Buffers outputs = interpret(file.test, profile, options).buffers();
@@ -42,7 +42,7 @@ Judgement emulate(const Arguments& arguments, const CaseFile& file) {
   return judgement;
 }
 
-Judgement replay(const Arguments& arguments, const CaseFile& file, const std::string& path) {
+Judgement replay(const RunFlags& arguments, const CaseFile& file, const std::string& path) {
   if (!file.result || file.result->outputs.empty())
     throw InvalidInput(fmt::format("{}: it holds no device's outputs", path));
   const auto& name = arguments.device_arguments.profile;
@@ -57,7 +57,7 @@ Judgement replay(const Arguments& arguments, const CaseFile& file, const std::st
 }
 
 /// Whether this run is like the one that made the finding, so that a pass shows it to be fixed.
-bool is_retrial(const Arguments& arguments, const Target& target, const RecordedResult& result) {
+bool is_retrial(const RunFlags& arguments, const Target& target, const RecordedResult& result) {
   if (result.api != target.info().id.api) return false;
   const bool same_name = result.device == target.info().name;
   std::error_code no_file;
@@ -88,7 +88,7 @@ std::vector<std::filesystem::path> all_paths(const std::vector<std::string>& nam
   return paths;
 }
 
-ExitCode run(const Arguments& arguments) {
+ExitCode run(const RunFlags& arguments) {
   if (arguments.device && arguments.recorded)
     throw InvalidInput("give --device or --recorded, not both");
   if ((arguments.device || arguments.recorded) &&

@@ -4,7 +4,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct ShowFlags {
   std::vector<std::string> cases;
   std::optional<std::string> source;
 };
@@ -20,7 +20,7 @@ void print_case(const CaseFile& file) {
   }
 }
 
-ExitCode show(const Arguments& arguments) {
+ExitCode show(const ShowFlags& arguments) {
   for (const std::string& path : arguments.cases) {
     const CaseFile file = load_case(path);
     if (arguments.cases.size() > 1) fmt::print("\n==> {} <==\n", path);

@@ -15,7 +15,7 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct SuiteFlags {
   std::string device;
   DeviceArguments device_arguments;
   WorkArguments work;
@@ -34,7 +34,7 @@ void warn_of_absent(std::set<std::string> names, const std::vector<SuiteTest>& t
              names.size(), flag, *names.begin());
 }
 
-std::vector<SuiteTest> choose_tests(const Arguments& arguments, const Expectations& expectations,
+std::vector<SuiteTest> choose_tests(const SuiteFlags& arguments, const Expectations& expectations,
                                     const Capabilities& listed, const Shard& shard) {
   std::vector<SuiteTest> tests = suite_for(listed);
   const auto expected = expectations.baseline | std::views::keys;
@@ -106,7 +106,7 @@ void print_summary(const std::vector<SuiteResult>& results, const Target& target
                           {"results", remarkable}}));
 }
 
-void check_outputs(const Arguments& arguments) {
+void check_outputs(const SuiteFlags& arguments) {
   if (arguments.junit) require_file(*arguments.junit, "--junit");
   if (!arguments.out) return;
   const std::filesystem::path folder = *arguments.out;
@@ -120,7 +120,7 @@ void check_outputs(const Arguments& arguments) {
   }
 }
 
-ExitCode suite(const Arguments& arguments) {
+ExitCode suite(const SuiteFlags& arguments) {
   if (arguments.version != suite_version)
     throw Unsupported(
         fmt::format("there is no suite {}; the latest is {}", arguments.version, suite_version));

@@ -6,12 +6,12 @@
 namespace coopref::cli {
 namespace {
 
-struct Arguments {
+struct WorkerFlags {
   std::string device;
   RunnerOptions options;
 };
 
-ExitCode worker(const Arguments& arguments) {
+ExitCode worker(const WorkerFlags& arguments) {
   serve([&] {
     RunnerOptions options = arguments.options;
     options.device = parse_device_id(arguments.device);

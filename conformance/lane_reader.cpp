@@ -12,7 +12,7 @@ constexpr std::uint32_t max_copies = 16;
 // Element numbers go through the matrix in digits that every type holds as plain bits.
 constexpr std::uint32_t digit_bits = 6;
 
-constexpr ArrayId digits{0}, components{1}, lengths{2};
+constexpr ArrayId digit_array{0}, components{1}, lengths{2};
 
 /// Each invocation writes the length, and up to `room` of its components.
 Case dump_case(const MatrixType& type, const Launch& launch, std::uint32_t room) {
@@ -27,7 +27,7 @@ Case dump_case(const MatrixType& type, const Launch& launch, std::uint32_t room)
                          {Storage::buffer, Type::u32, 1, launch.workgroup_size()}};
   test.program.matrices = {{type}};
   test.program.body = {
-      op::Load{matrix, digits, expr::u32(0), expr::u32(type.columns), MemoryLayout::row_major},
+      op::Load{matrix, digit_array, expr::u32(0), expr::u32(type.columns), MemoryLayout::row_major},
       op::Invocations{
           {op::SetEntry{lengths, invocation, length},
            op::Loop{{},
@@ -51,7 +51,8 @@ LaneLayout read_lane_layout(Device& device, const MatrixType& type, const Launch
   for (std::uint32_t shift = 0; shift == 0 || (type.size() - 1) >> shift != 0;
        shift += digit_bits) {
     for (std::uint32_t i = 0; i < type.size(); ++i) {
-      write_bits(&test.inputs[digits.index][i * size], size, i >> shift & ((1U << digit_bits) - 1));
+      write_bits(&test.inputs[digit_array.index][i * size], size,
+                 i >> shift & ((1U << digit_bits) - 1));
     }
     const Outcome outcome = device.execute(lower(test, device.info()), test.inputs);
     if (outcome.status == Outcome::Status::unsupported) throw Unsupported(outcome.message);

@@ -15,7 +15,8 @@ add_library(coopref_runners STATIC
   vulkan/instance.cpp vulkan/limits.cpp vulkan/module_needs.cpp vulkan/physical_device.cpp
   vulkan/runner.cpp)
 target_include_directories(coopref_runners SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
-target_compile_definitions(coopref_runners PRIVATE COOPREF_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(coopref_runners
+  PRIVATE COOPREF_VERSION="${PROJECT_VERSION}" SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(coopref_runners
   PUBLIC coopref::emulator
   PRIVATE coopref::spirv reproc++ Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})

@@ -30,8 +30,3 @@ endif()
 
 file(GLOB profiles CONFIGURE_DEPENDS profiles/data/*.json)
 coopref_embed(coopref_emulator builtin_profiles ${profiles})
-
-if(COOPREF_SANITIZE)
-  target_precompile_headers(coopref_emulator PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cmake/precompiled.h>)
-endif()

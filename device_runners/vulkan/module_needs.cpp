@@ -1,4 +1,3 @@
-#define SPV_ENABLE_UTILITY_CODE
 #include "device_runners/vulkan/module_needs.h"
 
 #include <algorithm>

@@ -15,3 +15,5 @@ target_link_libraries(coopref_spirv
   PRIVATE glslang::glslang-default-resource-limits SPIRV-Tools TBB::tbb)
 # Two fields that were stored apart and are then loaded as one vector stall the processor.
 target_compile_options(coopref_spirv PRIVATE -fno-tree-slp-vectorize)
+# Gives spirv.hpp11 the names of its enumerators.
+target_compile_definitions(coopref_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)

@@ -8,8 +8,10 @@ coopref_test(api
   cases_test.cpp coopmat_test.cpp cutlass_test.cpp gemm_test.cpp slang_test.cpp sycl_wmma_test.cpp
   LIBRARIES coopref::conformance Eigen3::Eigen reproc++)
 add_dependencies(api_tests coopref)
-set_source_files_properties(slang_test.cpp PROPERTIES COMPILE_DEFINITIONS
-  "COOPREF_SLANGC=\"${COOPREF_SLANGC}\";COOPREF_COMMAND=\"$<TARGET_FILE:coopref>\"")
+# It sees the model's TensorLayout, where the others mean the public one.
+set_source_files_properties(cases_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(api_tests
+  PRIVATE COOPREF_SLANGC="${COOPREF_SLANGC}" COOPREF_COMMAND="$<TARGET_FILE:coopref>")
 target_include_directories(api_tests SYSTEM PRIVATE
   ${CUTLASS_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR}/cccl)
 

@@ -6,8 +6,7 @@ add_executable(coopref_bench EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(coopref_bench PRIVATE coopref::spirv coopref_conformance Eigen3::Eigen)
 target_compile_definitions(coopref_bench PRIVATE COOPREF_EXAMPLES_DIR="${PROJECT_SOURCE_DIR}/examples")
 # The baseline gets every advantage. coopref itself chooses its instructions at run time.
-set_source_files_properties(eigen.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-w"
-  SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(eigen.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-w")
 
 if(COOPREF_PYTHON)
   find_package(Python REQUIRED)

@@ -54,7 +54,7 @@ void tensor_loads() {
   }
 }
 
-const Benchmark all[] = {
+const Benchmark of_cases[] = {
     {"cases-rate", "cases generated and emulated, over 1,000 a second, one thread",
      generation_and_emulation},
     {"cases-tensor", "time of an unclamped 2-D tensor load over a strided load of the same tile",

@@ -10,12 +10,12 @@
 namespace coopref::bench {
 namespace {
 
-constexpr std::uint32_t size = 512, tile = 32;
+constexpr std::uint32_t gemm_size = 512, gemm_tile = 32;
 
 Bytes random_matrix(std::uint32_t seed) {
   std::mt19937 random(seed);
   std::normal_distribution<double> normal;
-  Bytes bytes(2 * size * size);
+  Bytes bytes(2 * gemm_size * gemm_size);
   for (std::size_t at = 0; at < bytes.size(); at += 2) {
     write_bits(&bytes[at], 2, from_double(Type::f16, normal(random)));
   }
@@ -29,11 +29,11 @@ const std::vector<std::uint32_t>& shader() {
 
 Dispatch product() {
   return {.profile = "sm90-vulkan",
-          .groups = {size / tile, size / tile, 1},
+          .groups = {gemm_size / gemm_tile, gemm_size / gemm_tile, 1},
           .buffers = {{{{0, 0}}, random_matrix(1)},
                       {{{0, 1}}, random_matrix(2)},
-                      {{{0, 2}}, Bytes(4 * size * size)}},
-          .push_values = {{"N", std::to_string(size)}, {"K", std::to_string(size)}},
+                      {{{0, 2}}, Bytes(4 * gemm_size * gemm_size)}},
+          .push_values = {{"N", std::to_string(gemm_size)}, {"K", std::to_string(gemm_size)}},
           .threads = 1};
 }
 
@@ -61,7 +61,7 @@ std::optional<double> lavapipe_time(const Dispatch& dispatch) try {
                 .push_constants = Bytes(8),
                 .workgroups = dispatch.groups,
                 .subgroup_size = lanes};
-  write_bits(kernel.push_constants.data(), 8, Bits{size} << 32 | size);
+  write_bits(kernel.push_constants.data(), 8, Bits{gemm_size} << 32 | gemm_size);
   Buffers buffers;
   for (std::uint32_t i = 0; i < 3; ++i) {
     kernel.bindings.push_back({0, i, i});
@@ -91,17 +91,18 @@ void against_lavapipe() {
   }
 }
 
-void threads() {
+void executor_threads() {
   Dispatch dispatch = product();
   const double alone = executor_time(dispatch, Clock::wall);
   dispatch.threads = 2;
   report("two threads", alone / executor_time(dispatch, Clock::wall));
 }
 
-const Benchmark all[] = {
+const Benchmark of_shaders[] = {
     {"exec-lavapipe", "time of examples/tiled_gemm.comp at 512^3 over lavapipe's, one thread",
      against_lavapipe},
-    {"exec-threads", "rate of the same, with checks, over its rate on one thread", threads},
+    {"exec-threads", "rate of the same, with checks, over its rate on one thread",
+     executor_threads},
 };
 
 }  // namespace

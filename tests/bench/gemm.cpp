@@ -179,7 +179,7 @@ void threads() {
          {.at_least = 1.8});
 }
 
-const Benchmark all[] = {
+const Benchmark of_products[] = {
     {"gemm-forms", "time over Eigen's, 1024^3, one thread", forms},
     {"gemm-specials",
      "time with one input in 1000 NaN, infinite, subnormal or any of these (the worst), over time "

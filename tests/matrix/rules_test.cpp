@@ -13,7 +13,7 @@ namespace {
 
 using enum Type;
 
-constexpr auto rows = MemoryLayout::row_major;
+constexpr auto by_rows = MemoryLayout::row_major;
 const MatrixType square = tile(u32, 4, 4);
 const Expr subgroup_id = expr::leaf(Expr::Kind::subgroup_id);
 
@@ -91,40 +91,40 @@ const Row table[] = {
   {Rule::non_uniform, 3, [](Bench& b, bool faulty) {
     b.run("exact", {.subgroups = 2}, faulty ? wide : square, {op::Fill{m0, subgroup_id}}); }},
   {Rule::misaligned, 4, [](Bench& b, bool faulty) {
-    load(b, square, b.at(faulty ? 8 : 16), 4, rows); }},
+    load(b, square, b.at(faulty ? 8 : 16), 4, by_rows); }},
   {Rule::misaligned, 4, [](Bench& b, bool faulty) {
-    load(b, tile(s8, 8, 8), b.at(8), faulty ? 3 : 2, rows); }},
+    load(b, tile(s8, 8, 8), b.at(8), faulty ? 3 : 2, by_rows); }},
   {Rule::misaligned, 4, [](Bench& b, bool faulty) {
     load_tensor(b, Matrix(square), b.at(faulty ? 8 : 16), b.layout({16})); }},
   {Rule::storage_class, 5, [](Bench& b, bool faulty) {
     b.decode(faulty ? b.shared : b.buffer, 4, 0); }},
   {Rule::negative_stride, 6, [](Bench& b, bool faulty) {
-    load(b, square, b.at(128), faulty ? -4 : 0, rows); }},
+    load(b, square, b.at(128), faulty ? -4 : 0, by_rows); }},
   {Rule::store_stride, 6, [](Bench& b, bool faulty) {
-    store(b, Matrix(tile(u32, 1, 4)), b.at(), faulty ? 0 : 4, rows); }},
+    store(b, Matrix(tile(u32, 1, 4)), b.at(), faulty ? 0 : 4, by_rows); }},
   {Rule::out_of_bounds, 7, [](Bench& b, bool faulty) {
-    load(b, square, b.at(faulty ? 208 : 192), 4, rows); }},
+    load(b, square, b.at(faulty ? 208 : 192), 4, by_rows); }},
   {Rule::out_of_bounds, 7, [](Bench& b, bool faulty) {
-    store(b, Matrix(square), b.at(), faulty ? 1 << 30 : 20, rows); }},
+    store(b, Matrix(square), b.at(), faulty ? 1 << 30 : 20, by_rows); }},
   {Rule::data_race, 8, [](Bench& b, bool faulty) {
-    store(b, Matrix(square), b.at(), 4, rows);
+    store(b, Matrix(square), b.at(), 4, by_rows);
     b.barrier(faulty ? Scope::subgroup : Scope::workgroup, Storage::buffer);
     b.agent.subgroup = 1;
-    load(b, square, b.at(48), 4, rows); }},
+    load(b, square, b.at(48), 4, by_rows); }},
   {Rule::data_race, 8, [](Bench& b, bool faulty) {
-    load(b, square, b.at(), 4, rows);
+    load(b, square, b.at(), 4, by_rows);
     b.barrier(Scope::workgroup, Storage::buffer);
     b.agent.workgroup = faulty;
-    store(b, Matrix(square), b.at(), 4, rows); }},
+    store(b, Matrix(square), b.at(), 4, by_rows); }},
   {Rule::data_race_in_subgroup, 8, [](Bench& b, bool faulty) {
-    store(b, Matrix(square), b.at(), 4, rows);
+    store(b, Matrix(square), b.at(), 4, by_rows);
     b.barrier(Scope::subgroup, faulty ? Storage::shared : Storage::buffer);
-    load(b, square, b.at(), 4, rows); }},
+    load(b, square, b.at(), 4, by_rows); }},
   {Rule::private_access, 8, [](Bench& b, bool faulty) {
     b.private_access = faulty;
-    store(b, Matrix(square), b.at(), 4, rows);
+    store(b, Matrix(square), b.at(), 4, by_rows);
     b.barrier(Scope::workgroup, Storage::buffer);
-    load(b, square, b.at(), 4, rows); }},
+    load(b, square, b.at(), 4, by_rows); }},
   {Rule::saturating_overflow, 9, [](Bench& b, bool faulty) {
     b.multiply(s8, faulty ? 64 : 63, s16, true); }},
   {Rule::integer_division, 10, [](Bench& b, bool faulty) {
@@ -136,7 +136,7 @@ const Row table[] = {
   {Rule::float_to_integer, 10, [](Bench& b, bool faulty) {
     convert(b, f16, s32, {faulty ? 0x7E00U : 0x7BFFU}); }},
   {Rule::uninitialized, 10, [](Bench& b, bool faulty) {
-    store(b, Matrix::undefined(square), {faulty ? b.buffer : b.shared, 0, 4}, 4, rows); }},
+    store(b, Matrix::undefined(square), {faulty ? b.buffer : b.shared, 0, 4}, 4, by_rows); }},
   {Rule::uninitialized, 10, [](Bench& b, bool faulty) {
     const Expr unwritten = expr::unary(Expr::Kind::component, u32, expr::u32(0));
     const op::SetComponent set{m0, faulty ? unwritten : expr::u32(0), unwritten};
@@ -186,7 +186,7 @@ const Row table[] = {
   {Rule::clamp_extent, 24, [](Bench& b, bool faulty) {
     b.read(b.slice(0, faulty ? ClampMode::clamp_to_edge : ClampMode::constant, 0)); }},
   {Rule::overlapping_store, 25, [](Bench& b, bool faulty) {
-    store(b, Matrix(tile(u32, 4, 8)), b.at(), faulty ? 4 : 8, rows); }},
+    store(b, Matrix(tile(u32, 4, 8)), b.at(), faulty ? 4 : 8, by_rows); }},
   {Rule::overlapping_store, 25, [](Bench& b, bool faulty) {
     b.write(b.layout({faulty ? 15U : 16U})); }},
   {Rule::overlapping_store, 25, [](Bench& b, bool faulty) {
@@ -205,11 +205,11 @@ const Row table[] = {
   {Rule::out_of_bounds, 29, [](Bench& b, bool faulty) {
     Machine robust("exact", {.allowed = b.options().allowed, .robust = true});
     faulty ? load_tensor(robust, Matrix(square), b.at(208), b.layout({16}))
-           : load(robust, square, b.at(208), 4, rows); }},
+           : load(robust, square, b.at(208), 4, by_rows); }},
   {Rule::ambiguous_alignment, 30, [](Bench& b, bool faulty) {
-    load(b, tile(u32, 4, faulty ? 3 : 2), b.at(), 4, rows); }},
+    load(b, tile(u32, 4, faulty ? 3 : 2), b.at(), 4, by_rows); }},
   {Rule::ambiguous_alignment, 30, [](Bench& b, bool faulty) {
-    load(b, square, {b.buffer, 0, faulty ? 12U : 16U}, 4, rows); }},
+    load(b, square, {b.buffer, 0, faulty ? 12U : 16U}, 4, by_rows); }},
   {Rule::ambiguous_mul_add, 31, [](Bench& b, bool faulty) { b.multiply(f16, 0, f32, faulty); }},
   {Rule::ambiguous_mul_add, 31, [](Bench& b, bool faulty) {
     b.multiply(s32, 0, faulty ? s16 : s32, false); }},

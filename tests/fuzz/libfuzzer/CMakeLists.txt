@@ -1,6 +1,6 @@
 # The kernels are slow to compile, and no reader's branch is in them: one target, no coverage.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/emulator/numeric/kernels/kernels.cpp
-  TARGET_DIRECTORY coopref_emulator PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  TARGET_DIRECTORY coopref_emulator PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=fuzzer-no-link;-DHWY_COMPILE_ONLY_STATIC")
 
 find_package(fmt REQUIRED)
