@@ -103,11 +103,12 @@ class Printer : public CampaignListener {
     bar_.clear();
     if (progress_.cases == 0) return;
     const Device::Seconds percent = progress_.job_time / 100;
-    fmt::print(stderr,
-               "{} cases in {:.0f} s, {:.1f} a second. The jobs spent {:.0f} % of their time on "
-               "compiling them and {:.0f} % on reducing.\n",
-               progress_.cases, progress_.elapsed.count(), rate(), progress_.compiling / percent,
-               progress_.reducing / percent);
+    fmt::print(
+        stderr,
+        "{} cases in {:.0f} s, {:.1f} a second. The jobs spent {:.0f} % of their time in the "
+        "device's compiler and {:.0f} % on reducing.\n",
+        progress_.cases, progress_.elapsed.count(), rate(), progress_.compiling / percent,
+        progress_.reducing / percent);
   }
 
  private:

@@ -4,8 +4,8 @@
 #include "cli/output_paths.h"
 #include "conformance/reduction/reducer.h"
 #include "device_runners/user_command.h"
+#include "device_runners/vulkan/float_controls.h"
 #include "emulator/program/listing.h"
-#include "emulator/spirv/glsl.h"
 #include "emulator/support/files.h"
 #include "emulator/support/temporary_folder.h"
 
@@ -46,7 +46,7 @@ UserCommand::Result run_test(const UserCommand& command, const CaseFile& file) {
   save_case(paths[0], {file.test});
   if (command.names("{glsl}")) write_file(paths[1], lower(file, Api::vulkan).source);
   if (command.names("{spirv}"))
-    write_file(paths[2], spirv::compile_glsl_to_bytes(lower(file, Api::vulkan).source));
+    write_file(paths[2], vulkan::spv_file_of(lower(file, Api::vulkan).source));
   if (command.names("{cuda}")) write_file(paths[3], lower(file, Api::cuda).source);
   return command.run(paths);
 }

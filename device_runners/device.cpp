@@ -112,7 +112,8 @@ Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Phase first
     const auto sent = Clock::now();
     worker_->send(phase == Phase::compile ? Request{kernel} : Request{.buffers = buffers});
     auto reply = worker_->receive(limit);
-    if (phase == Phase::compile) compile_time_ += Clock::now() - sent;
+    if (phase == Phase::compile)
+      compile_time_ += Clock::now() - sent - Seconds(reply ? reply->preparation_time : 0);
     if (reply && reply->status == Reply::Status::unsupported) {
       return {unsupported, phase, reply->message};
     }

@@ -35,7 +35,7 @@ class Device {
   /// that of the last call. Throws MachineFailure, which is no verdict on the kernel.
   Outcome execute(const Kernel& kernel, const Buffers& inputs, bool compiled = false);
 
-  /// The time spent waiting for the compiler so far.
+  /// The time spent waiting for the driver's compiler so far.
   Seconds compile_time() const { return compile_time_; }
 
  private:

@@ -22,6 +22,7 @@ struct Reply {
   std::string message;
   std::optional<DeviceInfo> info;
   Buffers buffers;
+  double preparation_time = 0;  // as the runner tells it
 };
 
 Bytes encode(const Request& request);

@@ -88,6 +88,8 @@ class Runner {
   virtual const DeviceInfo& info() const = 0;
   /// Replaces the previous kernel. Throws Unsupported for one that must not reach the driver.
   virtual void compile(const Kernel& kernel) = 0;
+  /// The seconds of the last `compile` that were coopref's own work, and not the driver's.
+  virtual double preparation_time() const { return 0; }
   /// Launches the kernel, and leaves in `buffers` what it left. Throws Unsupported for buffers
   /// beyond the device's limits.
   virtual void run(Buffers& buffers) = 0;

@@ -2,6 +2,7 @@
 
 #include "coopref/shader.h"
 #include "device_runners/user_command.h"
+#include "device_runners/vulkan/float_controls.h"
 #include "emulator/spirv/executable.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/support/files.h"
@@ -24,7 +25,7 @@ std::vector<std::uint32_t> compile_with(const UserCommand& compiler, const std::
   const std::string source = folder.file("in.comp"), in = folder.file("in.spv"),
                     out = folder.file("out.spv");
   write_file(source, glsl);
-  write_file(in, spirv::compile_glsl_to_bytes(glsl));
+  write_file(in, vulkan::spv_file_of(glsl));
   if (const auto [status, said] = compiler.run({source, in, out}); status != 0)
     throw Error(fmt::format("the compiler exited with status {}: {}", status, said));
   if (!std::filesystem::exists(out)) throw Error("the compiler did not write {out}");

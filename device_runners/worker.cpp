@@ -81,7 +81,11 @@ void serve(const std::function<std::unique_ptr<Runner>()>& open) {
   try {
     while (auto request = runner ? receive_request(receive) : std::nullopt) {
       send(attempt([&](Reply& reply) {
-        if (request->kernel) return runner->compile(*request->kernel);
+        if (request->kernel) {
+          runner->compile(*request->kernel);
+          reply.preparation_time = runner->preparation_time();
+          return;
+        }
         run(*runner, request->buffers);
         reply.buffers = std::move(request->buffers);
       }));

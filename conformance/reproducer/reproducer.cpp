@@ -4,8 +4,8 @@
 #include <cmath>
 #include <sstream>
 
+#include "device_runners/vulkan/float_controls.h"
 #include "emulator/program/listing.h"
-#include "emulator/spirv/glsl.h"
 
 namespace coopref {
 namespace {
@@ -103,7 +103,7 @@ std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kerne
       kernel.workgroups[0], kernel.subgroup_size, fmt::join(constants, ", "));
   return {
       {"shader.comp", kernel.source},
-      {"shader.spv", spirv::compile_glsl_to_bytes(kernel.source)},
+      {"shader.spv", vulkan::spv_file_of(kernel.source)},
       {"host.cpp",
        heading(file,
                "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv [DEVICE_NUMBER]") +

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device_runners/vulkan/float_controls.h"
 #include "device_runners/vulkan/glsl_scalars.h"
 #include "emulator/program/walk.h"
 
@@ -63,15 +64,7 @@ class GlslWriter : private GlslScalars {
                         "GL_KHR_shader_subgroup_basic", "GL_EXT_shader_explicit_arithmetic_types",
                         "GL_EXT_spirv_intrinsics"});
     for (const std::string_view extension : extensions_) line("#extension {} : require", extension);
-    const auto pin = [&](const auto& widths, std::string_view name, int capability, int mode) {
-      for (const std::uint32_t width : widths) {
-        line("spirv_execution_mode(capabilities = [{}], {}, {});  // {}", capability, mode, width,
-             name);
-      }
-    };
-    pin(device_.dialect.preserves_subnormals, "DenormPreserve", 4464, 4459);
-    pin(device_.dialect.preserves_specials, "SignedZeroInfNanPreserve", 4466, 4461);
-    pin(device_.dialect.rounds_to_even, "RoundingModeRTE", 4467, 4462);
+    for (const std::string& mode : vulkan::float_control_lines(device_.dialect)) line("{}", mode);
     line("layout(local_size_x = {}) in;", test_.launch.workgroup_size());
     // The defaults are wrong on purpose, so that a driver which keeps one shows it.
     for (std::size_t i = 0; i < specialization_words_.size(); ++i) {

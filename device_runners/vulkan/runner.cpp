@@ -1,11 +1,12 @@
 #include "device_runners/vulkan/runner.h"
 
 #include <algorithm>
+#include <chrono>
 
+#include "device_runners/vulkan/float_controls.h"
 #include "device_runners/vulkan/host_memory.h"
 #include "device_runners/vulkan/limits.h"
 #include "device_runners/vulkan/module_needs.h"
-#include "emulator/spirv/glsl.h"
 
 namespace coopref {
 namespace vulkan {
@@ -46,7 +47,8 @@ class VulkanRunner : public Runner {
   const DeviceInfo& info() const override { return physical_.info; }
 
   void compile(const Kernel& kernel) override {
-    const spirv::Module module(kernel.spirv.empty() ? spirv::compile_glsl(kernel.source)
+    const auto began = std::chrono::steady_clock::now();
+    const spirv::Module module(kernel.spirv.empty() ? compile_with_float_controls(kernel.source)
                                                     : kernel.spirv);
     require_features(module, physical_);
     require_launch(kernel, module, physical_);
@@ -55,9 +57,12 @@ class VulkanRunner : public Runner {
     prepared_.reset();
     compiled_.emplace(device_);
     create_layouts();
+    preparation_time_ = std::chrono::steady_clock::now() - began;
     create_pipeline(module.words());
     vk_.check_validation();
   }
+
+  double preparation_time() const override { return preparation_time_.count(); }
 
   void run(Buffers& buffers) override {
     const auto has_size = [](const MappedBuffer& buffer, const Bytes& bytes) {
@@ -238,6 +243,7 @@ class VulkanRunner : public Runner {
   VkEvent finished_{};
   std::optional<HostMemory> memory_;
 
+  std::chrono::duration<double> preparation_time_{};
   Kernel kernel_;
   std::optional<Objects> compiled_;  // owns the three below
   std::vector<VkDescriptorSetLayout> set_layouts_;

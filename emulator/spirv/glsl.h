@@ -18,10 +18,4 @@ struct GlslOptions {
 /// Throws InvalidInput with glslang's first error.
 std::vector<std::uint32_t> compile_glsl(const std::string& source, const GlslOptions& options = {});
 
-/// The same module, as the contents of a .spv file.
-inline std::string compile_glsl_to_bytes(const std::string& source) {
-  const std::vector<std::uint32_t> words = compile_glsl(source);
-  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]};
-}
-
 }  // namespace coopref::spirv

@@ -5,6 +5,7 @@
 #include "conformance/generator/generator.h"
 #include "device_runners/cuda/capabilities.h"
 #include "device_runners/cuda/compiler.h"
+#include "device_runners/vulkan/float_controls.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/spirv/validate.h"
 #include "tests/support/scale.h"
@@ -39,9 +40,10 @@ TEST(GlslBackEnd, GivesValidSpirv) {
       {"vulkan", Scope::subgroup, {Type::e4m3, Type::e5m2, Type::f32}, {16, 16, 32}, true});
   device.capabilities.forms.push_back(
       {"vulkan", Scope::subgroup, {Type::s8, Type::u8, Type::s32}, {16, 16, 32}, true, true});
-  const Features seen = compile_new_features(
-      device, "sm90-vulkan", scaled(400),
-      [](const Kernel& kernel) { spirv::validate_spirv(spirv::compile_glsl(kernel.source)); });
+  const Features seen =
+      compile_new_features(device, "sm90-vulkan", scaled(400), [](const Kernel& kernel) {
+        spirv::validate_spirv(vulkan::compile_with_float_controls(kernel.source));
+      });
   EXPECT_THAT(seen, IsSupersetOf({"op:load-tensor", "op:reduce", "scope:workgroup", "type:bf16"}));
 }
 
@@ -67,6 +69,34 @@ TEST(GlslBackEnd, LeavesTheCompilerNoFreedom) {
     decorated += words[at] == op_decorate && words[at + 2] == no_contraction;
   }
   EXPECT_EQ(decorated, 1);
+}
+
+// The numbers are those of the SPIR-V specification, 3.6 and 3.31.
+TEST(GlslBackEnd, SendsEachFloatControlInEachWidth) {
+  constexpr std::uint32_t op_capability = 2 << 16 | 17, op_execution_mode = 4 << 16 | 16;
+  constexpr std::uint32_t denorm_preserve = 4459, specials_preserve = 4461, rounding_rte = 4462;
+  constexpr std::uint32_t capability_after_mode = 5;
+  const Capabilities listed = load_profile("sm90-vulkan").capabilities;
+  const Generator generator(listed, load_profile("sm90-vulkan"));
+  const std::vector<std::uint32_t> choices[] = {{}, {16}, {32, 64}, {16, 64}, {16, 32, 64}};
+  for (std::size_t i = 0; i < 25; ++i) {
+    const Dialect dialect{choices[i % 5], choices[i / 5], choices[(i + i / 5) % 5]};
+    std::multiset<std::pair<std::uint32_t, std::uint32_t>> wanted, sent;
+    for (const auto width : dialect.preserves_specials) wanted.emplace(specials_preserve, width);
+    for (const auto width : dialect.preserves_subnormals) wanted.emplace(denorm_preserve, width);
+    for (const auto width : dialect.rounds_to_even) wanted.emplace(rounding_rte, width);
+
+    const auto words = vulkan::compile_with_float_controls(
+        lower(generator.generate(1, i), {{Api::vulkan}, "", "", listed, dialect}).source);
+    std::set<std::uint32_t> capabilities;
+    for (std::size_t at = 5; at < words.size(); at += words[at] >> 16) {
+      if (words[at] == op_capability) capabilities.insert(words[at + 1]);
+      if (words[at] == op_execution_mode) sent.emplace(words[at + 2], words[at + 3]);
+    }
+    EXPECT_EQ(sent, wanted) << "case " << i;
+    for (const auto& [mode, width] : wanted)
+      EXPECT_THAT(capabilities, testing::Contains(mode + capability_after_mode));
+  }
 }
 
 TEST(CudaBackEnd, NvrtcCompilesEveryFeature) {
