@@ -5,6 +5,18 @@
 #include "emulator/program/walk.h"
 
 namespace coopref {
+namespace {
+
+/// The phase in which a case died is no feature of its statements, and is left aside.
+bool is_in_one(const std::vector<Features>& statements, const Features& signature) {
+  return std::ranges::any_of(statements, [&](const Features& features) {
+    return std::ranges::all_of(signature, [&](const std::string& feature) {
+      return features.contains(feature) || feature.starts_with("phase:");
+    });
+  });
+}
+
+}  // namespace
 
 bool KnownFinding::concerns(const DeviceInfo& device, const std::string& profile) const {
   return result.api == device.id.api &&
@@ -19,9 +31,10 @@ bool KnownFinding::covers(Verdict verdict, const Features& signature) const {
   return same_kind && std::ranges::includes(signature, result.signature);
 }
 
-bool KnownFinding::threatens(const Features& features) const {
+bool KnownFinding::threatens(const std::vector<Features>& statements) const {
+  if (in_one_statement) return is_in_one(statements, result.signature);
   return std::ranges::all_of(result.signature, [&](const std::string& feature) {
-    return features.contains(feature) || feature.starts_with("phase:");
+    return is_in_one(statements, {feature});
   });
 }
 
@@ -33,7 +46,8 @@ std::vector<KnownFinding> load_known(const std::vector<std::string>& paths) {
       const CaseFile file = load_case(path);
       if (!file.result || file.result->signature.empty())
         throw InvalidInput(fmt::format("{}: it holds no finding", path.string()));
-      known.push_back({path.stem(), *file.result, all_statements(file.test.program.body).size()});
+      known.push_back({path.stem(), *file.result, all_statements(file.test.program.body).size(),
+                       is_in_one(statement_features(file.test, {}), file.result->signature)});
     }
   }
   return known;

@@ -9,13 +9,16 @@ struct KnownFinding {
   std::string name;  // of its file
   RecordedResult result;
   std::size_t length;  // in statements
+  /// Whether one statement of its case has the whole signature.
+  bool in_one_statement = false;
 
   /// Whether it was found on this kind of device. `profile` may be empty.
   bool concerns(const DeviceInfo& device, const std::string& profile) const;
   /// Whether a failure is of its kind, and has all its features.
   bool covers(Verdict verdict, const Features& signature) const;
-  /// Whether a case that has not run has all its features.
-  bool threatens(const Features& features) const;
+  /// Whether a case that has not run has all its features, and has them in one statement if this
+  /// finding does.
+  bool threatens(const std::vector<Features>& statements) const;
 };
 
 /// Reads files, and folders of them. It passes over those under unreduced/.

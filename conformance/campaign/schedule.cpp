@@ -5,32 +5,36 @@
 namespace coopref {
 namespace {
 
-constexpr std::uint32_t candidates = 3;
-// One case in so many is left to chance, so that steering puts nothing out of reach.
-constexpr std::uint64_t unsteered_period = 8;
+// An index takes the best of so many candidates that no known finding threatens.
+constexpr std::uint32_t contenders = 3;
+// Known findings may threaten all that a device can do, so the search has an end.
+constexpr std::uint32_t max_candidates = 64;
+// Steering must put nothing out of reach. So one case in eight takes the first safe candidate,
+// whatever it covers, and one in 128 takes the very first, whatever threatens it.
+constexpr std::uint64_t chance_period = 8, daring_period = 128;
 
 }  // namespace
 
 ScheduledCase BlockSchedule::next() {
   const std::uint64_t index = next_++;
   const std::size_t which = index % shapers_.size();
+  const std::uint64_t turn = index / shapers_.size();
   const Shaper& shaper = shapers_[which];
-  const bool steered = index / shapers_.size() % unsteered_period != 0;
 
   std::optional<ScheduledCase> best;
   std::vector<FeaturePairs::Pair> best_gain;
-  bool best_is_safe = false;
-  for (std::uint32_t candidate = 0; candidate < (steered ? candidates : 1); ++candidate) {
+  std::uint32_t wanted = turn % chance_period == 0 ? 1 : contenders;
+  for (std::uint32_t candidate = 0; candidate < max_candidates && wanted > 0; ++candidate) {
     GeneratedCase generated = shaper.generator.candidate(seed_, index, candidate);
     const auto statements = statement_features(generated.test, shaper.listed);
-    const Features all = shaper.known.empty() ? Features{} : united(statements);
-    const bool safe = std::ranges::none_of(
-        shaper.known, [&](const KnownFinding& known) { return known.threatens(all); });
+    const bool must_take = turn % daring_period == 0 || (!best && candidate + 1 == max_candidates);
+    const auto threatens = [&](const KnownFinding& known) { return known.threatens(statements); };
+    if (!must_take && std::ranges::any_of(shaper.known, threatens)) continue;
+    --wanted;
     auto gain = covered_[which].missing(statements);
-    if (best && std::pair(safe, gain.size()) <= std::pair(best_is_safe, best_gain.size())) continue;
+    if (best && gain.size() <= best_gain.size()) continue;
     best = {index, which, candidate, std::move(generated)};
     best_gain = std::move(gain);
-    best_is_safe = safe;
   }
   covered_[which].add(best_gain);
   return *std::move(best);

@@ -1,7 +1,7 @@
 // Which case each index of a campaign stands for.
 //
-// Of a few candidates, an index takes the one that adds the most pairs of features to those of the
-// earlier indices of its block, and that no known finding threatens. So a case depends on nothing
+// Of a few candidates that no known finding threatens, an index takes the one that adds the most
+// pairs of features to those of the earlier indices of its block. So a case depends on nothing
 // outside its block, and on no verdict.
 #pragma once
 

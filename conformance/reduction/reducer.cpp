@@ -21,8 +21,7 @@ void Reducer::reduce(Depth depth) {
     for (std::size_t edit = 0; edit < shrinker.size();) {
       if (std::chrono::steady_clock::now() >= deadline_) return;
       if (auto smaller = shrinker.candidate(edit);
-          smaller && (depth == Depth::features || adds_no_feature(*smaller)) &&
-          take_if_alike(*std::move(smaller))) {
+          smaller && stays_clear(*smaller, depth) && take_if_alike(*std::move(smaller))) {
         if (find_known(false)) return;
         shrinker = Shrinker(test_, subject_.listed, subject_.profile, depth);
         progress = true;
@@ -34,10 +33,13 @@ void Reducer::reduce(Depth depth) {
   }
 }
 
-/// A constant that shrinks to 0 or 1 may trip another fault, and hide this one.
-bool Reducer::adds_no_feature(const Case& candidate) const {
-  return std::ranges::includes(case_features(test_, subject_.listed),
-                               case_features(candidate, subject_.listed));
+/// An edit may trip another fault, which then hides this one. So none may lead into a corner of
+/// tensor addressing, and a constant that shrinks to 0 or 1 may add no feature at all.
+bool Reducer::stays_clear(const Case& candidate, Depth depth) const {
+  const Features had = case_features(test_, subject_.listed);
+  return std::ranges::all_of(case_features(candidate, subject_.listed), [&](const auto& feature) {
+    return had.contains(feature) || (depth == Depth::features && !feature.starts_with("layout:"));
+  });
 }
 
 bool Reducer::take_if_alike(Case candidate) {

@@ -36,7 +36,7 @@ class Reducer {
   std::string group() const;
 
  private:
-  bool adds_no_feature(const Case& candidate) const;
+  bool stays_clear(const Case& candidate, Depth depth) const;
   bool take_if_alike(Case candidate);
   const KnownFinding* find_known(bool minimal) const;
 

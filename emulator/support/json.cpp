@@ -132,7 +132,8 @@ void JsonReader::finish() const {
 void JsonReader::expect_format(int newest) {
   const int found = get<int>("format");
   if (found < 1 || found > newest) {
-    fail(fmt::format("the file has format {}, and this coopref reads format {}", found, newest));
+    fail(fmt::format("the file has format {}, and this coopref reads format {}{}", found,
+                     newest > 1 ? "1 to " : "", newest));
   }
 }
 

@@ -207,19 +207,40 @@ TEST(Schedule, CoversMorePairsThanChanceDoes) {
   EXPECT_GT(10 * with, 11 * without) << with << " against " << without;
 }
 
-TEST(Schedule, MakesAKnownFindingRarerButNotImpossible) {
-  const auto count = [](std::vector<KnownFinding> known) {
-    const auto shapers = shapers_for("lavapipe", std::move(known));
-    BlockSchedule schedule(shapers, 1, 0);
-    int found = 0;
-    for (std::uint64_t i = 0; i < block_size; ++i)
-      found +=
-          case_features(schedule.next().generated.test, shapers[0].listed).contains("op:mul-add");
-    return found;
-  };
-  const int avoided = count({{.result = {.signature = {"op:mul-add", "phase:run"}}}});
-  EXPECT_GT(avoided, 0);
-  EXPECT_LT(2 * avoided, count({}));
+/// The indices of the first three blocks whose cases have a statement with all these features.
+std::vector<std::uint64_t> meeting(const Features& features, std::vector<KnownFinding> known) {
+  const auto shapers = shapers_for("lavapipe", std::move(known));
+  std::vector<std::uint64_t> found;
+  for (std::uint64_t block = 0; block < 3; ++block) {
+    BlockSchedule schedule(shapers, 1, block);
+    for (std::uint64_t i = 0; i < block_size; ++i) {
+      const ScheduledCase next = schedule.next();
+      const auto has_all = [&](const Features& own) {
+        return std::ranges::includes(own, features);
+      };
+      if (std::ranges::any_of(statement_features(next.generated.test, shapers[0].listed), has_all))
+        found.push_back(next.index);
+    }
+  }
+  return found;
+}
+
+TEST(Schedule, LeavesAKnownFindingToOneCaseIn128) {
+  EXPECT_GT(meeting({"op:mul-add"}, {}).size(), 30);
+  for (const std::uint64_t index :
+       meeting({"op:mul-add"}, {{.result = {.signature = {"op:mul-add", "phase:run"}}}}))
+    EXPECT_EQ(index % 128, 0);
+  // An empty signature leaves no candidate safe; each index still gets one.
+  EXPECT_EQ(meeting({}, {{.result = {.signature = {}}}}).size(), 3 * block_size);
+}
+
+TEST(Schedule, AvoidsOnlyTheStatementsOfAKnownFinding) {
+  const KnownFinding known{.result = {.signature = {"op:scale", "type:f16"}},
+                           .in_one_statement = true};
+  EXPECT_TRUE(known.threatens({{"op:load"}, {"op:scale", "type:f16", "use:A"}}));
+  EXPECT_FALSE(known.threatens({{"op:load", "type:f16"}, {"op:scale", "type:f32"}}));
+  const KnownFinding spread{.result = known.result};
+  EXPECT_TRUE(spread.threatens({{"op:load", "type:f16"}, {"op:scale", "type:f32"}}));
 }
 
 TEST(Report, KeepsTextFromDevicesAndFilesAsText) {

@@ -67,6 +67,26 @@ TEST(Suite, CatchesEveryPlantedFaultOnAnUnknownDevice) {
   for (const auto& [name, device] : uncaught) ADD_FAILURE() << "no test fails for " << name;
 }
 
+// A reduction that lets the matrix outgrow its slice would show a second fault of a real driver.
+TEST(Reducer, LeadsIntoNoCornerOfTensorAddressing) {
+  const Generator generator(listed, std::nullopt);
+  const std::optional<Profile> unknown;
+  const auto judge = [](const Case& candidate) {
+    const bool loads = case_features(candidate, listed).contains("op:load-tensor");
+    return Judgement{.verdict = loads ? Verdict::violation : Verdict::pass};
+  };
+  for (std::uint64_t index = 0, reduced = 0; reduced < 10; ++index) {
+    const Case test = generator.generate(1, index);
+    if (judge(test).verdict == Verdict::pass) continue;
+    ++reduced;
+    Reducer reducer({listed, unknown, judge}, test, judge(test), std::chrono::hours(1));
+    reducer.reduce(Depth::features);
+    const Features before = case_features(test, listed);
+    for (const std::string& feature : case_features(reducer.test(), listed))
+      EXPECT_TRUE(before.contains(feature) || !feature.starts_with("layout:")) << feature;
+  }
+}
+
 /// The groups of the first failures of a campaign, each with the faults that fail its reduced
 /// cases.
 std::map<std::string, std::set<std::string>> groups_of(const std::vector<std::string>& faults,
