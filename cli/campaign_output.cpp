@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/flag_values.h"
+#include "cli/batch.h"
+#include "conformance/campaign/state.h"
+#include "conformance/case_file.h"
 #include "emulator/support/json.h"
 
 namespace coopref::cli {
@@ -97,12 +99,26 @@ void print_tally(const Tally& tally, const std::filesystem::path& folder, bool w
 
 }  // namespace
 
-std::string replay_command(const std::filesystem::path& path, const DeviceId& device,
-                           const std::vector<std::string>& flags, bool strict) {
-  std::string command = fmt::format("coopref run {} --device {}{}", shell_word(path), device,
-                                    strict ? " --strict" : "");
-  for (const std::string& word : flags) command += " " + shell_word(word);
-  return command;
+ReadableStates readable_states(const std::vector<std::string>& names) {
+  ReadableStates states;
+  const auto attempt = [&](const auto& work) {
+    try {
+      work();
+    } catch (const InvalidInput&) {
+      states.error = print_error();
+    }
+  };
+  for (const std::string& name : names) {
+    attempt([&] {
+      for (const auto& path : state_paths({name})) {
+        attempt([&] {
+          CampaignState(path).summary();
+          states.paths.push_back(path);
+        });
+      }
+    });
+  }
+  return states;
 }
 
 ExitCode exit_code(const std::vector<Summary>& campaigns, bool strict) {

@@ -1,5 +1,6 @@
 #include "cli/device_arguments.h"
 #include "cli/output_paths.h"
+#include "conformance/reproducer/bug_report.h"
 #include "conformance/reproducer/reproducer.h"
 #include "emulator/support/files.h"
 
@@ -21,7 +22,8 @@ ExitCode export_case(const ExportFlags& arguments) {
   const std::filesystem::path folder =
       arguments.out.value_or(std::filesystem::path(arguments.path).stem().string() + "-reproducer");
   require_folder(folder, "--out");
-  const std::vector<ReproducerFile> files = make_reproducer(file, profile, api);
+  std::vector<ReproducerFile> files = make_reproducer(file, profile, api);
+  files.push_back({"report.md", bug_report(file, arguments.path, profile, api)});
   std::filesystem::create_directories(folder);
   for (const auto& [name, contents] : files) {
     write_file(folder / name, contents);

@@ -1,6 +1,5 @@
 #include "cli/flag_values.h"
 
-#include <algorithm>
 #include <charconv>
 #include <map>
 
@@ -25,17 +24,6 @@ Device::Seconds parse_duration(const std::string& text, std::string_view flag) {
         fmt::format("{}: {:?} is not a time such as 90s, 15m, 8h or 7d", flag, text));
   }
   return Device::Seconds(count * unit->second);
-}
-
-std::string shell_word(const std::string& text) {
-  const auto is_safe = [](unsigned char c) {
-    return std::isalnum(c) ||
-           std::string_view("_-./:=,").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_safe)) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
 }
 
 }  // namespace coopref::cli

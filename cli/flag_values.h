@@ -11,7 +11,4 @@ Api parse_source(const std::string& language);
 /// A time such as "90", "90s", "15m", "8h" or "7d", given to `flag`.
 Device::Seconds parse_duration(const std::string& text, std::string_view flag);
 
-/// The text as one word of a shell command.
-std::string shell_word(const std::string& text);
-
 }  // namespace coopref::cli

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/batch.h"
 #include "cli/campaign_output.h"
 #include "cli/device_arguments.h"
 #include "cli/output_paths.h"
@@ -94,7 +95,7 @@ class Printer : public CampaignListener {
     if (finding.known) return;
     const Example& example = *finding.example;
     say(fmt::format("{} on {}, case {}\n  {}\n  replay: {}", finding.group, device.id,
-                    example.index, example.detail,
+                    example.index, with_margin(example.detail, "    "),
                     replay_command(options_.out / example.file_name, device.id, options_.flags,
                                    style_.strict)));
   }

@@ -9,6 +9,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "cli/batch.h"
 #include "cli/command.h"
 #include "cli/output_paths.h"
 #include "cli/value_checks.h"
@@ -99,7 +100,8 @@ ExitCode dispatch(int argc, char** argv) {
   add_report({app, "report", "Write a campaign's results as one HTML page", code});
   add_run({app, "run", "Run saved cases on the emulator, or compare a device with it", code});
   add_reduce({app, "reduce", "Shrink a case that fails on a device", code});
-  add_export({app, "export", "Write a case as a program that needs no coopref", code});
+  add_export(
+      {app, "export", "Write a case as a report, and a program that needs no coopref", code});
   add_show({app, "show", "Print a case as a listing, as GLSL or as CUDA", code});
   add_gemm({app, "gemm", "Multiply matrices with a device's bits", code});
   add_explain({app, "explain", "Find the profile and order that give a product's bits", code});
@@ -129,18 +131,11 @@ ExitCode dispatch(int argc, char** argv) {
   return code;
 }
 
-int fail(ExitCode code, const char* prefix, const std::exception& error) {
-  std::fflush(stdout);
-  std::fprintf(stderr, "%s%s\n", prefix, error.what());
-  return static_cast<int>(code);
-}
-
 }  // namespace
 }  // namespace coopref::cli
 
 int main(int argc, char** argv) {
   using coopref::cli::ExitCode;
-  using coopref::cli::fail;
   // A write past `ulimit -f` then fails as on a full disk. Children would inherit SIG_IGN.
   std::signal(SIGXFSZ, [](int) {});
   try {
@@ -148,15 +143,7 @@ int main(int argc, char** argv) {
     if (std::fflush(stdout) != 0)
       throw coopref::Error(fmt::format("standard output: {}", std::strerror(errno)));
     return static_cast<int>(code);
-  } catch (const coopref::InvalidInput& error) {
-    return fail(ExitCode::bad_input, "coopref: ", error);
-  } catch (const coopref::UndefinedBehavior& error) {
-    return fail(ExitCode::undefined_behavior, "", error);  // the rule's name comes first
-  } catch (const coopref::Unsupported& error) {
-    return fail(ExitCode::unsupported, "coopref: ", error);
-  } catch (const std::bad_alloc&) {
-    return fail(ExitCode::failure, "coopref: ", coopref::Error("out of memory"));
-  } catch (const std::exception& error) {
-    return fail(ExitCode::failure, "coopref: ", error);
+  } catch (const std::exception&) {
+    return static_cast<int>(coopref::cli::print_error());
   }
 }

@@ -32,10 +32,12 @@ void warn_of_gaps(const Summary& campaign) {
 
 ExitCode merge(const MergeFlags& arguments) {
   require_folder(arguments.out, "--out");
-  const auto campaigns =
-      merge_campaigns(state_paths(arguments.parts), arguments.out, arguments.examples);
+  const auto [paths, error] = readable_states(arguments.parts);
+  if (paths.empty()) return *error;
+  const auto campaigns = merge_campaigns(paths, arguments.out, arguments.examples);
   std::ranges::for_each(campaigns, warn_of_gaps);
   print_summaries(campaigns, arguments.style);
+  if (error) return *error;
   const ExitCode code = exit_code(campaigns, arguments.style.strict);
   if (code == ExitCode::success) std::ranges::for_each(campaigns, require_some_run);
   return code;

@@ -1,6 +1,6 @@
 #include "conformance/report/report.h"
 
-#include "cli/command.h"
+#include "cli/campaign_output.h"
 #include "cli/output_paths.h"
 #include "conformance/campaign/campaign.h"
 #include "emulator/support/files.h"
@@ -15,17 +15,22 @@ struct ReportFlags {
 };
 
 ExitCode report(const ReportFlags& arguments) {
-  const auto paths = state_paths(arguments.campaigns);
+  const auto [paths, error] = readable_states(arguments.campaigns);
+  if (paths.empty()) return *error;
   const std::string out = arguments.out.value_or(paths[0].parent_path() / "report.html");
   require_file_in_folder(out, "--out");
-  for (const auto& path : paths) require_distinct(out, path);
+  std::vector<std::filesystem::path> folders;
+  for (const auto& path : paths) {
+    require_distinct(out, path);
+    folders.push_back(path.parent_path());
+  }
   const TemporaryFolder merged;
   const std::vector<Summary> summaries =
       paths.size() == 1 ? std::vector{CampaignState(paths[0]).summary()}
                         : merge_campaigns(paths, merged.file("merged"), INT64_MAX);
-  write_file(out, html_report(summaries));
+  write_file(out, html_report(summaries, folders));
   fmt::print("{}\n", out);
-  return ExitCode::success;
+  return error.value_or(ExitCode::success);
 }
 
 }  // namespace

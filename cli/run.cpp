@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/batch.h"
 #include "cli/device_arguments.h"
 #include "emulator/program/case_json.h"
 
@@ -43,14 +44,21 @@ Judgement emulate(const RunFlags& arguments, const CaseFile& file) {
 }
 
 Judgement replay(const RunFlags& arguments, const CaseFile& file, const std::string& path) {
-  if (!file.result || file.result->outputs.empty())
+  if (!file.result || (file.result->outputs.empty() && !is_death(file.result->verdict)))
     throw InvalidInput(fmt::format("{}: it holds no device's outputs", path));
+  const RecordedResult& result = *file.result;
   const auto& name = arguments.device_arguments.profile;
-  const auto profile = !name            ? profile_of(*file.result)
+  const auto profile = !name            ? profile_of(result)
                        : name == "none" ? std::nullopt
                                         : std::optional(load_profile(*name));
   try {
-    return compare(file.test, expect(file.test, profile), file.result->outputs);
+    const Expectation expected = expect(file.test, profile);
+    if (!result.outputs.empty()) return compare(file.test, expected, result.outputs);
+    // With nothing to compare, a crash or a timeout stands as it was recorded.
+    return {.verdict = result.verdict,
+            .portable = expected.reliance.portable,
+            .detail = result.detail,
+            .backtrace = result.backtrace};
   } catch (const Unsupported& reason) {
     return {.verdict = Verdict::unsupported, .detail = reason.what()};
   }
@@ -98,20 +106,30 @@ ExitCode run(const RunFlags& arguments) {
   }
   if (!arguments.device) arguments.device_arguments.refuse_running_flags();
   const auto paths = all_paths(arguments.cases);
+  // A bad flag is told once, and not for each file.
+  emulator_options(arguments);
+  if (const auto& name = arguments.device_arguments.profile; name && name != "none")
+    load_profile(*name);
+  Batch batch(paths.size());
   std::optional<Target> target;
   Json results = Json::array();
   bool failed = false, ran = false;
   std::map<std::filesystem::path, bool> fixed;  // by finding, whose two files must both pass
   for (const auto& path : paths) {
-    const CaseFile file = load_case(path);
+    CaseFile file;
+    if (!batch.attempt(path, [&] { file = load_case(path); })) continue;
     if (arguments.device && !target) {
       fmt::print(
           stderr, "{}\n",
           target.emplace(arguments.device_arguments.for_device(*arguments.device)).description());
     }
-    const Judgement judgement = target               ? target->judge(file.test)
-                                : arguments.recorded ? replay(arguments, file, path)
-                                                     : emulate(arguments, file);
+    Judgement judgement;
+    const auto judge_it = [&] {
+      judgement = target               ? target->judge(file.test)
+                  : arguments.recorded ? replay(arguments, file, path)
+                                       : emulate(arguments, file);
+    };
+    if (!batch.attempt(path, judge_it)) continue;
     const bool supported = judgement.verdict != Verdict::unsupported;
     const std::string_view kind = judgement.portable ? "portable" : "profile";
     failed = failed || fails(judgement.verdict, arguments.strict || arguments.lane_shuffle);
@@ -128,6 +146,7 @@ ExitCode run(const RunFlags& arguments) {
                          {"verdict", name_of(judgement.verdict)},
                          {"class", supported ? Json(kind) : Json()},
                          {"detail", judgement.detail},
+                         {"backtrace", judgement.backtrace},
                          {"fixed", retrial ? Json(passes) : Json()},
                          {"outputs", buffers_to_json(judgement.outputs)}});
     } else {
@@ -135,14 +154,17 @@ ExitCode run(const RunFlags& arguments) {
           was_finding && passes ? remark_on_pass(*file.result, retrial) : judgement.detail;
       fmt::print("{}: {}{}{}{}\n", path.string(), judgement.verdict,
                  supported ? fmt::format(" ({} case)", kind) : "", remark.empty() ? "" : ": ",
-                 remark);
+                 with_margin(remark, "    "));
+      for (const std::string& frame : judgement.backtrace) fmt::print("  at {}\n", frame);
     }
   }
   if (arguments.json) fmt::print("{}", pretty_json({{"results", results}}));
   if (!arguments.json && !fixed.empty() && paths.size() > 1)
     fmt::print("{} of {} findings are fixed\n",
                std::ranges::count(fixed | std::views::values, true), fixed.size());
-  return failed ? ExitCode::difference : ran ? ExitCode::success : ExitCode::unsupported;
+  return batch.code(failed ? ExitCode::difference
+                    : ran  ? ExitCode::success
+                           : ExitCode::unsupported);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "cli/batch.h"
 #include "cli/device_arguments.h"
 #include "emulator/program/listing.h"
 
@@ -17,17 +18,21 @@ void print_case(const CaseFile& file) {
   if (const auto& result = file.result) {
     fmt::print("{} on {}, {}{}{}\n", result->verdict, result->device, result->driver,
                result->detail.empty() ? "" : ": ", result->detail);
+    for (const std::string& frame : result->backtrace) fmt::print("  at {}\n", frame);
   }
 }
 
 ExitCode show(const ShowFlags& arguments) {
+  const auto api = arguments.source ? std::optional(parse_source(*arguments.source)) : std::nullopt;
+  Batch batch(arguments.cases.size());
   for (const std::string& path : arguments.cases) {
-    const CaseFile file = load_case(path);
-    if (arguments.cases.size() > 1) fmt::print("\n==> {} <==\n", path);
-    arguments.source ? fmt::print("{}", lower(file, parse_source(*arguments.source)).source)
-                     : print_case(file);
+    batch.attempt(path, [&] {
+      const CaseFile file = load_case(path);
+      if (arguments.cases.size() > 1) fmt::print("\n==> {} <==\n", path);
+      api ? fmt::print("{}", lower(file, *api).source) : print_case(file);
+    });
   }
-  return ExitCode::success;
+  return batch.code(ExitCode::success);
 }
 
 }  // namespace

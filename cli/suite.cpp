@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/batch.h"
 #include "cli/device_arguments.h"
 #include "cli/output_paths.h"
 #include "cli/progress_bar.h"
@@ -155,7 +156,7 @@ ExitCode suite(const SuiteFlags& arguments) {
     if (!is_routine(result.status)) {
       bar.clear();
       fmt::print(log, "{},{}{}{}\n", result.name, result.status,
-                 result.detail.empty() ? "" : "  # ", result.detail);
+                 result.detail.empty() ? "" : "  # ", with_margin(result.detail, "  # "));
       std::fflush(log);
     }
     ++done;

@@ -14,7 +14,7 @@ add_library(coopref_conformance STATIC
   suite/builder.cpp suite/element_wise.cpp suite/expectations.cpp suite/junit.cpp suite/moves.cpp
   suite/products.cpp suite/run.cpp suite/suite.cpp suite/tensor_access.cpp suite/tensors.cpp
   report/difference.cpp report/heat_map.cpp report/report.cpp
-  reproducer/reproducer.cpp)
+  reproducer/bug_report.cpp reproducer/reproducer.cpp)
 add_library(coopref::conformance ALIAS coopref_conformance)
 target_link_libraries(coopref_conformance
   PUBLIC coopref_runners rapidcheck

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/markup.h"
 #include "emulator/program/case_json.h"
 #include "emulator/support/files.h"
 
@@ -28,13 +29,26 @@ Json to_json(const Dialect& dialect) {
           {"software", dialect.software}};
 }
 
+/// A path need not be UTF-8, as a string of JSON must. It is then a list of its bytes.
+Json exact_text(const std::string& text) {
+  return as_utf8(text) == text ? Json(text)
+                               : Json(std::vector<std::uint8_t>(text.begin(), text.end()));
+}
+
+std::string read_exact_text(const std::optional<JsonReader>& json) {
+  if (!json) return "";
+  if (!json->json().is_array()) return json->as<std::string>();
+  const auto bytes = json->as<std::vector<std::uint8_t>>();
+  return {bytes.begin(), bytes.end()};
+}
+
 RecordedResult read_result(JsonReader json, const Case& test) {
   const auto signature = json.get("signature", std::vector<std::string>{});
   RecordedResult result{json.get<Api>("api"),
-                        json.get<std::string>("device"),
+                        read_exact_text(json.at("device")),
                         json.get<std::string>("driver"),
                         read_dialect(json.find("dialect")),
-                        json.get<std::string>("profile", ""),
+                        read_exact_text(json.find("profile")),
                         json.get<Verdict>("verdict"),
                         json.get<std::string>("detail", ""),
                         {signature.begin(), signature.end()},
@@ -44,6 +58,7 @@ RecordedResult read_result(JsonReader json, const Case& test) {
   if (result.kind == FindingKind::non_conformant && result.clause.empty())
     json.fail("a non-conformant finding needs the \"clause\" that it breaks");
   result.backtrace = json.get("backtrace", std::vector<std::string>{});
+  result.compiler = read_exact_text(json.find("compiler"));
   if (const auto outputs = json.find("outputs")) {
     result.outputs = read_buffers(*outputs, test.program);
     for (ArrayId id; id.index < test.inputs.size(); ++id.index) {
@@ -59,10 +74,11 @@ RecordedResult read_result(JsonReader json, const Case& test) {
 
 Json to_json(const RecordedResult& result, const Case& test) {
   Json json = {{"api", name_of(result.api)},
-               {"device", result.device},
+               {"device", exact_text(result.device)},
                {"driver", result.driver},
-               {"profile", result.profile},
+               {"profile", exact_text(result.profile)},
                {"verdict", name_of(result.verdict)}};
+  if (!result.compiler.empty()) json["compiler"] = exact_text(result.compiler);
   if (result.dialect != Dialect{}) json["dialect"] = to_json(result.dialect);
   if (!result.detail.empty()) json["detail"] = result.detail;
   if (!result.signature.empty()) json["signature"] = result.signature;
@@ -80,7 +96,9 @@ Json to_json(const RecordedResult& result, const Case& test) {
 }
 
 bool needs_format_2(const RecordedResult& result) {
-  return result.kind || !result.clause.empty() || !result.backtrace.empty();
+  return result.kind || !result.clause.empty() || !result.backtrace.empty() ||
+         !result.compiler.empty() || exact_text(result.device).is_array() ||
+         exact_text(result.profile).is_array();
 }
 
 }  // namespace
@@ -127,11 +145,24 @@ void save_case(const std::filesystem::path& path, const CaseFile& file) {
 std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path) {
   if (!std::filesystem::is_directory(path)) return {path};
   std::vector<std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-    if (is_listed(entry.path(), ".json")) paths.push_back(entry.path());
+  for (std::filesystem::recursive_directory_iterator entry(path), end; entry != end; ++entry) {
+    if (is_hidden(entry->path())) {
+      entry.disable_recursion_pending();
+    } else if (std::error_code gone;
+               entry->path().extension() == ".json" && !entry->is_directory(gone)) {
+      paths.push_back(entry->path());
+    }
   }
   std::ranges::sort(paths);
   return paths;
+}
+
+std::string replay_command(const std::filesystem::path& path, const DeviceId& device,
+                           const std::vector<std::string>& flags, bool strict) {
+  std::string command = fmt::format("coopref run {} --device {}{}", shell_word(path.native()),
+                                    device, strict ? " --strict" : "");
+  for (const std::string& word : flags) command += " " + shell_word(word);
+  return command;
 }
 
 }  // namespace coopref

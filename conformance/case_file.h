@@ -27,8 +27,9 @@ struct RecordedResult {
   std::string group;   // of a reduced finding
   Buffers outputs;     // empty unless the device got that far
   std::optional<FindingKind> kind;
-  std::string clause;  // the one that is broken, or for a gap the one that comes nearest
-  std::vector<std::string> backtrace;  // of a crash, the innermost frame first
+  std::string clause;    // the one that is broken, or for a gap the one that comes nearest
+  Backtrace backtrace;   // of a crash
+  std::string compiler;  // the outside one that its shader went through
 };
 
 /// The profile that it was judged by, if there was one.
@@ -48,11 +49,19 @@ std::string case_text(const CaseFile& file);
 CaseFile load_case(const std::filesystem::path& path);
 void save_case(const std::filesystem::path& path, const CaseFile& file);
 
-/// The path itself, or else the .json files in that folder and below it, in order.
+/// The path itself, or else the .json files in that folder and below it, in order. It passes over
+/// hidden files and folders.
 std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path);
 
 /// The kernel that the case's device got. For another API, or a case that no device has run, it is
 /// that for a Hopper GPU, without float controls.
 Kernel lower(const CaseFile& file, Api api);
+
+/// That kernel's source as far as it is the case's own, and so without CUDA's prelude.
+std::string own_source(const CaseFile& file, Api api);
+
+/// The command that runs a case's file on a device again.
+std::string replay_command(const std::filesystem::path& path, const DeviceId& device,
+                           const std::vector<std::string>& flags, bool strict);
 
 }  // namespace coopref

@@ -1,4 +1,4 @@
-// The one part of case_file.h that needs the back ends.
+// The part of case_file.h that needs the back ends.
 #include "conformance/case_file.h"
 #include "device_runners/cuda/capabilities.h"
 
@@ -12,6 +12,11 @@ Kernel lower(const CaseFile& file, Api api) {
   device.capabilities = cuda_capabilities(architecture != 0 ? architecture : hopper);
   if (api == Api::cuda && architecture == 0) device.dialect.architecture = hopper;
   return lower(file.test, device);
+}
+
+std::string own_source(const CaseFile& file, Api api) {
+  const std::string source = lower(file, api).source;
+  return api == Api::cuda ? source.substr(source.rfind("extern \"C\" __global__")) : source;
 }
 
 }  // namespace coopref

@@ -1,6 +1,7 @@
 #include "conformance/features.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
@@ -221,6 +222,54 @@ Features united(const std::vector<Features>& statements) {
 
 Features case_features(const Case& test, const Capabilities& listed) {
   return united(statement_features(test, listed));
+}
+
+Features possible_features(const Capabilities& listed) {
+  Features all;
+  const auto add = [&](std::string_view group, const auto& values) {
+    for (const auto& value : values) all.insert(fmt::format("{}:{}", group, value));
+  };
+  [&]<class... Op>(const std::variant<Op...>*) {
+    add("op", name_list(Op::name...));
+  }(static_cast<const op::Any*>(nullptr));
+  add("in", name_list("loop", "branch", "control-by-subgroup"));
+  add("scope", names(Scope{}));
+  add("use", names(Use{}));
+  add("shape", name_list("flexible", "not-a-power-of-two", "over-64-components", "specialized"));
+  add("launch", name_list("several-subgroups", "several-workgroups"));
+  add("home", names(Home{}) | std::views::drop(1));
+  add("storage", names(Storage{}));
+  add("storage", name_list("beside-an-odd-sized-array"));
+  add("entry", name_list("vector", "other-type"));
+  add("spelling", names(Spelling{}) | std::views::drop(1));
+  add("fragment", name_list("component", "length"));
+  add("function", names(Operator{}));
+  add("function", name_list("negate", "convert", "bitcast", "select", "record"));
+  add("order", names(MemoryLayout{}));
+  add("stride", name_list("zero"));
+  add("arithmetic", name_list("add", "subtract", "multiply", "divide", "one-operand-twice"));
+  add("factor", name_list("zero"));
+  add("reduce", names(ReduceMask{}));
+  add("barrier", names(Scope{}));
+  add("mul-add", name_list("saturating"));
+  add("convert", name_list("use", "saturating"));
+  add("layout", names(op::LayoutField{}));
+  add("layout",
+      name_list("dimension-of-one", "packed-with-a-partial-block", "innermost-stride-not-one",
+                "innermost-span-of-one", "slice-smaller-than-the-matrix"));
+  add("view", names(op::ViewField{}));
+  add("view", name_list("permuted", "not-its-own-inverse"));
+  for (const char* group : {"rank", "view-rank"})
+    add(group, std::views::iota(std::size_t{1}, std::tuple_size_v<Axes> + 1));
+  add("clamp", names(ClampMode{}));
+  add("decoder", name_list("scalar", "vector"));
+  for (const Form& form : listed.forms) {
+    for (const char* group : {"type", "from"})
+      add(group, std::array{form.types.a, form.types.b, form.types.accumulator});
+    all.insert("path:" + form.path);
+    all.insert(fmt::format("tile:{}x{}x{}", form.shape.m, form.shape.n, form.shape.k));
+  }
+  return all;
 }
 
 bool is_lowered(std::string_view feature, Api api) {

@@ -17,6 +17,10 @@ std::vector<Features> statement_features(const Case& test, const Capabilities& l
 Features united(const std::vector<Features>& statements);
 Features case_features(const Case& test, const Capabilities& listed);
 
+/// Every feature that a case can have on some device. Those of types, paths and tiles are the ones
+/// that `listed` has.
+Features possible_features(const Capabilities& listed);
+
 /// Whether the API lacks the feature, so that generated code stands in for it.
 bool is_lowered(std::string_view feature, Api api);
 

@@ -119,8 +119,12 @@ Judgement judge(Case& test, std::span<const Buffers> further_inputs, Device& dev
     using enum Outcome::Status;
     if (outcome.status == done) return compare(given, expected, std::move(outcome.buffers));
     if (outcome.status == unsupported) throw Unsupported(outcome.message);
-    return {outcome.status == crash ? Verdict::crash : Verdict::timeout, expected.reliance.portable,
-            outcome.phase, fmt::format("in the {} phase: {}", outcome.phase, outcome.message)};
+    return {outcome.status == crash ? Verdict::crash : Verdict::timeout,
+            expected.reliance.portable,
+            outcome.phase,
+            fmt::format("in the {} phase: {}", outcome.phase, outcome.message),
+            {},
+            std::move(outcome.backtrace)};
   };
   Judgement first;
   try {

@@ -35,6 +35,7 @@ struct Judgement {
   Phase phase = Phase::run;  // of a crash or a timeout
   std::string detail;
   Buffers outputs;  // the device's, if it got that far
+  Backtrace backtrace;
 };
 
 /// What a device with this profile, or with none, must compute. Throws Unsupported if that

@@ -31,20 +31,37 @@ std::string Target::description() const {
 }
 
 Judgement Target::judge(Case& test, std::span<const Buffers> further_inputs) {
-  Judgement judgement = coopref::judge(test, further_inputs, device_, profile_);
   // The executor has no state to lose, and a faulty --compiler may break any case.
-  if (is_death(judgement.verdict) && judgement.phase == Phase::run && info().id.api != Api::spirv)
-    require_recovery(test, judgement);
+  if (info().id.api == Api::spirv) return coopref::judge(test, further_inputs, device_, profile_);
+  // Only a device that has worked can be broken by a case.
+  if (!has_worked_) require_health();
+  Judgement judgement = coopref::judge(test, further_inputs, device_, profile_);
+  if (is_death(judgement.verdict))
+    judgement.phase == Phase::run ? require_recovery(test, judgement) : require_health();
   return judgement;
+}
+
+Judgement Target::judge_known_good() {
+  Case test = known_good(info().capabilities);
+  return coopref::judge(test, {}, device_, profile_);
+}
+
+void Target::require_health() {
+  const Judgement judgement = judge_known_good();
+  has_worked_ = !is_death(judgement.verdict);
+  if (has_worked_) return;
+  throw MachineFailure(fmt::format("{} does not work: a known-good case got a {} {}", info().id,
+                                   judgement.verdict, judgement.detail));
 }
 
 void Target::require_recovery(const Case& cause, const Judgement& loss) {
   std::string problem;
   try {
-    Case test = known_good(info().capabilities);
-    const Judgement judgement = coopref::judge(test, {}, device_, profile_);
+    const Judgement judgement = judge_known_good();
     if (judgement.verdict == Verdict::pass) return;
     problem = fmt::format("a known-good case got a {} {}", judgement.verdict, judgement.detail);
+  } catch (const MachineFailure&) {
+    throw;
   } catch (const Error& error) {
     problem = error.what();
   }
@@ -63,7 +80,9 @@ RecordedResult Target::record(const Case& test, const Judgement& judgement) cons
           .signature = is_finding(judgement.verdict)
                            ? signature_of(test, judgement, info().capabilities)
                            : Features{},
-          .outputs = judgement.outputs};
+          .outputs = judgement.outputs,
+          .backtrace = judgement.backtrace,
+          .compiler = info().compiler};
 }
 
 }  // namespace coopref

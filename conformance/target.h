@@ -32,17 +32,21 @@ class Target {
   std::string description() const;
   Device::Seconds compile_time() const { return device_.compile_time(); }
 
-  /// As coopref::judge. Throws DeviceWedged.
+  /// As coopref::judge. Throws DeviceWedged, and MachineFailure if the device cannot run even a
+  /// case that has nothing in it.
   Judgement judge(Case& test, std::span<const Buffers> further_inputs);
   Judgement judge(Case test) { return judge(test, {}); }
 
   RecordedResult record(const Case& test, const Judgement& judgement) const;
 
  private:
+  Judgement judge_known_good();
+  void require_health();
   void require_recovery(const Case& cause, const Judgement& loss);
 
   Device device_;
   std::optional<Profile> profile_;
+  bool has_worked_ = false;
 };
 
 }  // namespace coopref

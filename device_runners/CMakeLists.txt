@@ -7,14 +7,14 @@ find_path(NVRTC_INCLUDE_DIR nvrtc.h REQUIRED
   PATHS ${CMAKE_PREFIX_PATH} /usr/local/cuda)
 
 add_library(coopref_runners STATIC
-  device.cpp emulator_runner.cpp messages.cpp runner.cpp source_writer.cpp spirv_runner.cpp
+  backtrace.cpp device.cpp emulator_runner.cpp messages.cpp runner.cpp source_writer.cpp spirv_runner.cpp
   user_command.cpp worker.cpp
   cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/instructions.cpp
   cuda/runner.cpp
   vulkan/back_end.cpp vulkan/device_features.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
   vulkan/instance.cpp vulkan/limits.cpp vulkan/module_needs.cpp vulkan/physical_device.cpp
   vulkan/float_controls.cpp vulkan/runner.cpp)
-target_include_directories(coopref_runners SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
+target_include_directories(coopref_runners SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR})
 target_compile_definitions(coopref_runners
   PRIVATE COOPREF_VERSION="${PROJECT_VERSION}" SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(coopref_runners

@@ -2,10 +2,12 @@
 
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include <reproc++/reproc.hpp>
 
 #include "device_runners/messages.h"
+#include "device_runners/user_command.h"
 
 namespace coopref {
 namespace {
@@ -26,10 +28,19 @@ class Device::Worker {
     std::signal(SIGPIPE, SIG_IGN);  // a write to a dead worker must fail, not end this process
     reproc::options options;
     options.redirect.err.type = reproc::redirect::parent;
-    options.stop.first = {reproc::stop::kill, kill_timeout};
+    options.stop.first = {reproc::stop::kill, reproc::milliseconds(0)};
     if (const std::error_code error = process_.start(command, options)) {
       throw Error(fmt::format("cannot start {}: {}", command.front(), error.message()));
     }
+    group_ = process_.pid().first;
+  }
+
+  ~Worker() {
+    process_.kill();
+    killpg(group_, SIGKILL);  // whatever it has started
+    process_.wait(kill_timeout);
+    std::error_code ignored;
+    if (!scratch_.empty()) std::filesystem::remove_all(scratch_, ignored);
   }
 
   void send(const Request& request) {
@@ -44,46 +55,57 @@ class Device::Worker {
   /// Nothing if the worker died or ran out of time.
   std::optional<Reply> receive(Seconds timeout) {
     const auto deadline = Clock::now() + timeout;
-    return receive_reply([&](std::span<std::uint8_t> rest) {
+    const auto fill = [&](std::span<std::uint8_t> rest) {
       while (!rest.empty()) {
         const Seconds left = deadline - Clock::now();
         timed_out_ = left.count() <= 0;
         if (timed_out_) return false;
         const auto wait = std::chrono::ceil<reproc::milliseconds>(std::min(left, Seconds(60)));
-        if (process_.poll(reproc::event::out, wait).first == 0) continue;
+        const auto [events, failure] = process_.poll(reproc::event::out, wait);
+        if (failure == std::errc::broken_pipe) return false;
+        if (events == 0) continue;
         const auto [count, error] = process_.read(reproc::stream::out, rest.data(), rest.size());
         if (error) return false;
         rest = rest.subspan(count);
       }
       return true;
-    });
+    };
+    auto reply = receive_reply(fill);
+    if (reply && reply->info) scratch_ = reply->info->scratch;
+    if (reply) return reply;
+    for (std::uint8_t byte = 0; fill({&byte, 1});) last_words_ += static_cast<char>(byte);
+    if (!timed_out_) status_ = process_.wait(kill_timeout).first;
+    return std::nullopt;
   }
 
+  // These tell of a worker that gave no reply.
   bool timed_out() const { return timed_out_; }
+  int signal() const { return signal_in(status_); }
+  Backtrace backtrace() const { return parse_backtrace(last_words_); }
 
-  std::string why_silent(Seconds timeout) {
+  std::string why_silent(Seconds timeout) const {
     if (timed_out_) return fmt::format("no answer in {:g} s", timeout.count());
-    const int status = process_.wait(kill_timeout).first;
-    constexpr int signal_base = 128;  // reproc reports a signal as a shell does
-    return status > signal_base
-               ? fmt::format("the worker died: {}", strsignal(status - signal_base))
-               : fmt::format("the worker exited with status {}", status);
+    return signal() != 0 ? fmt::format("the worker died: {}", strsignal(signal()))
+                         : fmt::format("the worker exited with status {}", status_);
   }
 
  private:
   reproc::process process_;
+  pid_t group_;
+  std::string scratch_, last_words_;
   bool timed_out_ = false;
+  int status_ = 0;
 };
 
 Device::Device(std::vector<std::string> command, Seconds timeout)
     : command_(std::move(command)), timeout_(timeout) {
-  start();
+  info_ = start();
 }
 
 Device::Device(Device&&) noexcept = default;
 Device::~Device() = default;
 
-void Device::start() {
+DeviceInfo Device::start() {
   auto worker = std::make_unique<Worker>(command_);
   const auto reply = worker->receive(start_timeout);
   if (!reply) throw Error("the device did not open: " + worker->why_silent(start_timeout));
@@ -91,20 +113,36 @@ void Device::start() {
   if (reply->status == Reply::Status::invalid) throw InvalidInput(reply->message);
   if (reply->status != Reply::Status::done)
     throw Error("the device did not open: " + reply->message);
-  info_ = *reply->info;
   worker_ = std::move(worker);
+  return *reply->info;
+}
+
+void Device::restart() {
+  DeviceInfo now;
+  try {
+    now = start();
+  } catch (const Error& error) {
+    // As Unsupported it would pass for a verdict on each case that is left.
+    throw Error(fmt::format("{} did not open again: {}", info_.id, error.what()));
+  }
+  if (now.name == info_.name && now.driver == info_.driver && now.build == info_.build) return;
+  worker_.reset();
+  // When a GPU drops out, the next device takes its number.
+  if (now.name != info_.name) throw Error(fmt::format("{} is now {}", info_.id, now.name));
+  throw MachineFailure(fmt::format("{}: its driver was replaced while in use", info_.id));
 }
 
 Outcome Device::execute(const Kernel& kernel, const Buffers& inputs, bool compiled) {
+  was_killed_ = false;
   Outcome outcome =
       attempt(kernel, inputs, compiled && worker_ ? Phase::run : Phase::compile, timeout_);
-  if (outcome.status != Outcome::Status::timeout) return outcome;
+  if (outcome.status != Outcome::Status::timeout && !was_killed_) return outcome;
   return attempt(kernel, inputs, Phase::compile, retry_factor * timeout_);
 }
 
 Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Phase first, Seconds limit) {
   using enum Outcome::Status;
-  if (!worker_) start();
+  if (!worker_) restart();
   Buffers buffers = inputs;
   buffers.insert(buffers.end(), kernel.own_buffers.begin(), kernel.own_buffers.end());
   for (const Phase phase : all_of<Phase>()) {
@@ -120,10 +158,14 @@ Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Phase first
     if (!reply || reply->status != Reply::Status::done) {
       // A lost Vulkan device stays lost, and CUDA's errors in a kernel last as long as the process.
       const auto failed = std::move(worker_);
-      if (reply && reply->status == Reply::Status::machine_failed)
-        throw MachineFailure(fmt::format("{}: {}", info_.id, reply->message));
-      return {failed->timed_out() ? timeout : crash, phase,
-              reply ? reply->message : failed->why_silent(limit)};
+      const std::string message = reply ? reply->message : failed->why_silent(limit);
+      if (reply ? reply->status == Reply::Status::machine_failed
+                : is_from_outside(failed->signal()))
+        throw MachineFailure(fmt::format("{}: {}", info_.id, message));
+      if (reply && reply->status == Reply::Status::invalid)
+        throw InvalidKernel("coopref made a kernel that is not valid: " + message);
+      was_killed_ = failed->signal() == SIGKILL;
+      return {failed->timed_out() ? timeout : crash, phase, message, {}, failed->backtrace()};
     }
     if (phase == Phase::run) buffers = std::move(reply->buffers);
   }

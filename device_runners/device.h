@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "device_runners/backtrace.h"
 #include "device_runners/runner.h"
 
 namespace coopref {
@@ -17,6 +18,7 @@ struct Outcome {
   Phase phase = Phase::run;  // in which it ended
   std::string message;
   Buffers buffers;
+  Backtrace backtrace;  // of a crash by a signal
 };
 
 class Device {
@@ -31,8 +33,9 @@ class Device {
 
   const DeviceInfo& info() const { return info_; }
 
-  /// After a timeout it tries once more, with four times the limit. With `compiled`, the kernel is
-  /// that of the last call. Throws MachineFailure, which is no verdict on the kernel.
+  /// After a timeout it tries once more, with four times the limit; so it does after SIGKILL, which
+  /// the kernel may have sent for another process's sake. With `compiled`, the kernel is that of
+  /// the last call. Throws MachineFailure and InvalidKernel, which are no verdicts on the device.
   Outcome execute(const Kernel& kernel, const Buffers& inputs, bool compiled = false);
 
   /// The time spent waiting for the driver's compiler so far.
@@ -41,13 +44,15 @@ class Device {
  private:
   class Worker;
 
-  void start();
+  DeviceInfo start();
+  void restart();
   Outcome attempt(const Kernel& kernel, const Buffers& inputs, Phase first, Seconds limit);
 
   std::vector<std::string> command_;
   Seconds timeout_, compile_time_{};
   DeviceInfo info_;
   std::unique_ptr<Worker> worker_;
+  bool was_killed_ = false;  // the last worker that was lost
 };
 
 }  // namespace coopref

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
+#include <memory>
+#include <vector>
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -17,11 +20,11 @@ class Library {
     if (!handle_) throw Unsupported(dlerror());
   }
 
-  /// The name of its file, which often holds its version.
-  std::string file_name() const {
+  /// Its file, whose name often holds its version.
+  std::filesystem::path file() const {
     link_map* map = nullptr;
     if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) throw Error(dlerror());
-    return std::filesystem::canonical(map->l_name).filename();
+    return std::filesystem::canonical(map->l_name);
   }
 
   template <class Function>
@@ -35,6 +38,23 @@ class Library {
   const char* name_;
   void* handle_;
 };
+
+/// The files of the loaded libraries that export the symbol, in order.
+inline std::vector<std::string> libraries_with(const char* symbol) {
+  std::vector<std::string> loaded;
+  const auto note = [](dl_phdr_info* library, std::size_t, void* all) {
+    static_cast<std::vector<std::string>*>(all)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(note, &loaded);
+  std::erase_if(loaded, [&](const std::string& path) {
+    const std::unique_ptr<void, int (*)(void*)> library(
+        path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD), dlclose);
+    return !library || !dlsym(library.get(), symbol);
+  });
+  std::ranges::sort(loaded);
+  return loaded;
+}
 
 }  // namespace coopref
 

@@ -1,5 +1,7 @@
 #include "device_runners/messages.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "emulator/profiles/profile_json.h"
@@ -26,7 +28,8 @@ void to_json(Json& json, const Capabilities& capabilities) { json = to_json(capa
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceId, api, index)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, preserves_specials, preserves_subnormals,
                                    rounds_to_even, architecture, software)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, capabilities, dialect)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, capabilities, dialect, build,
+                                   files, compiler, scratch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Binding, set, binding, buffer, uniform)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Constant, id, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Address, holder, target, offset, target_offset)
@@ -36,7 +39,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, source, spirv, entry_point, bindings,
 
 namespace {
 
-constexpr std::uint32_t length_size = 8;
+constexpr std::uint32_t length_size = last_words.size();
 
 Bytes frame(const Json& message) {
   Bytes bytes(length_size);
@@ -47,7 +50,7 @@ Bytes frame(const Json& message) {
 
 std::optional<Json> receive_frame(const Receive& receive) {
   Bytes bytes(length_size);
-  if (!receive(bytes)) return std::nullopt;
+  if (!receive(bytes) || std::ranges::equal(bytes, last_words)) return std::nullopt;
   bytes.resize(read_bits(bytes.data(), length_size));
   if (!receive(bytes)) return std::nullopt;
   return Json::from_cbor(bytes);

@@ -25,12 +25,16 @@ struct Reply {
   double preparation_time = 0;  // as the runner tells it
 };
 
+/// A worker that crashes sends this in place of a reply, and then its backtrace as lines of text.
+inline constexpr std::array<std::uint8_t, 8> last_words{};
+
 Bytes encode(const Request& request);
 Bytes encode(const Reply& reply);
 
 /// Fills all of the span from the other side, or returns false.
 using Receive = std::function<bool(std::span<std::uint8_t>)>;
 std::optional<Request> receive_request(const Receive& receive);
+/// Nothing if the worker is gone, or its last words follow.
 std::optional<Reply> receive_reply(const Receive& receive);
 
 }  // namespace coopref

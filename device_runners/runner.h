@@ -40,6 +40,12 @@ struct DeviceInfo {
   std::string name, driver;
   Capabilities capabilities;
   Dialect dialect;
+  // What tells two builds of one version apart.
+  std::string build;               // as the driver itself names it, if it does
+  std::vector<std::string> files;  // that hold the driver, or the outside compiler
+
+  std::string compiler;  // spirv: the command that each shader goes through
+  std::string scratch;   // a folder of the runner's own, which must go when its worker does
 };
 
 struct Kernel {
@@ -80,13 +86,20 @@ class MachineFailure : public Error {
   using Error::Error;
 };
 
+/// coopref has made a kernel that is not valid, which no driver has seen.
+class InvalidKernel : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A driver in this process. Only workers make one; all others use Device.
 class Runner {
  public:
   virtual ~Runner() = default;
 
   virtual const DeviceInfo& info() const = 0;
-  /// Replaces the previous kernel. Throws Unsupported for one that must not reach the driver.
+  /// Replaces the previous kernel. Throws Unsupported for one that must not reach the driver, and
+  /// InvalidInput only for one that is at fault itself.
   virtual void compile(const Kernel& kernel) = 0;
   /// The seconds of the last `compile` that were coopref's own work, and not the driver's.
   virtual double preparation_time() const { return 0; }

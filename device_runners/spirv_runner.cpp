@@ -20,35 +20,86 @@ UserCommand compiler_command(const std::string& text) {
   return command;
 }
 
-std::vector<std::uint32_t> compile_with(const UserCommand& compiler, const std::string& glsl) {
-  const TemporaryFolder folder;
-  const std::string source = folder.file("in.comp"), in = folder.file("in.spv"),
-                    out = folder.file("out.spv");
-  write_file(source, glsl);
-  write_file(in, vulkan::spv_file_of(glsl));
-  if (const auto [status, said] = compiler.run({source, in, out}); status != 0)
-    throw Error(fmt::format("the compiler exited with status {}: {}", status, said));
-  if (!std::filesystem::exists(out)) throw Error("the compiler did not write {out}");
-  return load_shader(out);
-}
+/// A user's compiler, whose failures must be told from those of coopref and of the machine.
+class OutsideCompiler {
+ public:
+  explicit OutsideCompiler(const std::string& text) : command_(compiler_command(text)) {
+    // Each shader's files, and the compiler's own temporary ones, then go with the worker too.
+    setenv("TMPDIR", folder_.path().c_str(), 1);
+  }
+
+  std::vector<std::string> files() const { return command_.code_files(); }
+  const std::string& folder() const { return folder_.path(); }
+
+  std::unique_ptr<spirv::Module> compile(const std::string& glsl) const {
+    const std::string given = vulkan::spv_file_of(glsl);
+    std::optional<TemporaryFolder> folder;
+    on_the_machine([&] { folder.emplace(); });
+    const std::string source = folder->file("in.comp"), in = folder->file("in.spv"),
+                      out = folder->file("out.spv");
+    on_the_machine([&] {
+      write_file(source, glsl);
+      write_file(in, given);
+    });
+    const auto [status, output] = command_.run({source, in, out});
+    const std::string said = output.empty() ? "" : ":\n" + output;
+    // 126 and 127 are the shell's, for a program that it cannot start.
+    if (status == 126 || status == 127 || is_from_outside(signal_in(status)))
+      throw MachineFailure(
+          fmt::format("the compiler could not run, with status {}{}", status, said));
+    try {
+      if (status != 0) throw Error(fmt::format("the compiler exited with status {}", status));
+      if (!std::filesystem::exists(out)) throw Error("the compiler did not write {out}");
+      return std::make_unique<spirv::Module>(load_shader(out));
+    } catch (const Unsupported&) {
+      throw;
+    } catch (const Error& error) {
+      // A full disk is not the compiler's fault.
+      on_the_machine([&] { write_file(folder->file("room"), given); });
+      throw Error(error.what() + said);
+    }
+  }
+
+ private:
+  template <class Action>
+  static void on_the_machine(const Action& action) {
+    try {
+      action();
+    } catch (const std::runtime_error& error) {
+      throw MachineFailure(error.what());
+    }
+  }
+
+  UserCommand command_;
+  TemporaryFolder folder_;
+};
 
 class SpirvRunner : public Runner {
  public:
   SpirvRunner(const std::string& profile, const std::string& compiler)
       : profile_(load_profile(profile)),
-        compiler_(compiler.empty() ? std::nullopt : std::optional(compiler_command(compiler))),
         info_{{Api::spirv},
               fmt::format("executor as {}{}", profile_.name,
                           compiler.empty() ? "" : fmt::format(" after {:?}", compiler)),
               "coopref " COOPREF_VERSION,
-              profile_.capabilities} {}
+              profile_.capabilities} {
+    if (compiler.empty()) return;
+    compiler_.emplace(compiler);
+    info_.compiler = compiler;
+    info_.files = compiler_->files();
+    info_.scratch = compiler_->folder();
+  }
 
   const DeviceInfo& info() const override { return info_; }
 
   void compile(const Kernel& kernel) override {
-    module_.emplace(!kernel.spirv.empty() ? kernel.spirv
-                    : !compiler_          ? spirv::compile_glsl(kernel.source, {.line_info = true})
-                                          : compile_with(*compiler_, kernel.source));
+    if (compiler_ && kernel.spirv.empty()) {
+      module_ = compiler_->compile(kernel.source);
+    } else {
+      module_ = std::make_unique<spirv::Module>(
+          kernel.spirv.empty() ? spirv::compile_glsl(kernel.source, {.line_info = true})
+                               : kernel.spirv);
+    }
     bindings_ = kernel.bindings;
     dispatch_ = {.groups = kernel.workgroups,
                  .push_bytes = kernel.push_constants,
@@ -67,14 +118,19 @@ class SpirvRunner : public Runner {
     for (const Kernel::Binding& at : bindings_) {
       dispatch_.buffers.at(at.buffer).bindings.push_back({at.set, at.binding});
     }
-    buffers = spirv::run(spirv::Executable(*module_, profile_, dispatch_)).buffers;
+    try {
+      buffers = spirv::run(spirv::Executable(*module_, profile_, dispatch_)).buffers;
+    } catch (const InvalidInput& error) {
+      if (compiler_) throw Error(error.what());  // the module is the compiler's, not coopref's
+      throw;
+    }
   }
 
  private:
   Profile profile_;
-  std::optional<UserCommand> compiler_;
+  std::optional<OutsideCompiler> compiler_;
   DeviceInfo info_;
-  std::optional<spirv::Module> module_;
+  std::unique_ptr<spirv::Module> module_;
   std::vector<Kernel::Binding> bindings_;
   Dispatch dispatch_;
 };

@@ -7,11 +7,16 @@
 
 namespace coopref {
 
+/// The signal that an exit status tells of, as shells and reproc write it, or 0.
+int signal_in(int status);
+/// Whether only a person, a scheduler or a limit of the machine sends this signal.
+bool is_from_outside(int signal);
+
 class UserCommand {
  public:
   struct Result {
     int status;
-    std::string first_line;  // of what it printed
+    std::string output;  // both streams, in the order of writing; the middle is cut beyond 1 MiB
   };
 
   /// `placeholders`, such as "{out}", stand for paths.
@@ -21,6 +26,9 @@ class UserCommand {
 
   /// Takes a path for each placeholder. They reach the shell as arguments, never as text to parse.
   Result run(const std::vector<std::string>& paths) const;
+
+  /// The programs, scripts and libraries that its words name, as far as they can be told.
+  std::vector<std::string> code_files() const;
 
  private:
   std::string text_, script_;

@@ -1,7 +1,10 @@
 #include "device_runners/worker.h"
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <mutex>
 #include <thread>
 
 #include <fcntl.h>
@@ -9,6 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "device_runners/backtrace.h"
 #include "device_runners/messages.h"
 
 namespace coopref {
@@ -42,15 +46,40 @@ void run(Runner& runner, Buffers& buffers) {
   }
 }
 
-/// Ends this process when its parent does, even while a driver hangs.
-void follow_parent() {
-  std::thread([] {
-    pollfd input{STDIN_FILENO, 0, 0};
-    while (poll(&input, 1, -1) <= 0) {
-    }
+/// A worker leads a session of its own. So the terminal's signals, which are no crash, do not reach
+/// it, and whatever it starts can be ended with it.
+class Session {
+ public:
+  Session() { setsid(); }
+
+  void own(const std::string& folder) {
+    const std::scoped_lock lock(mutex_);
+    folder_ = folder;
+  }
+
+  /// Runs no destructor, since drivers can hang while they unload.
+  [[noreturn]] void end() {
+    mutex_.lock();
+    std::error_code ignored;
+    if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
+    killpg(getpid(), SIGKILL);
     std::_Exit(0);
-  }).detach();
-}
+  }
+
+  /// Ends it when the parent does, even while a driver hangs.
+  void follow_parent() {
+    std::thread([this] {
+      pollfd input{STDIN_FILENO, 0, 0};
+      while (poll(&input, 1, -1) <= 0) {
+      }
+      end();
+    }).detach();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string folder_;
+};
 
 }  // namespace
 
@@ -62,13 +91,16 @@ void serve(const std::function<std::unique_ptr<Runner>()>& open) {
   // A campaign can crash a driver thousands of times.
   const rlimit no_core_files{};
   setrlimit(RLIMIT_CORE, &no_core_files);
-  follow_parent();
+  report_crashes(fileno(replies));
+  std::signal(SIGPIPE, [](int) {});  // an outside compiler would inherit SIG_IGN
+  Session session;
+  session.follow_parent();
 
   const auto send = [&](const Reply& reply) {
     const Bytes bytes = encode(reply);
     if (std::fwrite(bytes.data(), 1, bytes.size(), replies) != bytes.size() ||
         std::fflush(replies) != 0)
-      std::_Exit(1);
+      session.end();
   };
   const auto receive = [](std::span<std::uint8_t> bytes) {
     return std::fread(bytes.data(), 1, bytes.size(), stdin) == bytes.size();
@@ -77,6 +109,7 @@ void serve(const std::function<std::unique_ptr<Runner>()>& open) {
   send(attempt([&](Reply& reply) {
     runner = open();
     reply.info = runner->info();
+    session.own(reply.info->scratch);
   }));
   try {
     while (auto request = runner ? receive_request(receive) : std::nullopt) {
@@ -93,7 +126,7 @@ void serve(const std::function<std::unique_ptr<Runner>()>& open) {
   } catch (const std::bad_alloc&) {
     send({Reply::Status::machine_failed, no_memory});
   }
-  std::_Exit(0);  // drivers can hang while they unload
+  session.end();
 }
 
 }  // namespace coopref

@@ -71,6 +71,7 @@ class Campaign {
         return known.concerns(target.info(), target.profile_name());
       });
     }
+    driver_files_ = DriverFiles(targets);
     const CampaignIdentity identity = identify(options_, targets, shapers_);
     const auto path = options_.out / state_name(identity, options_.shard);
     state_.emplace(path, identity);
@@ -167,6 +168,9 @@ class Campaign {
       // One bad case must not end a week's campaign each time that it resumes.
       file_under("coopref made an undefined case",
                  {.verdict = Verdict::unsupported, .detail = breach.what()}, file.test);
+    } catch (const InvalidKernel& error) {
+      file_under("coopref made an invalid kernel",
+                 {.verdict = Verdict::unsupported, .detail = error.what()}, file.test);
     } catch (const DeviceWedged& wedged) {
       if (!alone_) {
         throw Error(
@@ -177,12 +181,21 @@ class Campaign {
       file_under(failure_kind(wedged.judgement) + ": the device did not recover", wedged.judgement,
                  wedged.test);
       throw;
+    } catch (const std::exception&) {
+      // Mending the machine may take reboots, which must not count against the case.
+      locked([&] { state_->withdraw(id, options_.boot); });
+      throw;
     }
   }
 
   void reduce(RunId id, Target& target, const CaseFile& file, const Judgement& judgement) {
     const auto began = Clock::now();
     const Shaper& shaper = shapers_[id.device];
+    // Only reduction can tell whether it is a known finding.
+    if (const auto site = group_by_site(judgement); site && shaper.known.empty()) {
+      if (!locked([&] { return has_room(id, {*site}); }))
+        return finish(id, file, judgement, Finding{*site});
+    }
     Reducer reducer({shaper.listed, target.profile(),
                      [&](const Case& candidate) { return target.judge(candidate); }, shaper.known},
                     file.test, judgement, options_.reduce_time);
@@ -207,6 +220,7 @@ class Campaign {
 
   void finish(RunId id, const CaseFile& file, const Judgement& judgement,
               std::optional<Finding> finding = {}, const CaseFile& reduced = {}) {
+    driver_files_.require_unchanged();
     FinishedRun run{id, judgement.verdict, judgement.portable, {}, std::move(finding)};
     if (judgement.verdict != Verdict::unsupported)
       run.statements = statement_features(file.test, shapers_[id.device].listed);
@@ -226,6 +240,7 @@ class Campaign {
   const CampaignOptions& options_;
   CampaignListener& listener_;
   std::vector<Shaper> shapers_;  // by device
+  DriverFiles driver_files_;
   Clock::time_point start_;
   bool alone_ = true;  // one case is in flight at a time
 

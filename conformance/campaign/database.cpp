@@ -1,6 +1,7 @@
 #include "conformance/campaign/database.h"
 
 #include <cerrno>
+#include <cstring>
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -66,7 +67,9 @@ void Database::check(int status) const {
                          (status == SQLITE_CANTOPEN && (cause == EACCES || cause == ENOENT));
   if (forbidden || status == SQLITE_NOTADB || status == SQLITE_CORRUPT || status == SQLITE_ERROR)
     throw InvalidInput(message);
-  throw Error(message);
+  // SQLite says "disk I/O error" for a quota, a limit on files and a failing disk alike.
+  const bool has_cause = cause != 0 && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN);
+  throw Error(has_cause ? fmt::format("{}: {}", message, std::strerror(cause)) : message);
 }
 
 void Database::script(const std::string& sql) {

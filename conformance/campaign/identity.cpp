@@ -24,6 +24,8 @@ CampaignIdentity identify(const CampaignOptions& options, std::span<const Target
     facts.push_back({name_of(info.id.api), is_emulated(info.id.api) ? "" : info.name, info.driver,
                      is_file ? Json(digest(read_file(profile))) : Json(profile),
                      to_json(info.capabilities)});
+    if (!info.build.empty()) facts.push_back(info.build);
+    for (const std::string& file : info.files) facts.push_back(digest(read_file(file)));
     // One machine's second GPU is tested anew, but a shard may resume on whichever is free.
     if (options.shard.count == 1 && info.id.index != 0) facts.push_back(info.id.index);
     for (const KnownFinding& known : shapers[i].known)
@@ -34,6 +36,21 @@ CampaignIdentity identify(const CampaignOptions& options, std::span<const Target
   identity.key = fmt::format(
       "{:08x}", digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()}) >> 32);
   return identity;
+}
+
+DriverFiles::DriverFiles(std::span<const Target> targets) {
+  for (const Target& target : targets) {
+    for (const std::string& file : target.info().files)
+      written_[file] = std::filesystem::last_write_time(file);
+  }
+}
+
+void DriverFiles::require_unchanged() const {
+  for (const auto& [file, time] : written_) {
+    std::error_code gone;
+    if (std::filesystem::last_write_time(file, gone) != time)
+      throw MachineFailure(fmt::format("{}: it has changed while the campaign ran", file));
+  }
 }
 
 std::string state_name(const CampaignIdentity& identity, const Shard& shard) {

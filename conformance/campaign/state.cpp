@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 
 #include <sys/file.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ constexpr const char* schema = R"(
                        PRIMARY KEY (remainder, count)) WITHOUT ROWID;
   CREATE TABLE devices (device INTEGER PRIMARY KEY, id TEXT, name TEXT, driver TEXT, profile TEXT);
   CREATE TABLE features (feature INTEGER PRIMARY KEY, name TEXT UNIQUE);
-  CREATE TABLE pairs (device INTEGER, first TEXT, second TEXT,
+  CREATE TABLE pairs (device INTEGER, first TEXT, second TEXT, number INTEGER DEFAULT 0,
                       PRIMARY KEY (device, first, second)) WITHOUT ROWID;
   CREATE TABLE begun (number INTEGER, device INTEGER, boot TEXT,
                       PRIMARY KEY (number, device, boot)) WITHOUT ROWID;
@@ -70,6 +71,18 @@ std::vector<FeatureId> ids_in(Database::Blob blob) {
   return ids;
 }
 
+/// One that has a state's name counts whatever it holds, so that damage is not passed over.
+bool is_state_file(const std::filesystem::directory_entry& entry) {
+  const std::filesystem::path& path = entry.path();
+  if (path.extension() != ".db" || is_hidden(path)) return false;
+  if (path.filename().native().starts_with("campaign-")) return true;
+  constexpr std::size_t place_of_application_id = 68;  // in SQLite's header
+  std::string header(place_of_application_id + sizeof(std::uint32_t), '\0');
+  if (std::error_code gone; entry.is_regular_file(gone))
+    std::ifstream(path, std::ios::binary).read(header.data(), std::ssize(header));
+  return header.ends_with("coop");
+}
+
 }  // namespace
 
 CampaignState::CampaignState(const std::filesystem::path& path)
@@ -83,7 +96,12 @@ CampaignState::CampaignState(const std::filesystem::path& path, const CampaignId
   if (identity_.key != identity.key)
     throw InvalidInput(fmt::format("{}: it holds another campaign", path.string()));
   database_.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-  written_pairs_.resize(identity_.devices.size());
+  if (std::exchange(format_, format) == 1) {
+    database_.transaction([&] {
+      database_.script(
+          "ALTER TABLE pairs ADD COLUMN number INTEGER DEFAULT 0; PRAGMA user_version = 2");
+    });
+  }
   for (const std::string& name : feature_names()) feature_ids_.emplace(name, feature_ids_.size());
 }
 
@@ -102,9 +120,10 @@ void CampaignState::load() {
   const std::string path = database_.path();
   if (database_.number("PRAGMA application_id") != application_id)
     throw InvalidInput(fmt::format("{}: it holds no campaign", path));
-  if (const auto found = database_.number("PRAGMA user_version"); found != format) {
+  format_ = database_.number("PRAGMA user_version");
+  if (format_ < 1 || format_ > format) {
     throw InvalidInput(fmt::format(
-        "{}: its format is {}, and this coopref reads {}; use a newer one", path, found, format));
+        "{}: its format is {}, and this coopref reads {}; use a newer one", path, format_, format));
   }
   // SQLite reads what a copy has lost of its last page as zeros.
   database_.run("PRAGMA quick_check(1)", {}, [&](Row row) {
@@ -160,6 +179,11 @@ std::uint64_t CampaignState::begin(RunId run, const std::string& boot) {
                           {run.index, run.device});
 }
 
+void CampaignState::withdraw(RunId run, const std::string& boot) {
+  database_.run("DELETE FROM begun WHERE number = ? AND device = ? AND boot = ?",
+                {run.index, run.device, boot});
+}
+
 void CampaignState::flush() const {
   // SQLite's own setting would make every other job wait for the disk too.
   const std::string log = database_.path().string() + "-wal";
@@ -173,11 +197,7 @@ void CampaignState::finish(const FinishedRun& run, Device::Seconds time_spent) {
   const auto* example = run.finding && run.finding->example ? &*run.finding->example : nullptr;
   database_.transaction([&] {
     add_run(run.id, run.verdict, run.portable, united(run.statements));
-    FeaturePairs& written = written_pairs_[device];
-    const auto pairs = written.missing(run.statements);
-    for (const auto& [first, second] : pairs)
-      add_pair(device, written.names()[first], written.names()[second]);
-    written.add(pairs);
+    add_pairs(run.id, run.statements);
     if (run.finding) {
       database_.run("INSERT INTO findings VALUES (?, ?, ?, ?)",
                     {index, device, run.finding->group, std::uint64_t{run.finding->known}});
@@ -211,9 +231,37 @@ FeatureId CampaignState::feature_id(const std::string& name) {
   return entry->second;
 }
 
-void CampaignState::add_pair(std::uint64_t device, const std::string& first,
-                             const std::string& second) {
-  database_.run("INSERT OR IGNORE INTO pairs VALUES (?, ?, ?)", {device, first, second});
+void CampaignState::add_pair(RunId id, const std::string& first, const std::string& second) {
+  database_.run(
+      "INSERT INTO pairs VALUES (?, ?, ?, ?) "
+      "ON CONFLICT DO UPDATE SET number = excluded.number WHERE excluded.number < number",
+      {id.device, first, second, id.index});
+}
+
+void CampaignState::add_pairs(RunId id, const std::vector<Features>& statements) {
+  for (const Features& features : statements) {
+    std::vector<std::pair<const std::string*, std::uint64_t>> earlier;
+    for (const std::string& second : features) {
+      const std::uint64_t second_id = feature_id(second);
+      for (const auto& [first, first_id] : earlier) {
+        const std::uint64_t key = id.device << 32 | first_id << 16 | second_id;
+        std::uint64_t& lowest = written_pairs_.try_emplace(key, UINT64_MAX).first->second;
+        if (id.index >= lowest) continue;
+        add_pair(id, *first, second);
+        lowest = id.index;
+      }
+      earlier.emplace_back(&second, second_id);
+    }
+  }
+}
+
+/// With the first run that had each. Format 1 did not keep that.
+void CampaignState::for_each_pair(
+    const std::function<void(RunId, const std::string&, const std::string&)>& visit) {
+  database_.run(format_ == 1 ? "SELECT 0, device, first, second FROM pairs"
+                             : "SELECT number, device, first, second FROM pairs",
+                {},
+                [&](Row row) { visit({row.number(0), row.number(1)}, row.text(2), row.text(3)); });
 }
 
 /// Returns whether it is new.
@@ -280,8 +328,7 @@ void CampaignState::add_runs_of(CampaignState& other) {
         database_.run("INSERT INTO findings VALUES (?, ?, ?, ?)",
                       {id.index, id.device, row.text(5), row.number(6)});
       });
-  from.run("SELECT device, first, second FROM pairs", {},
-           [&](Row row) { add_pair(row.number(0), row.text(1), row.text(2)); });
+  other.for_each_pair(std::bind_front(&CampaignState::add_pair, this));
 }
 
 void CampaignState::absorb(const std::vector<std::filesystem::path>& parts, std::uint64_t cap) {
@@ -330,8 +377,9 @@ Summary CampaignState::summary(std::uint64_t end) {
                     for (const FeatureId id : ids_in(row.blob(3)))
                       ++own.features[checked(names, id, database_)];
                   });
-    database_.run("SELECT device, first, second FROM pairs", {},
-                  [&](Row row) { tally(row.number(0)).pairs.emplace(row.text(1), row.text(2)); });
+    for_each_pair([&](RunId id, const std::string& first, const std::string& second) {
+      if (id.index < end) tally(id.device).pairs.emplace(first, second);
+    });
     // Of the verdicts that a known finding covers, "violation" sorts last.
     database_.run(
         "SELECT device, grouping, max(verdict), known, count(*) "
@@ -358,7 +406,7 @@ std::vector<std::filesystem::path> state_paths(const std::vector<std::string>& n
     if (std::filesystem::is_regular_file(name)) found.insert(name);
     std::error_code no_folder;
     for (const auto& entry : std::filesystem::directory_iterator(name, no_folder)) {
-      if (is_listed(entry.path(), ".db")) found.insert(entry.path());
+      if (is_state_file(entry)) found.insert(entry.path());
     }
     if (found.empty()) {
       throw InvalidInput(

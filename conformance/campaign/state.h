@@ -1,6 +1,8 @@
 // A campaign's record in SQLite: all that it takes to resume, to merge and to report.
 #pragma once
 
+#include <unordered_map>
+
 #include "conformance/campaign/database.h"
 #include "conformance/campaign/feature_pairs.h"
 #include "conformance/campaign/summary.h"
@@ -37,11 +39,12 @@ struct FinishedRun {
 /// Not for two threads at once. After an error it must not be used again.
 class CampaignState {
  public:
-  static constexpr std::uint64_t format = 1;
+  static constexpr std::uint64_t format = 2;
 
   /// Opens a file to read it, even while its campaign runs.
   explicit CampaignState(const std::filesystem::path& path);
-  /// Opens or creates a file as its only writer. Each change survives the process.
+  /// Opens or creates a file as its only writer, and brings it to the present format. Each change
+  /// survives the process.
   CampaignState(const std::filesystem::path& path, const CampaignIdentity& identity);
 
   const CampaignIdentity& identity() const { return identity_; }
@@ -56,6 +59,8 @@ class CampaignState {
   void add_shard(const Shard& shard);
   /// Notes a run before it is sent. Returns how many earlier boots of a machine ended during it.
   std::uint64_t begin(RunId run, const std::string& boot);
+  /// Takes that note back, for a run that has ended in an error with the machine still up.
+  void withdraw(RunId run, const std::string& boot);
   /// Makes the changes so far survive the machine too. Any thread may call this at any time.
   void flush() const;
   /// Counts a run, and saves its example's files.
@@ -68,7 +73,7 @@ class CampaignState {
   /// Saves the files of each example that has none.
   void restore_files();
 
-  /// Of the indices below `end`. Pairs of features are those of all runs.
+  /// Of the indices below `end`.
   Summary summary(std::uint64_t end = INT64_MAX);
 
  private:
@@ -79,7 +84,10 @@ class CampaignState {
   std::set<Shard> shards();
   std::vector<std::string> feature_names();
   FeaturePairs::Id feature_id(const std::string& name);
-  void add_pair(std::uint64_t device, const std::string& first, const std::string& second);
+  void add_pair(RunId id, const std::string& first, const std::string& second);
+  void add_pairs(RunId id, const std::vector<Features>& statements);
+  void for_each_pair(
+      const std::function<void(RunId, const std::string&, const std::string&)>& visit);
   bool add_run(RunId id, Verdict verdict, bool portable, const Features& features);
   void add_runs_of(CampaignState& other);
   void add_example(RunId id, const Example& example);
@@ -90,10 +98,13 @@ class CampaignState {
   Database database_;
   CampaignIdentity identity_;
   std::map<std::string, FeaturePairs::Id> feature_ids_;
-  std::vector<FeaturePairs> written_pairs_;  // by device; it only spares the database
+  std::uint64_t format_ = format;  // of the file
+  // The lowest index written for each device and pair. It only spares the database.
+  std::unordered_map<std::uint64_t, std::uint64_t> written_pairs_;
 };
 
-/// The state files that are named, or lie in a named folder. Throws for a name that gives none.
+/// The state files that are named, or lie in a named folder, where other programs' .db files are
+/// passed over. Throws for a name that gives none.
 std::vector<std::filesystem::path> state_paths(const std::vector<std::string>& names);
 
 }  // namespace coopref

@@ -44,6 +44,12 @@ std::string failure_kind(const Judgement& judgement) {
                                      : fmt::to_string(judgement.verdict);
 }
 
+std::optional<std::string> group_by_site(const Judgement& judgement) {
+  const std::string site = crash_site(judgement.backtrace);
+  if (site.empty()) return std::nullopt;
+  return fmt::format("{}: at {}", failure_kind(judgement), site);
+}
+
 std::string needs_of(const Case& reduced, const Features& original, const Capabilities& listed) {
   std::set<std::string> statements, circumstances;
   const std::vector<Features> all = statement_features(reduced, listed);

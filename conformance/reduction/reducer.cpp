@@ -43,9 +43,15 @@ bool Reducer::stays_clear(const Case& candidate, Depth depth) const {
 }
 
 bool Reducer::take_if_alike(Case candidate) {
-  Judgement again = subject_.judge(candidate);
+  Judgement again;
+  try {
+    again = subject_.judge(candidate);
+  } catch (const InvalidKernel&) {
+    return false;  // a fault of coopref must not cost the device's
+  }
   const bool alike =
       again.phase == judgement_.phase &&
+      crash_site(again.backtrace) == crash_site(judgement_.backtrace) &&
       (again.verdict == judgement_.verdict ||
        (again.verdict == Verdict::violation && judgement_.verdict == Verdict::deviation));
   if (!alike) return false;
@@ -70,6 +76,7 @@ const KnownFinding* Reducer::find_known(bool minimal) const {
 const KnownFinding* Reducer::known() const { return find_known(minimal_); }
 
 std::string Reducer::group() const {
+  if (auto by_site = group_by_site(judgement_)) return *std::move(by_site);
   return fmt::format(
       "{}: {}", failure_kind(judgement_),
       minimal_ ? needs_of(test_, original_, subject_.listed) : "not reduced in time");

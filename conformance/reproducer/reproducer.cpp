@@ -101,13 +101,10 @@ std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kerne
       "const std::uint32_t workgroups = {}, subgroup_size = {};\n"
       "const std::vector<std::uint32_t> specialization = {{{}}};  // by constant_id\n\n",
       kernel.workgroups[0], kernel.subgroup_size, fmt::join(constants, ", "));
-  return {
-      {"shader.comp", kernel.source},
-      {"shader.spv", vulkan::spv_file_of(kernel.source)},
-      {"host.cpp",
-       heading(file,
-               "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv [DEVICE_NUMBER]") +
-           buffers + launch + std::string(part("vulkan_host"))}};
+  return {{"shader.comp", kernel.source},
+          {"shader.spv", vulkan::spv_file_of(kernel.source)},
+          {"host.cpp", heading(file, reproducer_command(Api::vulkan) + " [DEVICE_NUMBER]") +
+                           buffers + launch + std::string(part("vulkan_host"))}};
 }
 
 std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel,
@@ -117,12 +114,16 @@ std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel,
       "{};\n\n"
       "const char source[] = R\"kernel(\n{})kernel\";\n\n",
       kernel.workgroups[0], kernel.local_size[0], kernel.scratch_size, kernel.source);
-  return {{"reproducer.cu",
-           heading(file, "nvcc reproducer.cu -lnvrtc -lcuda -o reproducer && ./reproducer") +
-               buffers + launch + std::string(part("cuda_host"))}};
+  return {{"reproducer.cu", heading(file, reproducer_command(Api::cuda)) + buffers + launch +
+                                std::string(part("cuda_host"))}};
 }
 
 }  // namespace
+
+std::string reproducer_command(Api api) {
+  return api == Api::cuda ? "nvcc reproducer.cu -lnvrtc -lcuda -o reproducer && ./reproducer"
+                          : "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv";
+}
 
 std::vector<ReproducerFile> make_reproducer(const CaseFile& file,
                                             const std::optional<Profile>& profile, Api api) {

@@ -14,4 +14,7 @@ struct ReproducerFile {
 std::vector<ReproducerFile> make_reproducer(const CaseFile& file,
                                             const std::optional<Profile>& profile, Api api);
 
+/// Builds and runs it on the first device.
+std::string reproducer_command(Api api);
+
 }  // namespace coopref

@@ -74,7 +74,7 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture) 
   const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, options.size(), options.data());
   if (result != NVRTC_SUCCESS) {
     const std::string message =
-        fmt::format("{}: {:.1000}", nvrtc.nvrtcGetErrorString(result),
+        fmt::format("{}:\n{}", nvrtc.nvrtcGetErrorString(result),
                     fetch(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog).c_str());
     // It opens libnvrtc-builtins only now.
     if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) throw MachineFailure(message);

@@ -100,7 +100,7 @@ class CudaRunner : public Runner {
     addresses.push_back(image.size());  // of the scratch
     reserve(image.size() + kernel_.scratch_size);
     for (CUdeviceptr& address : addresses) address += memory_;
-    cu_.check(cu_.cuMemcpyHtoD(memory_, image.data(), image.size()), "cuMemcpyHtoD");
+    cu_.check_allocation(cu_.cuMemcpyHtoD(memory_, image.data(), image.size()), "cuMemcpyHtoD");
     std::vector<void*> parameters;
     parameters.reserve(kernel_.bindings.size() + 1);
     for (const Kernel::Binding& binding : kernel_.bindings)
@@ -108,7 +108,7 @@ class CudaRunner : public Runner {
     parameters.push_back(&addresses.back());
     launch(parameters);
     // The copy waits for the kernel, and reports its errors.
-    cu_.check(cu_.cuMemcpyDtoH(image.data(), memory_, image.size()), "the kernel");
+    cu_.check_allocation(cu_.cuMemcpyDtoH(image.data(), memory_, image.size()), "the kernel");
     for (std::size_t i = 0; i < buffers.size(); ++i)
       std::copy_n(&image[addresses[i] - memory_], buffers[i].size(), buffers[i].begin());
   }
@@ -166,7 +166,9 @@ class CudaRunner : public Runner {
     info_.id = {Api::cuda, index};
     info_.name = name.data();
     info_.driver = fmt::format("CUDA {}.{} ({}), NVRTC {}.{}", major, minor,
-                               cu_.library.file_name(), nvrtc.major, nvrtc.minor);
+                               cu_.library.file().filename().string(), nvrtc.major, nvrtc.minor);
+    info_.files = libraries_with("nvrtcCompileProgram");
+    info_.files.push_back(cu_.library.file());
     info_.dialect.architecture = architecture;
     info_.capabilities = cuda_capabilities(architecture);
     // Either would make every case a crash.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "device_runners/library.h"
+
 namespace coopref::vulkan {
 namespace {
 
@@ -109,6 +111,8 @@ void PhysicalDevice::read_properties(const Instance& vk) {
   limits = all.properties.limits;
   info.name = all.properties.deviceName;
   info.driver = fmt::format("{} {}", v12.driverName, v12.driverInfo);
+  info.build = fmt::format("{:02x}", fmt::join(all.properties.pipelineCacheUUID, ""));
+  info.files = libraries_with("vk_icdGetInstanceProcAddr");
   info.dialect.software = all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
 }
 

@@ -218,7 +218,7 @@ class VulkanRunner : public Runner {
     vk_.CmdPipelineBarrier(commands_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
                            VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0, nullptr);
     vk_.CmdSetEvent(commands_, finished_, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
-    check(vk_.EndCommandBuffer(commands_), "vkEndCommandBuffer");
+    check_allocation(vk_.EndCommandBuffer(commands_), "vkEndCommandBuffer");
   }
 
   // The submission makes the host's writes visible to the device.
@@ -226,13 +226,13 @@ class VulkanRunner : public Runner {
     const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                               .commandBufferCount = 1,
                               .pCommandBuffers = &commands_};
-    check(vk_.QueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE), "vkQueueSubmit");
-    check(vk_.QueueWaitIdle(queue_), "vkQueueWaitIdle");
+    check_allocation(vk_.QueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE), "vkQueueSubmit");
+    check_allocation(vk_.QueueWaitIdle(queue_), "vkQueueWaitIdle");
     // A wait may succeed on a lost device, whose buffers must not pass for the shader's results.
     const VkResult status = vk_.GetEventStatus(device_, finished_);
     if (status == VK_EVENT_RESET) throw Error("the device was lost: the dispatch did not finish");
-    if (status != VK_EVENT_SET) check(status, "vkGetEventStatus");
-    check(vk_.ResetEvent(device_, finished_), "vkResetEvent");
+    if (status != VK_EVENT_SET) check_allocation(status, "vkGetEventStatus");
+    check_allocation(vk_.ResetEvent(device_, finished_), "vkResetEvent");
   }
 
   Instance vk_;

@@ -103,12 +103,15 @@ std::string preamble(const GlslOptions& options) {
   return text;
 }
 
+/// An error may go on for several lines, such as a list of the extensions that would allow a type.
 [[noreturn]] void throw_first_error(std::string_view log, const std::string& prefix = "") {
   constexpr std::string_view marker = "ERROR: ";
   if (const std::size_t at = log.find(marker); at != log.npos)
     log.remove_prefix(at + marker.size());
-  log = log.substr(0, log.find('\n'));
-  throw InvalidInput(prefix + std::string(log.substr(0, log.find_last_not_of(' ') + 1)));
+  log = log.substr(0, std::min(log.find("\nERROR: "), log.find("\nWARNING: ")));
+  std::string line(log.substr(0, log.find_last_not_of(" \n") + 1));
+  std::ranges::replace(line, '\n', ' ');
+  throw InvalidInput(prefix + line);
 }
 
 }  // namespace

@@ -19,9 +19,9 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_size 
 std::string as_text(std::string bytes, const std::filesystem::path& path);
 std::string read_text(const std::filesystem::path& path, std::uint64_t max_size = 16 * mebibyte);
 
-/// Whether an entry of a folder is one to read. macOS leaves a hidden `._NAME` beside each file.
-inline bool is_listed(const std::filesystem::path& entry, std::string_view extension) {
-  return entry.extension() == extension && !entry.filename().native().starts_with("._");
+/// Editors and file managers leave such entries in a folder, as in `.vscode` and `._NAME`.
+inline bool is_hidden(const std::filesystem::path& entry) {
+  return entry.filename().native().starts_with('.');
 }
 
 /// Replaces the file whole, or leaves it as it was. It follows symbolic links, and refuses a file

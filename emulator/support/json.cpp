@@ -91,6 +91,9 @@ std::string layout(const Json& json, std::size_t indent) {
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view source) {
+  // The parser would take it for the end.
+  if (const std::size_t at = text.find('\0'); at != text.npos)
+    throw InvalidInput(fmt::format("{}: not valid JSON: byte {} is NUL", source, at));
   Survey survey(source);
   Json::sax_parse(text, &survey);
   return Json::parse(text);

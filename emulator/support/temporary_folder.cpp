@@ -1,6 +1,8 @@
 #include "emulator/support/temporary_folder.h"
 
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 
 #include "coopref/error.h"
@@ -9,7 +11,8 @@ namespace coopref {
 
 TemporaryFolder::TemporaryFolder()
     : path_(std::filesystem::temp_directory_path() / "coopref-XXXXXX") {
-  if (!mkdtemp(path_.data())) throw Error("cannot make the folder " + path_);
+  if (!mkdtemp(path_.data()))
+    throw Error("cannot make the folder " + path_ + ": " + std::strerror(errno));
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -11,6 +11,7 @@ class TemporaryFolder {
   TemporaryFolder(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
+  const std::string& path() const { return path_; }
   std::string file(const std::string& name) const { return path_ + "/" + name; }
 
  private:

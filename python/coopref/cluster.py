@@ -75,17 +75,19 @@ def _merge_flags(flags: Sequence[str]) -> list[str]:
 
 
 def _run_shard(flags: list[str], device: str) -> str:
-    """Returns the file of its state."""
+    """The last of the flags is its folder. Returns the file of its state."""
     index = os.environ.get("COOPREF_GPU")
     summary = _run(["fuzz", "--device", device if index is None else f"{device}:{index}", *flags])
-    return str(summary["states"][0])
+    # JSON cannot hold a folder's name that is not UTF-8.
+    return str(Path(flags[-1], Path(summary["states"][0]).name))
 
 
 def _run(arguments: list[str]) -> Any:
     process = subprocess.run(
         [_command.PATH, *arguments, "--json"],
         capture_output=True,
-        text=True,
+        encoding="utf-8",
+        errors="replace",
         env=_command.environment(),
         # Should the worker be killed, its shard must let go of the GPU and the folder.
         preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),

@@ -5,6 +5,7 @@
 
 #include "conformance/campaign/schedule.h"
 #include "conformance/report/report.h"
+#include "conformance/usable_forms.h"
 #include "emulator/program/listing.h"
 #include "emulator/program/walk.h"
 #include "tests/support/errors.h"
@@ -98,6 +99,29 @@ TEST(Campaign, AKnownFindingExcusesItselfAndNoOtherFault) {
   EXPECT_FALSE(first_group(faulty("error-run", "arithmetic"), scratch / "verdict", known).known);
 }
 
+TEST(Campaign, GroupsCrashesByWhereTheyHappen) {
+  const Scratch scratch;
+  const Summary summary = run({.targets = {faulty("abort-compile")},
+                               .count = indices_with("scale").at(2) + 1,
+                               .reduce_time = {},
+                               .examples = 1,
+                               .out = scratch / "out"});
+  const auto& groups = summary.tallies[0].groups;
+  ASSERT_EQ(groups.size(), 1);
+  EXPECT_TRUE(groups[0].name.starts_with("crash in compile: at faulty_worker+0x"));
+  EXPECT_EQ(groups[0].count, 3);
+  const CaseFile kept = load_case(scratch / "out" / groups[0].examples.at(0).file_name);
+  EXPECT_TRUE(groups[0].name.ends_with(crash_site(kept.result->backtrace)));
+  EXPECT_TRUE(holds(html_report({summary}), "<summary>Backtrace"));
+}
+
+TEST(Campaign, AnInvalidKernelIsCooprefsOwnFault) {
+  const Scratch scratch;
+  const Group group = first_group(faulty("invalid-compile"), scratch / "out");
+  EXPECT_EQ(group.name, "coopref made an invalid kernel");
+  EXPECT_EQ(group.verdict, Verdict::unsupported);
+}
+
 TEST(Campaign, AFailureThatDoesNotComeAgainIsFlaky) {
   const Scratch scratch;
   TargetOptions device = faulty("corrupt");
@@ -186,8 +210,42 @@ TEST(Campaign, HasOneWriterAndRefusesANewerFormat) {
     const CampaignState writer(path, CampaignState(path).identity());
     EXPECT_TRUE(holds(message_of<Error>([&] { run(options); }), "another process is writing"));
   }
-  Database(path, Database::Access::write).script("PRAGMA user_version = 2");
-  EXPECT_TRUE(holds(message_of<InvalidInput>([&] { run(options); }), "its format is 2"));
+  Database(path, Database::Access::write).script("PRAGMA user_version = 3");
+  EXPECT_TRUE(holds(message_of<InvalidInput>([&] { run(options); }), "its format is 3"));
+}
+
+TEST(Campaign, OfFormatOneIsReadAsItIsAndKeepsItsPairsWhenWritten) {
+  const Scratch scratch;
+  const std::filesystem::path path = scratch / "campaign-4187ca7f.db";
+  std::filesystem::copy(COOPREF_TESTS_DIR "/released/1.0/campaign/campaign-4187ca7f.db", path);
+  const auto format = [&] {
+    return Database(path, Database::Access::read).number("PRAGMA user_version");
+  };
+  const Summary before = CampaignState(path).summary();
+  ASSERT_FALSE(before.tallies[0].pairs.empty());
+  EXPECT_EQ(format(), 1);
+  const CampaignIdentity identity = CampaignState(path).identity();
+  CampaignState state(path, identity);
+  EXPECT_EQ(text_of(state.summary()), text_of(before));
+  EXPECT_EQ(format(), 2);
+
+  // Jobs finish in any order.
+  for (const std::uint64_t index : {2000, 1000, 3000})
+    state.finish({{index, 0}, Verdict::pass, true, {{"x:1", "x:2"}}}, {});
+  EXPECT_TRUE(state.summary(1001).tallies[0].pairs.contains({"x:1", "x:2"}));
+  EXPECT_FALSE(state.summary(1000).tallies[0].pairs.contains({"x:1", "x:2"}));
+}
+
+TEST(Report, KnowsEveryFeatureThatCasesHave) {
+  const Profile profile = load_profile("sm90-vulkan");
+  const Generator generator(profile.capabilities, profile);
+  const Features possible = possible_features(usable_part(profile.capabilities));
+  Features unknown;
+  for (std::uint64_t index = 0; index < scaled(300); ++index) {
+    std::ranges::set_difference(case_features(generator.generate(1, index), profile.capabilities),
+                                possible, std::inserter(unknown, unknown.end()));
+  }
+  EXPECT_EQ(unknown, Features{});
 }
 
 TEST(Schedule, CoversMorePairsThanChanceDoes) {

@@ -1,4 +1,6 @@
 // Devices that give wrong answers, die or hang: each gets its verdict and costs one case.
+#include <fstream>
+
 #include "conformance/target.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
@@ -60,11 +62,62 @@ TEST(FaultyDevice, DeviatesOnAProfileCase) {
 }
 
 TEST(FaultyDevice, PassesIfTheRetryAnswers) {
+  for (const char* fault : {"hang-run", "crash-run"}) {
+    const Scratch scratch;
+    TargetOptions options = faulty(fault);
+    options.worker.push_back(scratch / "struck");
+    EXPECT_EQ(Target(options).judge(tripping).verdict, Verdict::pass);
+    EXPECT_TRUE(std::filesystem::exists(scratch / "struck"));
+  }
+}
+
+TEST(FaultyDevice, TellsWhereItCrashed) {
+  std::set<std::string> sites;
+  for (const char* fault : {"abort-compile", "overflow-compile"}) {
+    Target target(faulty(fault));
+    const Judgement judgement = target.judge(tripping);
+    EXPECT_EQ(judgement.verdict, Verdict::crash);
+    const std::string site = crash_site(judgement.backtrace);
+    EXPECT_TRUE(site.starts_with("faulty_worker+0x")) << site;
+    // The next worker lies at other addresses.
+    EXPECT_EQ(crash_site(target.judge(tripping).backtrace), site);
+    EXPECT_EQ(holds(site, "stack overflow"), holds(fault, "overflow"));
+    sites.insert(site);
+  }
+  EXPECT_EQ(sites.size(), 2);
+}
+
+TEST(CrashSite, LeavesOutTheRuntimeAndEndsAtGeneratedCode) {
+  const Backtrace frames = parse_backtrace(
+      "libc.so.6+0x1\tabort\nliba.so+0x2\t_Z1fi\nliba.so+0x3\t\nlibb.so+0x4\tg\nlibb.so+0x5\t\n");
+  EXPECT_EQ(frames.at(1), "liba.so+0x2 f(int)");
+  EXPECT_EQ(frames.at(3), "libb.so+0x4 g");
+  EXPECT_EQ(crash_site(frames), "liba.so+0x2 from liba.so+0x3 from libb.so+0x4");
+  EXPECT_EQ(crash_site({"(generated code)", "liba.so+0x2"}), "");
+}
+
+TEST(FaultyDevice, IsNotBlamedForASignalFromOutsideOrForAnInvalidKernel) {
+  EXPECT_THROW(Target(faulty("terminated-run")).judge(tripping), MachineFailure);
+  EXPECT_THROW(Target(faulty("invalid-compile")).judge(tripping), InvalidKernel);
+}
+
+TEST(FaultyDevice, ThatCannotRunAKnownGoodCaseGetsNoVerdict) {
+  for (const std::string fault : {"wedge", "broken"}) {
+    const Scratch scratch;
+    TargetOptions options = faulty(fault);
+    options.worker.push_back(scratch / "struck");
+    if (fault == "wedge") std::ofstream(scratch / "struck").put('x');  // before any case
+    EXPECT_TRUE(holds(message_of<MachineFailure>([&] { Target(options).judge(tripping); }),
+                      "emulator does not work"));
+  }
+}
+
+TEST(FaultyDevice, ThatVanishesDoesNotMakeCasesUnsupported) {
   const Scratch scratch;
-  TargetOptions options = faulty("hang-run");
-  options.worker.push_back(scratch / "hung");
-  EXPECT_EQ(Target(options).judge(tripping).verdict, Verdict::pass);
-  EXPECT_TRUE(std::filesystem::exists(scratch / "hung"));
+  TargetOptions options = faulty("vanish");
+  options.worker.push_back(scratch / "gone");
+  EXPECT_TRUE(holds(message_of<Error>([&] { Target(options).judge(tripping); }),
+                    "emulator did not open again: no such device"));
 }
 
 TEST(FaultyDevice, IsNeverSentWhatItDoesNotList) {

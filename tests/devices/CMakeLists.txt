@@ -31,9 +31,10 @@ else()
   target_include_directories(fake_cuda SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
   set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
   set_target_properties(tampered_loader fake_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY preloads)
+  find_library(LAVAPIPE vulkan_lvp REQUIRED)
   add_test(NAME drivers
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/drivers.sh $<TARGET_FILE:coopref>
-      $<TARGET_FILE:tampered_loader> $<TARGET_FILE:fake_cuda>)
+      $<TARGET_FILE:tampered_loader> $<TARGET_FILE:fake_cuda> ${LAVAPIPE})
 endif()
 # The longest test starts first.
 set_tests_properties(lavapipe PROPERTIES FIXTURES_REQUIRED findings COST 1000)

@@ -79,6 +79,7 @@ vulkan poor 0 "same bits"
 vulkan growing 0 "same bits"
 vulkan no-robust-update 0 "same bits" --robust --validate
 vulkan no-memory 5 "vulkan:0: vkAllocateMemory failed with VK_ERROR_OUT_OF_DEVICE_MEMORY"
+vulkan no-memory-to-submit 5 "vkQueueSubmit failed with VK_ERROR_OUT_OF_HOST_MEMORY"
 vulkan greedy-compiler 1 "crash in the compile phase: vkCreateComputePipelines failed"
 vulkan lost 1 "crash in the run phase: vkQueueWaitIdle: the device was lost"
 vulkan silently-lost 1 "crash in the run phase: the device was lost"
@@ -89,7 +90,18 @@ vulkan hazard 1 "validation layer: SYNC-HAZARD" --validate
 vulkan wrong-usage 1 "validation layer: VUID-VkWriteDescriptorSet" --validate
 # A campaign stops, and files nothing against the driver.
 LD_PRELOAD=$tampered_loader TAMPER=no-memory expect 5 "vkAllocateMemory" fuzz --device vulkan --count 1 --out full
+LD_PRELOAD=$tampered_loader TAMPER=lost expect 5 "does not work" fuzz --device vulkan --count 1 --out full
 [[ -z $(find full -name '*.json') ]] || fail "expected no finding"
+
+# Two builds of a driver that give the same version have a campaign each.
+cp "$4" driver.so
+echo '{"file_format_version": "1.0.0", "ICD": {"library_path": "./driver.so", "api_version": "1.4.0"}}' >lvp.json
+own_driver() { VK_DRIVER_FILES=$PWD/lvp.json expect 0 "$1" fuzz --device vulkan --count 1 --out builds; }
+own_driver "1 pass"
+own_driver "Resuming"
+echo >>driver.so
+own_driver "1 pass"
+! grep -q Resuming err || fail "expected a new campaign"
 
 # cuda SETTING CODE TEXT
 cuda() {
@@ -105,5 +117,5 @@ cuda limit=16 4 "threads in a block exceed the device's limit of 16"
 cuda memory=64 4 "bytes of buffers"
 cuda cuLaunchKernel=2 4 "too little free memory"
 cuda cuMemAlloc=2 5 "cuda:0: cuMemAlloc failed with CUDA_ERROR_OUT_OF_MEMORY"
-cuda cuMemcpyDtoH=700 5 "wedged"
+cuda cuMemcpyDtoH=700 5 "cuda:0 does not work"
 exit $failed

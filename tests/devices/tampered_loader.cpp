@@ -88,6 +88,7 @@ extern "C" PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const c
          })
 
   TAMPER("no-memory", vkAllocateMemory, [](auto...) { return VK_ERROR_OUT_OF_DEVICE_MEMORY; })
+  TAMPER("no-memory-to-submit", vkQueueSubmit, [](auto...) { return VK_ERROR_OUT_OF_HOST_MEMORY; })
   TAMPER("greedy-compiler", vkCreateComputePipelines,
          [](auto...) { return VK_ERROR_OUT_OF_HOST_MEMORY; })
   TAMPER("lost", vkQueueWaitIdle, [](auto...) { return VK_ERROR_DEVICE_LOST; })

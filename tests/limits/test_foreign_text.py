@@ -1,6 +1,7 @@
 """Text from a file or a name stays text in source, shells, SQL and markup."""
 
 import json
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -22,12 +23,24 @@ def test_a_reproducer_has_it_only_in_comments(source: str) -> None:
     result |= dict.fromkeys(["device", "driver", "detail", "group"], text)
     path = case(note=text, origin=text, result=result, launch={"subgroup_size": 32})
     names = expect(0, "", "export", path, "--source", source).splitlines()
+    names.remove("case-reproducer/report.md")
     lines = [line for name in names for line in Path(name).read_bytes().splitlines()]
     holding = [line for line in lines if b"planted" in line]
     assert holding
     for line in holding:
         assert line.startswith(b"// ")
         assert not line.endswith((b"\\", b"??/"))
+
+
+def test_a_bug_report_makes_no_markup_of_it() -> None:
+    text = TEXT + "\n```\n# planted [link](planted)"
+    result = {"api": "spirv", "verdict": "crash", "backtrace": [text]}
+    result |= dict.fromkeys(["device", "driver", "detail", "group", "clause", "compiler"], text)
+    expect(0, "", "export", case(format=2, note=text, result=result), "-o", ".")
+    report = Path("report.md").read_text()
+    prose = re.sub(r"(?ms)^(`{3,})\w+\n.*?^\1$", "", report)
+    assert "planted" in prose
+    assert not re.search(r"(?m)^# ?planted|(?<!\\)[<`\[]", prose)
 
 
 def test_the_name_of_a_path_is_plain() -> None:

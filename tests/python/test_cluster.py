@@ -60,6 +60,12 @@ def test_the_result_is_of_this_call_and_its_flags(client, tmp_path):
         assert ["--strict" in finding["replay"] for finding in merged["findings"]] == [True] * 4
 
 
+def test_a_folders_name_need_not_be_utf8(client, tmp_path):
+    out = tmp_path / os.fsdecode(b"caf\xe9")
+    for _ in range(2):  # the second call says where it resumes
+        assert cluster.fuzz(client, device="emulator", count=2, shards=1, out=out)["cases"] == 2
+
+
 def test_names_the_argument_that_is_wrong(client, tmp_path):
     with pytest.raises(coopref.InvalidInput, match=r"^shards"):
         cluster.fuzz(client, device="emulator", count=1, shards=0, out=tmp_path)

@@ -19,6 +19,14 @@ TEST(Glsl, AnErrorNamesItsFileAndLine) {
   EXPECT_NO_THROW(validate_spirv(compile_glsl(source, {.defines = {"SIZE=4"}, .line_info = true})));
 }
 
+TEST(Glsl, AnErrorKeepsTheLinesAfterItsFirst) {
+  const std::string source =
+      "#version 460\n#extension GL_EXT_shader_16bit_storage : require\nvoid main() { float16_t x; "
+      "}";
+  EXPECT_THAT([&] { compile_glsl(source); },
+              ThrowsMessage<InvalidInput>(HasSubstr(" GL_EXT_shader_explicit_arithmetic_types")));
+}
+
 TEST(Glsl, ADefinitionCannotAddLines) {
   EXPECT_THAT([] { compile_glsl("void main() {}", {.defines = {"A=1\nint x;"}}); },
               ThrowsMessage<InvalidInput>(HasSubstr("more than one line")));
