@@ -32,8 +32,8 @@ Verdict weigh(const StoredLeeway& leeway, Bits expected, Bits actual, bool porta
 
 void add_mismatches(const Program& program, ArrayId array, const Memory& memory,
                     const Bytes& actual, bool portable, std::vector<Mismatch>& found) {
-  const Bytes& expected = memory.bytes();
-  if (expected == actual) return;
+  const std::span expected(memory.data(), memory.size());
+  if (std::ranges::equal(expected, actual)) return;
   const Type shown = element_type(program, array);
   for (std::size_t at = 0; at < expected.size();) {
     const auto difference = [&](Type type, Verdict verdict) {

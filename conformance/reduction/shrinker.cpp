@@ -65,7 +65,7 @@ Observation observe(Frame& frame, const Statement& statement) {
       [&](const auto& operation) {
         if constexpr (requires { operation.element; }) {
           const Pointer pointer = frame.pointer(operation.array, operation.element);
-          const Bytes& bytes = pointer.memory.bytes();
+          const std::span bytes(pointer.memory.data(), pointer.memory.size());
           seen.memory.assign(bytes.begin() + std::ptrdiff_t(std::min(pointer.offset, bytes.size())),
                              bytes.end());
           if constexpr (requires { operation.stride; }) {

@@ -212,13 +212,13 @@ std::optional<Difference> find_difference(const CaseFile& file) {
       worst ? *worst : window(program, wrong.begin()->first, wrong.begin()->second);
   Difference difference{shown.subject, shown.type.component, shown.type.rows, shown.type.columns};
   const std::uint32_t size = size_of(difference.type), array = shown.array.index;
+  const Bytes wanted = expected.arrays[array].bytes();
   for (const auto& offset : shown.offsets) {
     auto& cell = difference.cells.emplace_back();
     if (!offset) continue;
     const auto bits = [&](const Bytes& bytes) { return read_bits(&bytes[*offset], size); };
     const auto next = wrong.lower_bound({shown.array, *offset});
-    cell = {bits(file.test.inputs[array]), bits(expected.arrays[array].bytes()),
-            bits(actual[array]),
+    cell = {bits(file.test.inputs[array]), bits(wanted), bits(actual[array]),
             next != wrong.end() && *next < std::pair(shown.array, *offset + size)};
   }
   if (worst) Hints(difference).add();

@@ -60,7 +60,7 @@ std::string hex_literal(const Bytes& bytes) {
 /// The elements that may be any NaN, or a zero of either sign, with their range of magnitudes.
 std::string leeways(const Memory& memory, bool portable) {
   std::string text;
-  for (std::size_t at = 0; at < memory.bytes().size(); ++at) {
+  for (std::size_t at = 0; at < memory.size(); ++at) {
     const StoredLeeway* leeway = memory.leeway_at(at);
     if (!leeway || (!leeway->any_nan && !(leeway->any_zero && portable))) continue;
     Bits low = 0, high = 0;

@@ -18,7 +18,9 @@ Allocation& allocation_of(const Address& address) {
 }  // namespace
 
 Allocation::Allocation(Memory memory)
-    : memory_(std::move(memory)), context_(no_profile(), {}, {.classify = false}) {
+    : memory_(std::move(memory)),
+      context_(no_profile(), {}, {.classify = false}),
+      races_(race_detector_for({})) {
   context_.tolerate = [](Rule rule, std::string_view) { return Run::allows(rule); };
 }
 
@@ -27,10 +29,8 @@ Allocation::Turn::Turn(const Address& address, Direction direction)
       lock_(allocation_.mutex_),
       pointer_{allocation_.memory_, static_cast<std::uint64_t>(address.offset),
                address.entry_size} {
-  if (direction == Direction::store || allocation_.latest_ == Direction::store) {
-    context().barrier(Scope::workgroup, allocation_.memory_.storage());
-  }
-  allocation_.latest_ = direction;
+  context().races = direction == Direction::store ? &allocation_.races_ : nullptr;
+  if (context().races) context().barrier(Scope::workgroup, allocation_.memory_.storage());
 }
 
 std::shared_ptr<Allocation> new_buffer(std::span<const std::byte> contents) {
@@ -47,7 +47,7 @@ void read(const Address& from, std::span<std::byte> to) {
   const Allocation::Turn turn(from, Direction::load);
   Memory& memory = turn.pointer().memory;
   Elements bytes(Type::u8, to.size());
-  Memory::Transfer(turn.context(), memory).read(turn.pointer().offset, bytes, 0, to.size());
+  Transfer(turn.context(), memory).read(turn.pointer().offset, bytes, 0, to.size());
   // An undefined value in a buffer was reported when it got there.
   if (bytes.has_leeway() && memory.storage() == Storage::shared) {
     turn.context().report(
@@ -61,7 +61,7 @@ void write(const Address& to, std::span<const std::byte> from) {
   const Allocation::Turn turn(to, Direction::store);
   Elements bytes(Type::u8, from.size());
   std::memcpy(bytes.bytes().data(), from.data(), from.size());
-  Memory::Transfer(turn.context(), turn.pointer().memory)
+  Transfer(turn.context(), turn.pointer().memory)
       .write(turn.pointer().offset, bytes, 0, from.size());
 }
 

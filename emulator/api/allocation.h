@@ -4,13 +4,13 @@
 #include <mutex>
 
 #include "coopref/core.h"
-#include "emulator/matrix/memory.h"
 #include "emulator/matrix/tensor_address.h"
+#include "emulator/matrix/transfer.h"
 
 namespace coopref::core {
 
 /// It outlives runs and is shared between them, so it has a context of its own. Accesses take
-/// effect in the order in which they are called: that context passes a barrier between them.
+/// effect in the order in which they are called, so none of them race.
 class Allocation {
  public:
   explicit Allocation(Memory memory);
@@ -32,8 +32,8 @@ class Allocation {
  private:
   Memory memory_;
   Context context_;
+  RaceDetector races_;  // which can only find a store that overlaps itself
   std::recursive_mutex mutex_;
-  Direction latest_ = Direction::load;
 };
 
 }  // namespace coopref::core

@@ -52,7 +52,7 @@ void store(const Value& x, const Address& to, std::int64_t stride, MemoryLayout 
 Value gather(const Kind& kind, const Address& from, const Offsets& offsets) {
   Matrix matrix(Run::current().begin(kind));
   const Allocation::Turn turn(from, Direction::load);
-  Memory::Transfer transfer(turn.context(), turn.pointer().memory);
+  Transfer transfer(turn.context(), turn.pointer().memory);
   for (std::uint32_t i = 0; i < matrix.type.size(); ++i) {
     const std::int64_t entries = offsets(i / kind.columns, i % kind.columns);
     transfer.read(byte_offset(turn.pointer(), entries), matrix.elements, i, 1);
@@ -64,7 +64,7 @@ void scatter(const Value& x, const Address& to, const Offsets& offsets) {
   const MatrixType type = Run::current().begin(x.kind);
   const auto matrix = whole(x);
   const Allocation::Turn turn(to, Direction::store);
-  Memory::Transfer transfer(turn.context(), turn.pointer().memory);
+  Transfer transfer(turn.context(), turn.pointer().memory);
   for (std::uint32_t i = 0; i < type.size(); ++i) {
     const std::int64_t entries = offsets(i / type.columns, i % type.columns);
     transfer.write(byte_offset(turn.pointer(), entries), matrix->elements, i, 1);

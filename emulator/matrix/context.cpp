@@ -2,32 +2,20 @@
 
 namespace coopref {
 
-std::string format_as(const Agent& agent) {
-  std::string text = fmt::format("workgroup {}", agent.workgroup);
-  if (agent.subgroup != Agent::all) text += fmt::format(", subgroup {}", agent.subgroup);
-  if (agent.lane != Agent::all) text += fmt::format(", lane {}", agent.lane);
-  return text;
-}
-
 Context::Context(const Profile& profile, const Launch& launch, Options options)
-    : profile_(&profile), launch_(launch), options_(std::move(options)) {
-  for (Epochs& epochs : epochs_) epochs.subgroups.resize(launch.subgroups);
+    : profile_(&profile), launch_(launch), options_(std::move(options)) {}
+
+RaceDetector race_detector_for(const Launch& launch) {
+  return {{launch.workgroup_size(), launch.subgroup_size}, {}, launch.workgroups};
 }
 
 void Context::barrier(Scope scope, Storage storage) {
   begin_collective();
-  Epochs& epochs = epochs_[static_cast<int>(storage)];
-  ++(scope == Scope::workgroup ? epochs.workgroup : epochs.subgroups.at(agent.subgroup));
-}
-
-Access Context::access(Storage storage) const {
-  const Epochs& epochs = epochs_[static_cast<int>(storage)];
-  return {agent,
-          site,
-          epochs.workgroup,
-          agent.subgroup == Agent::all ? 0 : epochs.subgroups[agent.subgroup],
-          private_access && storage == Storage::buffer,
-          acquired};
+  if (!races) return;
+  Semantics semantics{Reach::workgroup, storage_bit(storage), true, true};
+  if (scope == Scope::workgroup) return races->control_barrier(semantics);
+  semantics.scope = Reach::subgroup;
+  races->control_barrier(agent.subgroup, lanes_below(launch_.subgroup_size), semantics);
 }
 
 std::string Context::describe(std::uint32_t at, const Agent& by) const {
@@ -42,6 +30,36 @@ void Context::report(Rule rule, std::string_view detail) const {
   if (!can_be_allowed(rule)) fail(rule, detail);
   if (!options_.checks || options_.allowed.contains(rule)) return;
   if (!tolerate || !tolerate(rule, detail)) fail(rule, detail);
+}
+
+void Context::report(const Memory& memory, const Race& race) {
+  using enum Race::Cause;
+  agent = race.agent;
+  if (race.cause == overlap) {
+    return report(Rule::overlapping_store,
+                  fmt::format("two elements go to byte {} of {}", race.offset, memory.name()));
+  }
+  const std::string what = fmt::format(
+      "{} byte {} of {}, which {} {}", race.writes ? "writes" : "reads", race.offset, memory.name(),
+      race.rival.workgroup == Agent::all ? format_as(race.rival)
+                                         : describe(race.rival_site, race.rival),
+      race.rival_wrote ? "wrote" : "read");
+  const Rule rule =
+      race.distance <= Reach::subgroup ? Rule::data_race_in_subgroup : Rule::data_race;
+  if (race.cause == private_access) {
+    report(Rule::private_access,
+           what + (memory.storage() == Storage::buffer
+                       ? "; a barrier orders them only if the buffer is coherent"
+                       : "; a barrier orders them only if both have NonPrivatePointer"));
+  } else if (race.cause == not_visible) {
+    report(rule, fmt::format("{}; they are synchronized, but the write is not made available{} in "
+                             "the {}",
+                             what, race.writes ? "" : " and visible", race.distance));
+  } else if (race.cause == unordered) {
+    report(rule, what + " with no barrier between");
+  } else if (!options_.allowed.contains(rule) && !(allowed_here && allowed_here(rule))) {
+    report(Rule::same_value_race, what + " with the same value and no barrier between");
+  }
 }
 
 void Context::fail(Rule rule, std::string_view detail) const {

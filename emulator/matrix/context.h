@@ -1,51 +1,16 @@
 // What every operation of the model needs to know: the profile, who is acting, and what to check.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "emulator/matrix/rule.h"
+#include "emulator/memory/race_detector.h"
 #include "emulator/profiles/profile.h"
 
 namespace coopref {
-
-enum class Storage : std::uint8_t { buffer, shared };
-constexpr auto names(Storage) { return name_list("buffer", "shared"); }
-
-/// An invocation, or a scope instance, whose accesses any of its invocations may make.
-struct Agent {
-  static constexpr std::uint32_t all = ~0U;
-
-  std::uint32_t workgroup = 0;
-  std::uint32_t subgroup = all;
-  std::uint32_t lane = all;
-
-  bool operator==(const Agent&) const = default;
-};
-std::string format_as(const Agent& agent);
-
-/// Who touched memory, where in the program, and after how many barriers over that storage.
-struct Access {
-  Agent agent;
-  std::uint32_t site = 0;
-  std::uint32_t workgroup_epoch = 0, subgroup_epoch = 0;
-  bool is_private = false;  // lacks NonPrivatePointer, so that barriers do not cover it
-  bool acquired = false;    // its workgroup has synchronized with the others through an atomic
-
-  bool happens_before(const Access& later) const {
-    if (agent.workgroup != later.agent.workgroup) return later.acquired;
-    if (workgroup_epoch < later.workgroup_epoch) return true;
-    if (agent.subgroup == Agent::all || agent.subgroup != later.agent.subgroup) return false;
-    if (subgroup_epoch < later.subgroup_epoch) return true;
-    // Lanes do not run in lockstep: without a barrier, only one lane's own accesses are ordered.
-    return agent.lane != Agent::all && agent.lane == later.agent.lane;
-  }
-  bool operator==(const Access&) const = default;
-};
 
 struct Options {
   std::set<Rule> allowed;
@@ -62,6 +27,9 @@ struct Reliance {
   std::string subject;                     // what that evidence is about
 };
 
+/// For a launch whose accesses are all coherent, and that has no atomics.
+RaceDetector race_detector_for(const Launch& launch);
+
 class Context {
  public:
   Context(const Profile& profile, const Launch& launch, Options options = {});
@@ -74,20 +42,31 @@ class Context {
   Agent agent;
   std::uint32_t site = 0;
   std::function<std::string(std::uint32_t site)> describe_site;
-  bool private_access = false, acquired = false;  // as in Access
+  RaceDetector* races = nullptr;  // without one, none are found
+  Coherence coherence;            // of the next transfer
+  std::uint32_t tile = 0;         // as in Access
+  /// The site at which the undefined elements of the next store arose.
+  std::optional<std::uint32_t> origin;
+  /// If it is empty, a load that meets an undefined element sets it to where that arose.
+  std::optional<std::uint32_t> origin_read;
 
   /// If set, has the last word on a breach that could be allowed: true lets the run go on.
   std::function<bool(Rule rule, std::string_view detail)> tolerate;
+  /// If set, tells whether a rule is allowed at the present site.
+  std::function<bool(Rule rule)> allowed_here;
 
-  /// The agent's subgroup, or its workgroup, passes a barrier that covers `storage`.
+  /// The agent's subgroup, or its workgroup, passes a barrier that releases and acquires `storage`.
   void barrier(Scope scope, Storage storage);
-  Access access(Storage storage) const;
   std::string describe(std::uint32_t at, const Agent& by) const;
   std::string message(Rule rule, std::string_view detail) const;
 
   /// Throws UndefinedBehavior unless the rule is allowed.
   void report(Rule rule, std::string_view detail) const;
   [[noreturn]] void fail(Rule rule, std::string_view detail) const;
+  /// Reports each race under its rule, as a breach by the agent of its later access.
+  void report(const Memory& memory, Races found) {
+    for (const Race& race : found) report(memory, race);
+  }
   void enforce(const std::optional<Breach>& breach) const;
 
   /// Every collective operation starts with this.
@@ -118,15 +97,11 @@ class Context {
   Evidence summation_evidence = Evidence::measured;
 
  private:
-  struct Epochs {
-    std::uint32_t workgroup = 0;
-    std::vector<std::uint32_t> subgroups;
-  };
+  void report(const Memory& memory, const Race& race);
 
   const Profile* profile_;
   Launch launch_;
   Options options_;
-  std::array<Epochs, 2> epochs_;  // by Storage
   Reliance reliance_;
   std::string_view unless_portable_;
   bool in_callback_ = false;

@@ -3,18 +3,9 @@
 
 #include <vector>
 
-#include "emulator/numeric/format.h"
+#include "emulator/memory/leeway.h"
 
 namespace coopref {
-
-struct Leeway {
-  float bound = 0;         // in a portable run, how far legal multiply-adds may move the value
-  bool any_zero = false;   // a computed zero, whose sign a portable run leaves open
-  bool any_nan = false;    // a computed NaN, whose bits no one promises
-  bool undefined = false;  // never written, or computed from such a value
-
-  bool none() const { return bound == 0 && !any_zero && !any_nan && !undefined; }
-};
 
 struct Element {
   Bits bits = 0;

@@ -22,7 +22,7 @@ void saturating_product(Context& context, const Matrix& a, const Matrix& b, cons
   const double low = lowest_value(type), high = highest_value(type);
   const std::uint32_t columns = c.type.columns, depth = a.type.columns;
   for (std::uint32_t i = 0; i < c.type.size(); ++i) {
-    if (d.elements.leeway(i).undefined) continue;
+    const Leeway leeway = d.elements.leeway(i);
     const std::uint32_t row = i / columns, column = i % columns;
     double positive = 0, negative = 0;
     for (std::uint32_t k = 0; k < depth; ++k) {
@@ -30,13 +30,14 @@ void saturating_product(Context& context, const Matrix& a, const Matrix& b, cons
       positive += std::max(product, 0.0);
       negative += std::min(product, 0.0);
     }
-    if (positive > high || negative < low) {
+    if (!leeway.undefined && (positive > high || negative < low)) {
       context.report(Rule::saturating_overflow,
                      fmt::format("the products of element ({}, {}) can sum to {}, beyond {}", row,
                                  column, positive > high ? positive : negative, type));
     }
     const double sum = std::clamp(positive + negative + addend[i], low, high);
-    d.elements.set(i, {static_cast<Bits>(static_cast<std::int64_t>(sum)) & format_of(type).mask()});
+    d.elements.set(
+        i, {static_cast<Bits>(static_cast<std::int64_t>(sum)) & format_of(type).mask(), leeway});
   }
 }
 

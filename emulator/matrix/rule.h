@@ -16,6 +16,7 @@ enum class Rule : std::uint8_t {
   out_of_bounds,
   data_race,
   data_race_in_subgroup,
+  same_value_race,
   private_access,
   overlapping_store,
   uninitialized,
@@ -30,6 +31,8 @@ enum class Rule : std::uint8_t {
   wide_clamp_value,
   decoder_mismatch,
   non_uniform,
+  integer_overflow,
+  store_block,
   // After these the program has no meaning.
   divergent,
   type_mismatch,
@@ -42,25 +45,25 @@ enum class Rule : std::uint8_t {
   view_permutation,
   view_rank,
   zero_extent,
-  store_block,
   decode_vector_width,
   tangled_callback,
   reduce_shape,
   unreachable,
   step_limit,
+  deadlock,
 };
 
 constexpr auto names(Rule) {
   return name_list(
       "unlisted-type", "unlisted-feature", "invalid-launch", "misaligned", "ambiguous-alignment",
-      "store-stride", "out-of-bounds", "data-race", "data-race-in-subgroup", "private-access",
-      "overlapping-store", "uninitialized", "saturating-overflow", "integer-division",
-      "float-to-integer", "conflicting-copies", "layout-stride", "tensor-coordinate", "tensor-wrap",
-      "clamp-extent", "wide-clamp-value", "decoder-mismatch", "non-uniform", "divergent",
-      "type-mismatch", "no-arithmetic", "ambiguous-mul-add", "negative-stride", "storage-class",
-      "component-index", "tensor-rank", "view-permutation", "view-rank", "zero-extent",
-      "store-block", "decode-vector-width", "tangled-callback", "reduce-shape", "unreachable",
-      "step-limit");
+      "store-stride", "out-of-bounds", "data-race", "data-race-in-subgroup", "same-value-race",
+      "private-access", "overlapping-store", "uninitialized", "saturating-overflow",
+      "integer-division", "float-to-integer", "conflicting-copies", "layout-stride",
+      "tensor-coordinate", "tensor-wrap", "clamp-extent", "wide-clamp-value", "decoder-mismatch",
+      "non-uniform", "integer-overflow", "store-block", "divergent", "type-mismatch",
+      "no-arithmetic", "ambiguous-mul-add", "negative-stride", "storage-class", "component-index",
+      "tensor-rank", "view-permutation", "view-rank", "zero-extent", "decode-vector-width",
+      "tangled-callback", "reduce-shape", "unreachable", "step-limit", "deadlock");
 }
 
 constexpr bool can_be_allowed(Rule rule) { return rule < Rule::divergent; }

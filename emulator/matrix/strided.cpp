@@ -37,28 +37,19 @@ Matrix flipped(const Matrix& matrix) {
 
 void store_rows(Context& context, const Matrix& matrix, const Pointer& pointer,
                 std::uint64_t pitch) {
-  Memory::Transfer transfer(context, pointer.memory, pointer.robustness());
-  const std::uint32_t length = matrix.type.columns;
-  for (std::uint32_t row = 0; row < matrix.type.rows; ++row) {
-    transfer.write(pointer.offset + row * pitch, matrix.elements, row * length, length);
-  }
+  const Lines rows{pointer.offset, line_size(matrix.type, MemoryLayout::row_major), pitch,
+                   matrix.type.rows};
+  Transfer(context, pointer.memory, pointer.robustness()).write(rows, matrix.elements);
 }
 
 }  // namespace
 
-Matrix read_lines(Memory::Transfer& transfer, const MatrixType& type, std::uint64_t offset,
+Matrix read_lines(Transfer& transfer, const MatrixType& type, std::uint64_t offset,
                   std::uint64_t pitch, MemoryLayout layout) {
   MatrixType stored = type;
   if (layout == MemoryLayout::column_major) std::swap(stored.rows, stored.columns);
   Matrix lines(stored);
-  const std::size_t size = line_size(type, layout);
-  for (std::uint32_t row = 0; row < stored.rows; ++row, offset += pitch) {
-    if (const std::uint8_t* bytes = transfer.read_plain(offset, size)) {
-      std::memcpy(lines.elements.bytes().data() + row * size, bytes, size);
-    } else {
-      transfer.read(offset, lines.elements, row * stored.columns, stored.columns);
-    }
-  }
+  transfer.read({offset, line_size(type, layout), pitch, stored.rows}, lines.elements);
   if (layout == MemoryLayout::column_major) return flipped(lines);
   return lines;
 }
@@ -66,7 +57,7 @@ Matrix read_lines(Memory::Transfer& transfer, const MatrixType& type, std::uint6
 Matrix load(Context& context, const MatrixType& type, const Pointer& pointer, std::int64_t stride,
             MemoryLayout layout) {
   const std::uint64_t pitch = checked_pitch(context, type, pointer, stride, layout);
-  Memory::Transfer transfer(context, pointer.memory, pointer.robustness());
+  Transfer transfer(context, pointer.memory, pointer.robustness());
   return read_lines(transfer, type, pointer.offset, pitch, layout);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/matrix/matrix.h"
-#include "emulator/matrix/memory.h"
+#include "emulator/matrix/transfer.h"
 
 namespace coopref {
 
@@ -20,7 +20,7 @@ void store(Context& context, const Matrix& matrix, const Pointer& pointer, std::
            MemoryLayout layout);
 
 /// A load without its rules of alignment: lines that start `pitch` bytes apart.
-Matrix read_lines(Memory::Transfer& transfer, const MatrixType& type, std::uint64_t offset,
+Matrix read_lines(Transfer& transfer, const MatrixType& type, std::uint64_t offset,
                   std::uint64_t pitch, MemoryLayout layout);
 
 }  // namespace coopref

@@ -8,14 +8,14 @@ namespace {
 constexpr std::uint32_t base_alignment = 16;
 constexpr std::uint32_t max_vector_width = 8;
 
-Memory::Transfer begin_transfer(Context& context, const Pointer& base) {
+Transfer begin_transfer(Context& context, const Pointer& base) {
   context.begin_collective();
   if (base.offset % base_alignment != 0) {
     context.report(Rule::misaligned,
                    fmt::format("a tensor starts at byte {} of {}, which is no multiple of {}",
                                base.offset, base.memory.name(), base_alignment));
   }
-  return {context, base.memory, Memory::Transfer::Robustness::never};
+  return {context, base.memory, Transfer::Robustness::never};
 }
 
 /// The clamp value is bits, not a number to convert.
@@ -68,7 +68,7 @@ Element decode(Context& context, const Decoder& decoder, Type component, const P
 
 Matrix load_tensor(Context& context, Matrix object, const Pointer& base, const TensorLayout& layout,
                    const TensorView* view, const Decoder* decoder) {
-  Memory::Transfer transfer = begin_transfer(context, base);
+  Transfer transfer = begin_transfer(context, base);
   const MatrixType type = object.type;
   const TensorAddressing addressing(context, type, layout, view, Direction::load);
   const std::uint64_t size = size_of(type.component);
@@ -100,7 +100,7 @@ Matrix load_tensor(Context& context, Matrix object, const Pointer& base, const T
 
 void store_tensor(Context& context, const Matrix& matrix, const Pointer& base,
                   const TensorLayout& layout, const TensorView* view) {
-  Memory::Transfer transfer = begin_transfer(context, base);
+  Transfer transfer = begin_transfer(context, base);
   const MatrixType& type = matrix.type;
   const TensorAddressing addressing(context, type, layout, view, Direction::store);
   const std::uint64_t size = size_of(type.component);

@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "emulator/matrix/matrix.h"
-#include "emulator/matrix/memory.h"
 #include "emulator/matrix/tensor_layout.h"
+#include "emulator/matrix/transfer.h"
 
 namespace coopref {
 

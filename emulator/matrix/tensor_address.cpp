@@ -30,8 +30,9 @@ TensorAddressing::TensorAddressing(Context& context, const MatrixType& type,
                                layout.span[axis], layout.block_size[axis]));
     }
     if (direction == Direction::store && layout.block_size[axis] != 1) {
-      context.fail(Rule::store_block, fmt::format("a store needs block sizes of 1; axis {} has {}",
-                                                  axis, layout.block_size[axis]));
+      context.report(Rule::store_block,
+                     fmt::format("a store needs block sizes of 1; axis {} has {}", axis,
+                                 layout.block_size[axis]));
     }
     if (!std::in_range<std::int32_t>(layout.dimension[axis])) {
       context.report(Rule::tensor_wrap,

@@ -33,7 +33,7 @@ class Call : public Environment {
   std::vector<Element> arguments;
   // For a decoder: the record, and the access through which it is read.
   std::uint64_t record = 0;
-  Memory::Transfer* transfer = nullptr;
+  Transfer* transfer = nullptr;
 
  private:
   Context& context_;

@@ -240,7 +240,7 @@ Matrix Frame::run(const op::LoadTensor& load) {
 
   const Function& function = program_[*load.decoder];
   const std::uint32_t rank = layout.type.rank;
-  Memory::Transfer transfer(context_, base.memory, Memory::Transfer::Robustness::never);
+  Transfer transfer(context_, base.memory, Transfer::Robustness::never);
   Call call(context_, function);
   call.transfer = &transfer;
   const auto decode = [&](const DecodeArguments& at) {

@@ -23,12 +23,14 @@ class Interpreter : private Environment {
         program_(test.program),
         performer_(performer),
         context_(profile, test.launch, options),
+        races_(race_detector_for(test.launch)),
         statements_(all_statements(program_.body)),
         max_steps_(max_steps) {
     for (const Statement* statement : statements_) {
       sites_.emplace(statement, sites_.size());
       steps_of_.push_back(steps_of(program_, *statement));
     }
+    context_.races = &races_;
     context_.describe_site = [this](std::uint32_t site) {
       return fmt::format("{} at statement {}", statements_[site]->name(), site + 1);
     };
@@ -58,6 +60,7 @@ class Interpreter : private Environment {
       arrays_[id.index] = Memory(format_as(id), Storage::shared, program_[id].size());
     }
     context_.agent.workgroup = workgroup;
+    races_.begin_workgroup(workgroup);
     Frame::Matrices workgroup_matrices(program_.matrices.size());
     std::deque<Frame> frames;
     Active all;
@@ -198,8 +201,7 @@ class Interpreter : private Environment {
         const Type type = store->value.type;
         const std::uint64_t at = index(store->index);
         const Element stored = value(store->value);
-        Memory::Transfer(context_, arrays_[store->array.index])
-            .write(at * size_of(type), type, stored);
+        Transfer(context_, arrays_[store->array.index]).write(at * size_of(type), type, stored);
       }
     }
   }
@@ -225,7 +227,7 @@ class Interpreter : private Environment {
       return fragments(id).get(invocation(program_[id].scope), position);
     }
     if (node.kind == Expr::Kind::entry) {
-      return Memory::Transfer(context_, arrays_[node.index])
+      return Transfer(context_, arrays_[node.index])
           .read(std::uint64_t{position} * size_of(node.type), node.type);
     }
     return frame_->read(node, position);
@@ -235,6 +237,7 @@ class Interpreter : private Environment {
   const Program& program_;
   const Performer& performer_;
   Context context_;
+  RaceDetector races_;
   std::vector<const Statement*> statements_;
   std::unordered_map<const Statement*, std::uint32_t> sites_;
   std::vector<Memory> arrays_;

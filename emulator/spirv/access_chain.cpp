@@ -79,8 +79,7 @@ class Chain {
     }
     // Robust access is about buffers, not the arrays in them.
     const bool robust = b_.dispatch.robust && base_.type->storage != spv::StorageClass::Workgroup &&
-                        !in_registers_ &&
-                        robustness_of(base_) != Memory::Transfer::Robustness::never;
+                        !in_registers_ && robustness_of(base_) != Transfer::Robustness::never;
     advance(index, in_registers_ ? target_->cells : whole.stride, robust ? 0 : whole.count,
             nullptr);
   }

@@ -7,12 +7,12 @@ namespace coopref::spirv {
 MatrixPointer::MatrixPointer(const Builder& builder, const Instruction& in, std::size_t operands)
     : cell_(builder.value(in[0]).cell),
       entry_size_(builder.value(in[0]).type->element->size),
-      is_address_(robustness_of(builder.value(in[0])) == Memory::Transfer::Robustness::never),
+      is_address_(robustness_of(builder.value(in[0])) == Transfer::Robustness::never),
       operands_(memory_operands(builder, in, operands)) {}
 
 Pointer MatrixPointer::resolve(const Team& team, Direction direction) const {
   const Bits start = address(team);
-  team.context.private_access = operands_.is_private;
+  team.context.coherence.is_private = operands_.is_private;
   const Workgroup& workgroup = team.workgroup();
   return {
       direction == Direction::store ? workgroup.memory_to_write(start) : workgroup.memory(start),

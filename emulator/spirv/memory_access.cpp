@@ -8,8 +8,6 @@
 namespace coopref::spirv {
 namespace {
 
-using Transfer = Memory::Transfer;
-
 /// Visits the lanes in groups that share a pointer into registers.
 template <class Visit>
 void for_targets(Subgroup& s, Cell pointer, Mask lanes, Visit visit) {
@@ -125,20 +123,12 @@ class MemoryAccess {
 
   void store(Subgroup& s) const {
     const Registers& registers = s.registers;
-    Mask undefined = s.in_doubt();
-    for (std::uint32_t i = 0; i < count_; ++i) undefined |= registers[value_ + i].undefined;
     visit(s, addressing_lanes(s, pointer_), true,
           [&](Transfer& transfer, std::uint32_t lane, std::uint64_t offset, const Run& run) {
-            std::uint8_t* bytes =
-                has_lane(undefined, lane) ? nullptr : transfer.write_plain(offset, run.size);
             for (const Scalar& scalar : run.scalars) {
-              if (bytes) {
-                write_bits(bytes + scalar.offset, scalar.size, registers.bits(scalar.cell, lane));
-              } else {
-                Element element = registers.element(scalar.cell, lane);
-                element.leeway.undefined |= has_lane(s.in_doubt(), lane);
-                transfer.write(offset + scalar.offset, scalar.format, element);
-              }
+              Element element = registers.element(scalar.cell, lane);
+              element.leeway.undefined |= has_lane(s.in_doubt(), lane);
+              transfer.write(offset + scalar.offset, scalar.format, element);
             }
           });
   }
@@ -160,14 +150,9 @@ class MemoryAccess {
   void read(Subgroup& s, Mask lanes, Deliver deliver) const {
     visit(s, lanes, false,
           [&](Transfer& transfer, std::uint32_t lane, std::uint64_t offset, const Run& run) {
-            const std::uint8_t* bytes = transfer.read_plain(offset, run.size);
             for (const Scalar& scalar : run.scalars) {
-              if (bytes) {
-                deliver(scalar.cell, lane, read_bits(bytes + scalar.offset, scalar.size), false);
-              } else {
-                const Element element = transfer.read(offset + scalar.offset, scalar.format);
-                deliver(scalar.cell, lane, element.bits, element.leeway.undefined);
-              }
+              const Element element = transfer.read(offset + scalar.offset, scalar.format);
+              deliver(scalar.cell, lane, element.bits, element.leeway.undefined);
             }
           });
   }
@@ -175,7 +160,7 @@ class MemoryAccess {
   template <class Move>
   void visit(Subgroup& s, Mask lanes, bool writes, Move move) const {
     const auto address = [&](std::uint32_t lane) { return s.registers.bits(pointer_, lane); };
-    s.context.private_access = operands_.is_private;
+    s.context.coherence.is_private = operands_.is_private;
     while (lanes != 0) {
       const Bits first = address(first_lane(lanes));
       s.act_as(first_lane(lanes));
@@ -214,7 +199,7 @@ Value array_length(Builder& b, const Instruction& in) {
   b.emit([pointer = block.cell, cell = result.cell, offset = array.offset,
           stride = std::max<std::uint64_t>(array.type->stride, 1)](Subgroup& s) {
     const Bits address = s.registers.bits(pointer, first_lane(s.active()));
-    const std::uint64_t size = s.workgroup().memory(address).bytes().size();
+    const std::uint64_t size = s.workgroup().memory(address).size();
     s.registers.set(cell, size < offset ? 0 : (size - offset) / stride, 0, s.idle());
   });
   return result;

@@ -1,7 +1,7 @@
 // Pointers, and the loads and stores of single invocations.
 #pragma once
 
-#include "emulator/matrix/memory.h"
+#include "emulator/matrix/transfer.h"
 #include "emulator/spirv/builder.h"
 
 namespace coopref::spirv {
@@ -25,7 +25,7 @@ std::optional<Value> known_variable(const Builder& builder, const Value& pointer
 /// Records that the program writes through this pointer.
 void note_written(Builder& builder, const Value& pointer);
 /// Robust access does not cover buffer addresses.
-Memory::Transfer::Robustness robustness_of(const Value& pointer);
+Transfer::Robustness robustness_of(const Value& pointer);
 /// The active lanes whose pointer is defined. It reports the others.
 Mask addressing_lanes(Subgroup& subgroup, Cell pointer);
 

@@ -40,6 +40,7 @@ class Attempt {
         dispatch_(executable.dispatch),
         allowances_(allowances),
         threads_(threads),
+        races_(new_race_detector()),
         caveats_(executable.module.instructions().size()) {
     for (std::size_t i = 0; i < dispatch_.buffers.size(); ++i) add_buffer(i, written[i]);
     Memory& push = buffers_.emplace_back("the push constants",
@@ -47,7 +48,7 @@ class Attempt {
                                          Memory::Writable::no);
     for (const Resource& resource : program_.resources) {
       const auto buffer = executable.buffer_for(resource);
-      const bool pushed = resource.kind == Resource::Kind::push && !push.bytes().empty();
+      const bool pushed = resource.kind == Resource::Kind::push && push.size() != 0;
       memories_.push_back(buffer ? &buffers_[*buffer] : pushed ? &push : nullptr);
     }
     for (std::size_t i = 0; i < dispatch_.buffers.size(); ++i) memories_.push_back(&buffers_[i]);
@@ -91,6 +92,15 @@ class Attempt {
   }
 
  private:
+  RaceDetector new_race_detector() const {
+    MemoryUsage usage{.glsl450 = true};
+    usage.note_store(Storage::buffer, {.is_private = true});
+    usage.note_atomic(Storage::shared, {Reach::workgroup});
+    if (program_.has_buffer_atomics) usage.note_atomic(Storage::buffer, {.release = true});
+    const auto [x, y, z] = dispatch_.groups;
+    return {{program_.invocations(), program_.launch.subgroup_size}, usage, x * y * z};
+  }
+
   Bytes with_addresses(Bytes bytes, const HostData& data) const {
     for (const auto& [offset, buffer, byte] : data.addresses) {
       write_bits(&bytes[offset], sizeof(Bits),
@@ -115,8 +125,6 @@ class Attempt {
       buffers_.emplace_back(name_of_buffer(i), with_addresses(bytes, executable_.buffers[i]),
                             static_cast<Memory::Writable>(written || !dispatch_.checks));
     }
-    if (threads_ > 1 && dispatch_.checks && buffers_.back().writable())
-      buffers_.back().share_between_threads();
   }
 
   bool tolerate(const Context& context, Rule rule, std::string_view detail) {
@@ -138,6 +146,11 @@ class Attempt {
                      .classify = false,
                      .checks = dispatch_.checks});
     context.describe_site = [&](std::uint32_t site) { return executable_.module.describe(site); };
+    RaceDetector races = races_.sibling();
+    if (dispatch_.checks) context.races = &races;
+    context.allowed_here = [&](Rule rule) {
+      return allowances_.at_sites.contains({rule, context.site});
+    };
     std::optional<std::string> held;
     context.tolerate = [&](Rule rule, std::string_view detail) {
       if (tolerate(context, rule, detail)) return true;
@@ -174,6 +187,7 @@ class Attempt {
   const Dispatch& dispatch_;
   const Allowances& allowances_;
   std::uint32_t threads_;
+  RaceDetector races_;
   std::deque<Memory> buffers_;
   std::vector<Memory*> memories_;
   std::atomic<std::uint64_t> next_ = 0;

@@ -19,7 +19,6 @@ Subgroup::Subgroup(const Program& program, Context& model, Workgroup* workgroup,
       active_(present) {}
 
 void Subgroup::restart() {
-  fenced = {};
   in_doubt_ = 0;
   doubts_.clear();
   doubtful_.clear();

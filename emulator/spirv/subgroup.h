@@ -83,8 +83,6 @@ class Subgroup {
   bool waits_with(const Subgroup& other) const;
   /// Of the instruction that it waits at.
   std::uint32_t site() const { return program_.code[position_ - 1].site; }
-  /// The storage for which a memory barrier has come since the last control barrier, by Storage.
-  std::array<bool, 2> fenced{};
 
  private:
   static constexpr std::uint32_t stop = ~0U;  // as a place to return to

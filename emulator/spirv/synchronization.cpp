@@ -8,67 +8,38 @@
 namespace coopref::spirv {
 namespace {
 
-using Semantics = spv::MemorySemanticsMask;
-
-bool has(std::uint32_t semantics, Semantics bits) {
-  return (semantics & static_cast<std::uint32_t>(bits)) != 0;
-}
-
-/// By Storage.
-std::array<bool, 2> covered(std::uint32_t semantics) {
-  return {has(semantics, Semantics::UniformMemory), has(semantics, Semantics::WorkgroupMemory)};
-}
-
-/// Whether it makes what other workgroups released visible. Workgroups run in order when there are
-/// atomics on buffers, and which of them the atomic really heard from is not followed.
-bool acquires(const Builder& b, Id scope, Id semantics) {
-  const auto reach = static_cast<spv::Scope>(b.literal(scope));
-  return (reach == spv::Scope::Device || reach == spv::Scope::QueueFamily) &&
-         has(b.literal(semantics), Semantics::UniformMemory) &&
-         has(b.literal(semantics),
-             Semantics::Acquire | Semantics::AcquireRelease | Semantics::SequentiallyConsistent);
-}
-
-/// A fence acquires together with an atomic, and GLSL's atomics have no semantics of their own.
-void emit_fence(Builder& b, Id scope, Id semantics) {
-  if (!acquires(b, scope, semantics)) return;
-  b.emit([](Subgroup& s) { s.workgroup().synchronize(Workgroup::Synchronizer::fence); });
+Semantics semantics_of(const Builder& b, Id scope, Id mask) {
+  using enum spv::MemorySemanticsMask;
+  const auto has = [&](spv::MemorySemanticsMask bits) {
+    return (b.literal(mask) & static_cast<std::uint32_t>(bits)) != 0;
+  };
+  const auto given = static_cast<spv::Scope>(b.literal(scope));
+  const auto storages = static_cast<Storages>(has(UniformMemory) + 2 * has(WorkgroupMemory));
+  return {given == spv::Scope::Subgroup    ? Reach::subgroup
+          : given == spv::Scope::Workgroup ? Reach::workgroup
+                                           : Reach::device,
+          storages, has(Acquire | AcquireRelease | SequentiallyConsistent),
+          has(Release | AcquireRelease | SequentiallyConsistent)};
 }
 
 void control_barrier(Builder& b, const Instruction& in) {
-  emit_fence(b, in[1], in[2]);
-  const auto storages = covered(b.literal(in[2]));
-  const auto pass = [](Subgroup& s, Scope scope, std::array<bool, 2> ordered) {
-    for (const Storage storage : all_of<Storage>()) {
-      if (ordered[static_cast<int>(storage)]) s.context.barrier(scope, storage);
-    }
-  };
-  const auto with_fences = [storages](const Subgroup& s) {
-    return std::array{storages[0] || s.fenced[0], storages[1] || s.fenced[1]};
-  };
+  const Semantics semantics = semantics_of(b, in[1], in[2]);
   if (b.scope(in[0]) == Scope::subgroup) {
     // Unlike a workgroup's, this barrier waits for the active invocations only.
-    return b.emit([=](Subgroup& s) { pass(s, Scope::subgroup, with_fences(s)); });
+    return b.emit([=](Subgroup& s) {
+      s.context.begin_collective();
+      if (s.context.races) s.context.races->control_barrier(s.index(), s.active(), semantics);
+    });
   }
-  const bool narrow = static_cast<spv::Scope>(b.literal(in[1])) == spv::Scope::Subgroup;
   b.emit_collective(Scope::workgroup, [=](Team& team) {
-    std::array<bool, 2> ordered{};
-    for (Subgroup& member : team.members) {
-      const auto own = narrow ? member.fenced : with_fences(member);
-      ordered = {ordered[0] || own[0], ordered[1] || own[1]};
-      member.fenced = {};
-      team.context.agent.subgroup = member.index();
-      if (narrow) pass(member, Scope::subgroup, storages);
-    }
-    pass(team.members.front(), Scope::workgroup, ordered);
+    team.context.begin_collective();
+    if (team.context.races) team.context.races->control_barrier(semantics);
   });
 }
 
-/// It orders nothing itself, but lends its storage classes to the next control barrier.
 void memory_barrier(Builder& b, const Instruction& in) {
-  emit_fence(b, in[0], in[1]);
-  b.emit([storages = covered(b.literal(in[1]))](Subgroup& s) {
-    s.fenced = {s.fenced[0] || storages[0], s.fenced[1] || storages[1]};
+  b.emit([semantics = semantics_of(b, in[0], in[1])](Subgroup& s) {
+    if (s.context.races) s.context.races->memory_barrier(s.index(), s.active(), semantics);
   });
 }
 
@@ -104,23 +75,28 @@ struct Atomic {
   Cell pointer, result, operand;
   std::optional<Cell> comparator;
   ScalarFunction update;
-  Memory::Transfer::Robustness robustness;
+  Transfer::Robustness robustness;
   bool writes, uses_old;
+  Semantics semantics;
 
   void operator()(Subgroup& s) const {
     Registers& registers = s.registers;
     const Mask lanes = addressing_lanes(s, pointer);
     Bits* olds = registers.open(result, ~lanes, s.idle());
-    s.context.private_access = false;
     for_lanes(lanes, [&](std::uint32_t lane) {
       s.act_as(lane);
       const Bits address = registers.bits(pointer, lane);
       Memory& memory =
           writes ? s.workgroup().memory_to_write(address) : s.workgroup().memory(address);
-      if (memory.storage() == Storage::buffer)
-        s.workgroup().synchronize(Workgroup::Synchronizer::atomic);
-      Memory::Transfer transfer(s.context, memory, robustness);
-      transfer.make_atomic();
+      RaceDetector* races = std::exchange(s.context.races, nullptr);
+      Transfer transfer(s.context, memory, robustness);
+      s.context.races = races;
+      const std::uint32_t size = size_of(update.to.format);
+      if (races && memory.contains(Address::offset(address), size)) {
+        const auto kind = writes ? RaceDetector::Atomic::update : RaceDetector::Atomic::load;
+        s.context.report(memory, races->atomic(memory, s.context.agent, s.context.site,
+                                               Address::offset(address), size, kind, semantics));
+      }
       const Element old = transfer.read(Address::offset(address), update.to.format);
       olds[lane] = old.bits;
       if (old.leeway.undefined) registers.make_undefined(result, lane_bit(lane));
@@ -152,8 +128,8 @@ void atomic(Builder& b, const Instruction& in, Kernel kernel) {
                 {kernel, number, number},
                 robustness_of(pointer),
                 writes,
-                in.opcode != OpAtomicStore && in.opcode != OpAtomicExchange});
-  emit_fence(b, in[1], in[2]);
+                in.opcode != OpAtomicStore && in.opcode != OpAtomicExchange,
+                semantics_of(b, in[1], in[2])});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The subgroups of one scope instance, met at a collective operation.
 #pragma once
 
-#include "emulator/matrix/memory.h"
+#include "emulator/matrix/transfer.h"
 #include "emulator/spirv/subgroup.h"
 
 namespace coopref::spirv {

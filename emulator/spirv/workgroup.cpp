@@ -35,8 +35,7 @@ void Workgroup::allocate_shared() {
 
 void Workgroup::run(std::uint32_t index) {
   context_.agent = {index};
-  context_.acquired = false;
-  synchronized_ = {};
+  if (context_.races) context_.races->begin_workgroup(index);
   steps_ = 0;
   allocate_shared();
   for (Subgroup& subgroup : subgroups_) subgroup.restart();

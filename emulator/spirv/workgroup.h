@@ -1,7 +1,7 @@
 // Runs workgroups, one after another: their subgroups take turns between collective operations.
 #pragma once
 
-#include "emulator/matrix/memory.h"
+#include "emulator/matrix/transfer.h"
 #include "emulator/spirv/subgroup.h"
 
 namespace coopref::spirv {
@@ -45,13 +45,6 @@ class Workgroup {
   /// A value for a message: in words if it is an address.
   std::string describe(Bits value) const;
 
-  /// A workgroup that has done both is ordered after those that ran before it.
-  enum class Synchronizer : std::uint8_t { atomic, fence };
-  void synchronize(Synchronizer by) {
-    synchronized_[static_cast<int>(by)] = true;
-    context_.acquired = synchronized_[0] && synchronized_[1];
-  }
-
   void count_steps(std::int64_t steps) {
     steps_ += steps;
     if (steps_ > max_steps_) out_of_steps();
@@ -70,7 +63,6 @@ class Workgroup {
   std::vector<Subgroup> subgroups_;
   std::array<std::uint32_t, 3> groups_;
   std::uint64_t steps_ = 0, max_steps_;
-  std::array<bool, 2> synchronized_{};
   Observations& observations_;
 };
 

@@ -89,7 +89,7 @@ Fault clamping(std::string_view name, ClampMode mode,
         index += (x >= 0 && x < extent ? x : clamp(x, extent)) / layout.block_size[axis] *
                  layout.stride[axis];
       }
-      return Memory::Transfer(f.context(), base.memory)
+      return Transfer(f.context(), base.memory)
           .read(base.offset + index * size_of(type), type)
           .bits;
     });
@@ -188,7 +188,7 @@ std::vector<Fault> of_strided_access() {
             const Pointer start = f.pointer(store.array, store.element);
             const std::uint32_t line = line_size(f[store.source].type, store.layout);
             if (f.index(store.stride) * start.entry_size > line)
-              Memory::Transfer(f.context(), start.memory).write(start.offset + line, Type::u8, {});
+              Transfer(f.context(), start.memory).write(start.offset + line, Type::u8, {});
           }),
       before<op::Load>("specialized-stride-keeps-its-default",
                        [](Frame&, op::Load& load) {

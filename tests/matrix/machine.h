@@ -21,7 +21,10 @@ struct Machine : Context {
   explicit Machine(const std::string& name = "exact", Options with = {})
       : Context(cached_profile(name), {.subgroups = 2}, std::move(with)) {
     agent.subgroup = 0;
+    races = &detector;
   }
+
+  RaceDetector detector = race_detector_for({.workgroups = 2, .subgroups = 2});
 
   TensorLayout layout(const Words& dimensions, ClampMode mode = ClampMode::undefined) {
     TensorLayout made{{static_cast<std::uint32_t>(dimensions.size()), mode}};

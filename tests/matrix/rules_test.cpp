@@ -46,8 +46,9 @@ struct Bench : Machine {
     load_tensor(*this, Matrix(square), {from, 0, 4}, blocks, nullptr, &decoder);
   }
   void multiply(Type in, Bits factors, Type out, bool saturating) {
-    mul_add(*this, filled(tile(in, 8, 8, Use::a), factors), filled(tile(in, 8, 8, Use::b), factors),
-            Matrix(tile(out, 8, 8)), saturating);
+    mul_add(*this, filled(coopref::tile(in, 8, 8, Use::a), factors),
+            filled(coopref::tile(in, 8, 8, Use::b), factors), Matrix(coopref::tile(out, 8, 8)),
+            saturating);
   }
   void run(const std::string& on, const Launch& shape, const MatrixType& type, Block body,
            std::uint32_t shared_length = 1) {
@@ -115,13 +116,21 @@ const Row table[] = {
     load(b, square, b.at(), 4, by_rows);
     b.barrier(Scope::workgroup, Storage::buffer);
     b.agent.workgroup = faulty;
+    if (faulty) b.detector.begin_workgroup(1);
     store(b, Matrix(square), b.at(), 4, by_rows); }},
   {Rule::data_race_in_subgroup, 8, [](Bench& b, bool faulty) {
     store(b, Matrix(square), b.at(), 4, by_rows);
     b.barrier(Scope::subgroup, faulty ? Storage::shared : Storage::buffer);
     load(b, square, b.at(), 4, by_rows); }},
+  {Rule::same_value_race, 8, [](Bench& b, bool faulty) {
+    store(b, filled(square, 7), b.at(), 4, by_rows);
+    if (!faulty) b.barrier(Scope::workgroup, Storage::buffer);
+    b.agent.subgroup = 1;
+    store(b, filled(square, 7), b.at(), 4, by_rows); }},
   {Rule::private_access, 8, [](Bench& b, bool faulty) {
-    b.private_access = faulty;
+    MemoryUsage usage;
+    usage.note_store(Storage::buffer, b.coherence = {.is_private = faulty});
+    b.detector = RaceDetector({64, 32}, usage, 1);
     store(b, Matrix(square), b.at(), 4, by_rows);
     b.barrier(Scope::workgroup, Storage::buffer);
     load(b, square, b.at(), 4, by_rows); }},
@@ -166,7 +175,7 @@ const Row table[] = {
     b.read(layout); }},
   {Rule::view_permutation, 14, [](Bench& b, bool faulty) { b.view({{false, {1, faulty}}}); }},
   {Rule::store_block, 15, [](Bench& b, bool faulty) {
-    TensorLayout layout = b.layout({4, 4});
+    TensorLayout layout = b.layout({1, 16});
     layout.set_block_size(Words{faulty ? 2U : 1U, 1});
     b.write(layout); }},
   {Rule::tangled_callback, 16, [](Bench& b, bool faulty) {
@@ -221,7 +230,8 @@ const Row table[] = {
 // clang-format on
 
 /// Only shaders can break these: spirv/checks_test.cpp and cli/commands.sh have them.
-constexpr Rule of_shaders[] = {Rule::unreachable, Rule::step_limit};
+constexpr Rule of_shaders[] = {Rule::integer_overflow, Rule::unreachable, Rule::step_limit,
+                               Rule::deadlock};
 
 /// These entries are the device's choice, and Choices in operations_test.cpp has them.
 constexpr int choices[] = {18, 19, 20, 21, 22, 32, 33};
@@ -246,6 +256,7 @@ TEST_P(Breaking, IsReportedUnlessMendedOrAllowed) {
   for (const Rule other : all_of<Rule>()) {
     if (other != rule) others.allowed.insert(other);
   }
+  if (rule == Rule::same_value_race) others.allowed.erase(Rule::data_race);  // which covers it
   bool covered = false;
   for (const Row& row : table) {
     if (row.rule != rule) continue;
@@ -266,7 +277,7 @@ INSTANTIATE_TEST_SUITE_P(Rules, Breaking, testing::ValuesIn(all_of<Rule>()), [](
   return name;
 });
 
-TEST(Rules, EachHasAName) { EXPECT_EQ(all_of<Rule>().back(), Rule::step_limit); }
+TEST(Rules, EachHasAName) { EXPECT_EQ(all_of<Rule>().back(), Rule::deadlock); }
 
 TEST(Rules, AllThatIsLeftOpenIsARuleOrAChoice) {
   for (int entry = 1; entry <= 34; ++entry) {

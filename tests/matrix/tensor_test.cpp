@@ -148,8 +148,8 @@ Matrix distinct(const MatrixType& type) {
 
 std::size_t nonzero_elements(const Memory& memory, std::uint32_t size) {
   std::size_t count = 0;
-  for (std::size_t at = 0; at < memory.bytes().size(); at += size) {
-    count += read_bits(&memory.bytes()[at], size) != 0;
+  for (std::size_t at = 0; at < memory.size(); at += size) {
+    count += read_bits(memory.data() + at, size) != 0;
   }
   return count;
 }

@@ -44,7 +44,7 @@ const Twins all_twins[] = {
    "s[i] = i; barrier(); y[i] = s[i ^ 32]; X; s[i] = 0;", shared},
   {"BarrierForSharedOnly", "data-race", "", "memoryBarrierBuffer()",
    "y[i] = 1; X; barrier(); x[i] = y[i ^ 32];"},
-  {"AcrossWorkgroups", "data-race", "i", "gl_GlobalInvocationID.x", "y[X] = 1;", "", 2},
+  {"AcrossWorkgroups", "data-race", "i", "gl_GlobalInvocationID.x", "y[X] = gl_WorkGroupID.x;", "", 2},
   {"ReadBeforeAnotherWorkgroupWrites", "data-race", "64", "128",
    "y[gl_GlobalInvocationID.x] = gl_WorkGroupID.x == 0 ? y[i + X] : 1;", "", 2},
   {"AtomicAndPlain", "data-race", "y[0]", "atomicOr(y[0], 0)",
