@@ -1,6 +1,7 @@
 // Finds the races between the workgroups of a dispatch in which nothing orders workgroups.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <unordered_map>
 
@@ -9,34 +10,44 @@
 namespace coopref::races {
 
 /// There any conflict between two workgroups is a race, so it is enough to know which workgroup
-/// touched a byte, and how. Threads may use it at once.
+/// touched a byte, and how. Copies share their state, and each thread needs its own.
 class Footprints {
  public:
   explicit Footprints(std::uint32_t workgroups);
 
-  /// A small number that stands for a site in a cell, or 0 if they have run out.
-  std::uint32_t slot_of(std::uint32_t site);
   /// As History::touch.
-  void touch(const Record& record, std::uint32_t slot, std::uint32_t lane, std::uint64_t location,
-             std::uint64_t size, RaceList& races);
+  void touch(const Record& record, const Runs& runs, RaceList& races);
 
  private:
-  /// A cell is 0, or names the first workgroup and its site. This bit says that others followed.
-  static constexpr ShadowPage::Cell several = 1U << 31;
+  /// It is 0, or names the first workgroup and the slot of its site.
+  using Cell = ShadowPage::Cell;
+  static constexpr Cell several = 1U << 31;  // other workgroups followed
 
   struct Page {
-    ShadowPage shadow;
+    std::atomic_flag busy;
     std::array<std::uint16_t, ShadowPage::roles> touched{};  // bytes
+    ShadowPage shadow;
   };
   struct alignas(64) Shard {
     std::mutex mutex;
     std::unordered_map<std::uint64_t, Page> pages;
   };
+  struct Shared {
+    std::array<Shard, 16> shards;
+    std::mutex sites_mutex;
+    std::vector<std::uint32_t> sites{0};  // by slot; slot 0 serves when they have run out
+  };
+
+  Page& page(std::uint64_t number);
+  std::uint32_t slot_of(std::uint32_t site);
+  void report(const Record& record, const Runs& runs, const Run& run, const Run& contested,
+              std::uint32_t rival_role, Cell rival, RaceList& races) const;
 
   std::uint32_t slots_;
-  std::mutex sites_mutex_;
-  std::vector<std::uint32_t> sites_{0};  // by slot
-  std::array<Shard, 32> shards_;
+  std::shared_ptr<Shared> shared_;
+  // Both go by a hash.
+  std::array<std::pair<std::uint64_t, Page*>, 256> recent_pages_{};
+  std::array<std::pair<std::uint32_t, std::uint32_t>, 64> recent_slots_{};
 };
 
 }  // namespace coopref::races

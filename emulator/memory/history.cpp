@@ -14,8 +14,10 @@ History::History(const MemoryUsage::Weakest& usage, Reach scope, std::size_t roo
 
 void History::clear() {
   if (entries_.size() == 1) return;
-  while (!pages_.empty()) spare_pages_.push_back(pages_.extract(pages_.begin()));
-  recent_pages_ = {};
+  while (!pages_.empty()) {
+    spare_pages_.push_back(pages_.extract(pages_.begin()));
+    recent_pages_[ShadowPage::hash(spare_pages_.back().key())] = nullptr;
+  }
   entries_.resize(1);
   nodes_.clear();
   only_read_ = true;
@@ -23,8 +25,12 @@ void History::clear() {
 }
 
 inline ShadowPage& History::page(std::uint64_t number) {
-  Pages::value_type*& recent = recent_pages_[number * 0x9E3779B97F4A7C15 >> 58];
-  if (recent && recent->first == number) return recent->second;
+  Pages::value_type*& recent = recent_pages_[ShadowPage::hash(number)];
+  if (!recent || recent->first != number) recent = &find_page(number);
+  return recent->second;
+}
+
+History::Pages::value_type& History::find_page(std::uint64_t number) {
   auto found = pages_.find(number);
   if (found == pages_.end() && spare_pages_.empty()) {
     found = pages_.try_emplace(number).first;
@@ -34,13 +40,12 @@ inline ShadowPage& History::page(std::uint64_t number) {
     spare_pages_.pop_back();
     found->second.clear();
   }
-  recent = &*found;
-  return found->second;
+  return *found;
 }
 
 // Stamps and their sets
 
-std::uint32_t History::enter(const Record& record) {
+inline std::uint32_t History::enter(const Record& record) {
   if (entries_.size() + nodes_.size() > room_) collect_garbage();
   std::uint32_t& recent =
       recent_entries_[(record.site + 37 * record.act.agent.subgroup) % recent_entries_.size()];
@@ -65,7 +70,7 @@ inline History::Set History::push(Node node) {
     const Node& newest = nodes_[node.rest & ~list_bit];
     if (newest.stamp == node.stamp && newest.relayed == node.relayed) return node.rest;
   }
-  if (nodes_.empty() || nodes_.back() != node) nodes_.push_back(node);
+  if (nodes_.empty() || nodes_.back() != node) nodes_.emplace_back() = node;
   return list_bit | static_cast<Set>(nodes_.size() - 1);
 }
 
@@ -87,28 +92,54 @@ History::Set History::list_of(std::span<const Node> newest_first) {
 
 // Accesses
 
-void History::touch(std::uint32_t record, std::uint32_t lane, std::uint64_t location,
-                    std::uint64_t size, const Ordering& ordering, RaceList& races) {
-  const Record& made = entries_[record];
-  const bool is_store = made.act.writes && !made.act.atomic;
-  only_read_ &= !made.act.writes;
-  has_atomic_stores_ |= made.act.atomic && !made.act.reads;
-  const auto first_lane = static_cast<Stamp>(lane - (location >> made.stripe));
-  Visit visit{record << lane_bits | (first_lane & lane_mask), ordering, races};
-  ShadowPage::split(
-      location, size, [&](std::uint64_t number, std::uint32_t from, std::uint32_t to) {
-        ShadowPage& shadow = page(number);
-        shadow.for_runs(from, to, [&](std::uint32_t first, std::uint32_t end, const auto& sets) {
-          visit.location = number * ShadowPage::size + first;
-          visit.size = end - first;
-          visit.sets = sets;
-          if (sets[relays] != 0 && !made.act.reads) withdraw_relays(visit);
-          is_store ? store(visit) : load_or_atomic(visit);
-          for (const Role role : {stores, loads, atomics, relays}) {
-            if (visit.sets[role] != sets[role]) shadow.fill(role, first, end, visit.sets[role]);
-          }
-        });
-      });
+void History::touch(const Record& record, const Runs& runs, const Ordering& ordering,
+                    RaceList& races) {
+  const Act& act = record.act;
+  only_read_ &= !act.writes;
+  has_atomic_stores_ |= act.atomic && !act.reads;
+  const Stamp number = enter(record) << lane_bits;
+  const bool is_plain = !act.atomic && !weak_;
+  Visit visit{0, ordering, races};
+  for (const Run& run : runs.all) {
+    visit.stamp = number | ((run.lane - (run.location >> record.stripe)) & lane_mask);
+    if (!is_plain || !touch_quickly(run, visit.stamp, act.writes ? stores : loads))
+      touch_run(run, visit);
+  }
+}
+
+/// The usual case: one granule, with no access that this one could race with.
+inline bool History::touch_quickly(const Run& run, Stamp stamp, Role role) {
+  ShadowPage& shadow = page(run.location / ShadowPage::size);
+  if (!shadow.is_granule(run.location, run.size) || !shadow.has(role) || shadow.has(atomics))
+    return false;
+  const Set store = shadow.has(stores) ? shadow.cell(stores, run.location) : 0;
+  Set& set = shadow.cell(role, run.location);
+  if (role == stores) {
+    if (store != 0 || (shadow.has(loads) && shadow.cell(loads, run.location) != 0)) return false;
+  } else if (store != 0) {
+    if ((store & list_bit) != 0) return false;
+    const Entry& stored = entry(store);
+    if (stored.compared_with != stamp >> lane_bits || !stored.precedes) return false;
+  }
+  set = push({stamp, set});
+  return true;
+}
+
+void History::touch_run(const Run& run, Visit& visit) {
+  const Act& act = entry(visit.stamp).act;
+  ShadowPage::split(run.location, run.size, [&](std::uint64_t number, auto from, auto to) {
+    ShadowPage& shadow = page(number);
+    shadow.for_runs(from, to, [&](auto first, auto end, const ShadowPage::Cells& sets) {
+      visit.location = number * ShadowPage::size + first;
+      visit.size = end - first;
+      visit.sets = sets;
+      if (sets[relays] != 0 && !act.reads) withdraw_relays(visit);
+      act.writes && !act.atomic ? store(visit) : load_or_atomic(visit);
+      for (std::uint32_t role = 0; role < sets.size(); ++role) {
+        if (visit.sets[role] != sets[role]) shadow.fill(role, first, end, visit.sets[role]);
+      }
+    });
+  });
 }
 
 inline void History::load_or_atomic(Visit& visit) {

@@ -5,18 +5,16 @@
 
 #include "emulator/memory/ordering.h"
 #include "emulator/memory/race_list.h"
+#include "emulator/memory/runs.h"
 #include "emulator/memory/shadow_page.h"
 
 namespace coopref::races {
 
 /// What the lanes of a subgroup do at one site and time. They share it.
 struct Record {
-  static constexpr std::uint8_t no_stripes = 63;
-
   Act act;  // its lane is `all` for a scope instance, and otherwise 0
   std::uint32_t site = 0, store = 0, tile = 0;  // as in Access
-  /// Each stripe of 2^stripe bytes is the next lane's, so that a row of neighbours is one access.
-  std::uint8_t stripe = no_stripes;
+  std::uint8_t stripe = Runs::no_stripes;       // as in Runs
 
   bool operator==(const Record&) const = default;
 };
@@ -32,11 +30,8 @@ class History {
   /// before it looks for some to drop.
   History(const MemoryUsage::Weakest& usage, Reach scope, std::size_t room);
 
-  /// The number is good until the next call.
-  std::uint32_t enter(const Record& record);
-  /// Checks an access that `lane` starts at `location`, and then remembers it.
-  void touch(std::uint32_t record, std::uint32_t lane, std::uint64_t location, std::uint64_t size,
-             const Ordering& ordering, RaceList& races);
+  /// Checks these accesses, and then remembers them.
+  void touch(const Record& record, const Runs& runs, const Ordering& ordering, RaceList& races);
 
   /// Whether it holds no write, so that no read can race.
   bool only_read() const { return only_read_; }
@@ -88,7 +83,11 @@ class History {
     std::optional<Reach> race;  // its distance
   };
 
+  using Pages = std::unordered_map<std::uint64_t, ShadowPage>;
+
   ShadowPage& page(std::uint64_t number);
+  Pages::value_type& find_page(std::uint64_t number);
+  std::uint32_t enter(const Record& record);
   Entry& entry(Stamp stamp) { return entries_[stamp >> lane_bits]; }
   Act act_at(Stamp stamp, std::uint64_t location);
   Set push(Node node);
@@ -96,6 +95,8 @@ class History {
   void walk(Set set, Predicate goes_on);
   Set list_of(std::span<const Node> newest_first);
 
+  bool touch_quickly(const Run& run, Stamp stamp, Role role);
+  void touch_run(const Run& run, Visit& visit);
   void store(Visit& visit);
   void load_or_atomic(Visit& visit);
   Outcome compare(Stamp earlier, Visit& visit);
@@ -118,10 +119,9 @@ class History {
   std::vector<Node> kept_;
   std::array<std::uint32_t, 256> recent_entries_{};  // by a hash
 
-  using Pages = std::unordered_map<std::uint64_t, ShadowPage>;
   Pages pages_;
   std::vector<Pages::node_type> spare_pages_;
-  std::array<Pages::value_type*, 64> recent_pages_{};  // by a hash
+  std::array<Pages::value_type*, 256> recent_pages_{};  // by a hash
 };
 
 }  // namespace coopref::races

@@ -1,5 +1,6 @@
 #include "emulator/memory/race_detector.h"
 
+#include "emulator/memory/deferred_loads.h"
 #include "emulator/memory/footprints.h"
 #include "emulator/memory/release_sequences.h"
 
@@ -8,6 +9,47 @@ namespace coopref {
 using races::History;
 using races::RaceList;
 using races::Record;
+
+namespace {
+
+template <class Offset>
+bool is_empty(const LaneRow<Offset>& row) {
+  return row.lanes == 0 || row.size == 0;
+}
+bool is_empty(const Lines& lines) { return lines.count == 0 || lines.size == 0; }
+
+/// The lanes of a row store one after another.
+template <class Offset>
+bool keeps_value(const Memory& memory, const LaneRow<Offset>& row, const std::uint8_t* values,
+                 std::uint32_t lane, std::uint64_t offset, std::uint64_t size) {
+  const auto byte_of = [&](std::uint32_t of, std::uint64_t at) {
+    return values[of * row.size + (at - row.offsets[of])];
+  };
+  for (std::uint64_t at = offset; at < offset + size; ++at) {
+    std::uint8_t held = memory.data()[at];
+    for (LaneSet before = row.lanes & lanes_below(lane); before != 0;) {
+      const std::uint32_t other = races::highest_lane(before);
+      const bool covers = at - row.offsets[other] < row.size;
+      if (covers) held = byte_of(other, at);
+      before = covers ? 0 : before ^ only_lane(other);
+    }
+    if (byte_of(lane, at) != held) return false;
+  }
+  return true;
+}
+
+bool keeps_value(const Memory& memory, const Lines& lines, const std::uint8_t* values,
+                 std::uint32_t, std::uint64_t offset, std::uint64_t size) {
+  for (std::uint64_t at = offset; at < offset + size; ++at) {
+    const std::uint64_t from_start = at - lines.offset, last = lines.count - 1;
+    const std::uint64_t line = lines.pitch == 0 ? last : std::min(last, from_start / lines.pitch);
+    if (values[line * lines.size + from_start - line * lines.pitch] != memory.data()[at])
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 /// What the workgroups share: all that concerns buffers between them.
 struct RaceDetector::Dispatch {
@@ -64,72 +106,38 @@ class RaceDetector::Workgroup {
     for (const Storage storage : {Storage::buffer, Storage::shared}) {
       if ((settled & storage_bit(storage)) != 0) histories_[static_cast<int>(storage)].clear();
     }
+    if ((settled & storage_bit(Storage::shared)) != 0) deferred_.clear();
   }
 
-  Record record_of(const Memory& memory, const Access& access, bool writes) const {
-    const Storage storage = memory.storage();
-    Agent agent = access.agent;
-    if (agent.lane != Agent::all) agent.lane = 0;
-    return {
-        {agent, ordering.now(), storage, storage_bit(storage), access.coherence, !writes, writes},
-        access.site,
-        access.store,
-        access.tile};
-  }
-
-  template <class Offset>
-  Races row(const Memory& memory, const Access& access, const LaneRow<Offset>& row, bool writes,
-            const std::uint8_t* values) {
-    if (!memory.writable() || row.lanes == 0 || row.size == 0) return {};
-    Record record = record_of(memory, access, writes);
-    record.act.agent.lane = 0;
-    struct {
-      const Memory& memory;
-      const LaneRow<Offset>& row;
-      const std::uint8_t* values;
-      std::uint32_t lane;  // the first of the run at hand
-    } store{memory, row, values, 0};
-    const RaceList::KeepsValue keeps_value = [&store](std::uint64_t offset, std::uint64_t size) {
-      const auto byte_of = [&](std::uint32_t lane, std::uint64_t at) {
-        return store.values[lane * store.row.size + (at - store.row.offsets[lane])];
-      };
-      for (std::uint64_t at = offset; at < offset + size; ++at) {
-        std::uint8_t held = store.memory.data()[at];
-        for_each_lane(store.row.lanes & lanes_below(store.lane), [&](std::uint32_t lane) {
-          if (at - store.row.offsets[lane] < store.row.size) held = byte_of(lane, at);
-        });
-        if (byte_of(store.lane, at) != held) return false;
-      }
-      return true;
-    };
-    races_.begin(memory.location(0), values ? &keeps_value : nullptr);
-    touch_row(record, memory.location(0), row, store.lane);
+  /// `bytes` is a row or lines.
+  template <class Place>
+  Races load(const Memory& memory, const Access& access, const Place& bytes) {
+    if (!memory.writable() || is_empty(bytes)) return {};
+    const Record record = record_of(memory, access, false);
+    if (memory.storage() == Storage::shared && history_of(Storage::shared).only_read()) {
+      if (deferred_.full()) catch_up();
+      deferred_.add(record, memory.location(0), bytes);
+      return {};
+    }
+    races_.begin(memory.location(0));
+    touch(record, memory.location(0), bytes);
     return races_.races();
   }
 
-  Races lines(const Memory& memory, const Access& access, const Lines& lines, bool writes,
+  template <class Place>
+  Races store(const Memory& memory, const Access& access, const Place& bytes,
               const std::uint8_t* values) {
-    if (!memory.writable()) return {};
-    struct {
-      const Memory& memory;
-      const std::uint8_t* values;  // of the line at hand
-      std::uint64_t offset;
-    } line{memory, values, lines.offset};
-    const RaceList::KeepsValue keeps_value = [&line](std::uint64_t offset, std::uint64_t size) {
-      return std::memcmp(line.memory.data() + offset, line.values + (offset - line.offset), size) ==
-             0;
+    if (!memory.writable() || is_empty(bytes)) return {};
+    if (memory.storage() == Storage::shared) catch_up();
+    const auto keeps = [&](std::uint32_t lane, std::uint64_t offset, std::uint64_t size) {
+      return keeps_value(memory, bytes, values, lane, offset, size);
     };
-    races_.begin(memory.location(0), values ? &keeps_value : nullptr);
-    const Record record = record_of(memory, access, writes);
-    Toucher touch(*this, record);
-    if (lines.pitch == lines.size) {
-      touch(access.agent.lane, memory.location(lines.offset), lines.size * lines.count);
-      return races_.races();
-    }
-    for (std::uint32_t i = 0; i < lines.count; ++i, line.offset += lines.pitch) {
-      if (values) line.values = values + i * lines.size;
-      touch(access.agent.lane, memory.location(line.offset), lines.size);
-    }
+    const RaceList::KeepsValue asked = std::ref(keeps);
+    races_.begin(memory.location(0), values ? &asked : nullptr);
+    touch(record_of(memory, access, true), memory.location(0), bytes);
+    with_sequences(memory.storage(), false, [&](races::ReleaseSequences& sequences) {
+      for (const races::Run& run : runs_.all) sequences.overwrite(run.location, run.size);
+    });
     return races_.races();
   }
 
@@ -143,8 +151,8 @@ class RaceDetector::Workgroup {
     record.act.reads = kind != Atomic::store;
     record.act.atomic = true;
     record.act.carriers |= semantics.storages;
-    races::Act act = record.act;
-    act.agent = agent;
+    const races::Act act = record.act;
+    if (storage == Storage::shared) catch_up();
 
     if (act.reads) {
       with_sequences(storage, false, [&](races::ReleaseSequences& sequences) {
@@ -153,7 +161,7 @@ class RaceDetector::Workgroup {
     }
     record.act.time = ordering.now();
     races_.begin(memory.location(0));
-    Toucher(*this, record)(agent.lane, location, size);
+    touch(record, memory.location(0), Lines{offset, size});
     ordering.finish_atomic(agent, semantics);
     if (act.writes) {
       const bool releases = ordering.has_offer(agent, storage, semantics);
@@ -166,43 +174,12 @@ class RaceDetector::Workgroup {
   }
 
  private:
-  /// Takes the accesses of one record to the history, and to the footprints.
-  class Toucher {
-   public:
-    Toucher(Workgroup& workgroup, const Record& record) : workgroup_(workgroup), record_(record) {
-      Dispatch& dispatch = *workgroup.dispatch;
-      const bool is_buffer = record.act.storage == Storage::buffer;
-      history_ = &workgroup.history_of(record.act.storage);
-      if (is_buffer && dispatch.footprints) {
-        footprints_ = &*dispatch.footprints;
-        const auto [entry, added] = workgroup.slots_.try_emplace(record.site);
-        if (added) entry->second = footprints_->slot_of(record.site);
-        slot_ = entry->second;
-      }
-      if (record.act.writes && !record.act.atomic) {
-        races::ReleaseSequences& own = workgroup.shared_sequences_;
-        if (is_buffer ? dispatch.has_sequences.load() : !own.empty())
-          sequences_ = is_buffer ? &dispatch.sequences : &own;
-      }
-      if (is_buffer && (dispatch.history || sequences_)) lock_ = std::unique_lock(dispatch.mutex);
-      number_ = history_->enter(record);
-    }
-
-    void operator()(std::uint32_t lane, std::uint64_t location, std::uint64_t size) {
-      history_->touch(number_, lane, location, size, workgroup_.ordering, workgroup_.races_);
-      if (footprints_) footprints_->touch(record_, slot_, lane, location, size, workgroup_.races_);
-      if (sequences_) sequences_->overwrite(location, size);
-    }
-
-   private:
-    Workgroup& workgroup_;
-    const Record& record_;
-    History* history_;
-    races::Footprints* footprints_ = nullptr;
-    races::ReleaseSequences* sequences_ = nullptr;
-    std::unique_lock<std::mutex> lock_;
-    std::uint32_t number_, slot_ = 0;
-  };
+  Record record_of(const Memory& memory, const Access& access, bool writes) const {
+    const Storage storage = memory.storage();
+    const races::Act act{access.agent,     ordering.now(), storage, storage_bit(storage),
+                         access.coherence, !writes,        writes};
+    return {act, access.site, access.store, access.tile};
+  }
 
   History& history_of(Storage storage) {
     if (storage == Storage::buffer && dispatch->history) return *dispatch->history;
@@ -214,45 +191,50 @@ class RaceDetector::Workgroup {
     return {dispatch->usage.of(storage), scope, dispatch->room};
   }
 
-  /// Neighbouring lanes with neighbouring addresses make one access. `first` follows its first
-  /// lane.
   template <class Offset>
-  void touch_row(Record record, std::uint64_t base, const LaneRow<Offset>& row,
-                 std::uint32_t& first) {
-    first = lowest_lane(row.lanes);
-    Offset differences = 0, all_bits = 0;
-    for_each_lane(row.lanes, [&](std::uint32_t lane) {
-      differences |= row.offsets[lane] ^ row.offsets[first];
-      all_bits |= row.offsets[lane];
-    });
+  void touch(Record record, std::uint64_t base, const LaneRow<Offset>& row) {
+    Agent& agent = record.act.agent;
+    runs_.assign(base, row);
+    agent.lane = 0;
     // A load by all lanes is like a matrix's, except in what it makes visible to each of them.
-    if (differences == 0 && !record.act.writes && row.lanes != only_lane(first) &&
-        row.lanes == dispatch->shape.lanes_of(record.act.agent.subgroup) &&
+    if (!record.act.writes && runs_.coincide() && runs_.all[0].size == row.size &&
+        row.lanes == dispatch->shape.lanes_of(agent.subgroup) &&
         !history_of(record.act.storage).weak()) {
-      record.act.agent.lane = Agent::all;
-      return Toucher(*this, record)(Agent::all, base + row.offsets[first], row.size);
+      agent.lane = Agent::all;
+      runs_.assign(base, {row.offsets[0], row.size}, Agent::all);
     }
-    const bool striped = std::has_single_bit(row.size) && ((base | all_bits) & (row.size - 1)) == 0;
-    if (striped) record.stripe = std::countr_zero(row.size);
-    Toucher touch(*this, record);
-    std::uint32_t count = 0;
-    for_each_lane(row.lanes, [&](std::uint32_t lane) {
-      const std::uint64_t size = std::uint64_t{count} * row.size;
-      if (count != 0 &&
-          !(striped && lane == first + count && row.offsets[lane] == row.offsets[first] + size)) {
-        touch(first, base + row.offsets[first], size);
-        first = lane;
-        count = 0;
-      }
-      ++count;
+    record.stripe = runs_.stripe;
+    touch_runs(record);
+  }
+
+  void touch(Record record, std::uint64_t base, const Lines& lines) {
+    std::uint32_t& lane = record.act.agent.lane;
+    runs_.assign(base, lines, lane);
+    if (lane != Agent::all) lane = 0;
+    touch_runs(record);
+  }
+
+  void touch_runs(const Record& record) {
+    const bool is_buffer = record.act.storage == Storage::buffer;
+    std::unique_lock lock(dispatch->mutex, std::defer_lock);
+    if (is_buffer && dispatch->history) lock.lock();
+    history_of(record.act.storage).touch(record, runs_, ordering, races_);
+    if (is_buffer && footprints_) footprints_->touch(record, runs_, races_);
+  }
+
+  void catch_up() {
+    deferred_.replay([&](const Record& record, std::uint64_t base, const auto& bytes) {
+      touch(record, base, bytes);
     });
-    touch(first, base + row.offsets[first], std::uint64_t{count} * row.size);
   }
 
   /// Does nothing while no release has been made, unless one is about to be.
   template <class Use>
   void with_sequences(Storage storage, bool releases, Use use) {
-    if (storage == Storage::shared) return use(shared_sequences_);
+    if (storage == Storage::shared) {
+      if (releases || !shared_sequences_.empty()) use(shared_sequences_);
+      return;
+    }
     if (!releases && !dispatch->has_sequences) return;
     const std::scoped_lock lock(dispatch->mutex);
     dispatch->has_sequences = true;
@@ -261,7 +243,9 @@ class RaceDetector::Workgroup {
 
   std::array<History, 2> histories_;  // by Storage
   races::ReleaseSequences shared_sequences_{dispatch->usage.of(Storage::shared).atomic};
-  std::unordered_map<std::uint32_t, std::uint32_t> slots_;  // by site
+  std::optional<races::Footprints> footprints_ = dispatch->footprints;
+  races::DeferredLoads deferred_;  // of shared memory
+  races::Runs runs_;
   RaceList races_;
   bool begun_ = false;
 };
@@ -284,7 +268,7 @@ void RaceDetector::begin_workgroup(std::uint32_t workgroup) { workgroup_->begin(
 
 template <class Offset>
 Races RaceDetector::read(const Memory& memory, const Access& access, const LaneRow<Offset>& row) {
-  return workgroup_->row(memory, access, row, false, nullptr);
+  return workgroup_->load(memory, access, row);
 }
 template Races RaceDetector::read(const Memory&, const Access&, const LaneRow<std::uint32_t>&);
 template Races RaceDetector::read(const Memory&, const Access&, const LaneRow<std::uint64_t>&);
@@ -292,7 +276,7 @@ template Races RaceDetector::read(const Memory&, const Access&, const LaneRow<st
 template <class Offset>
 Races RaceDetector::write(const Memory& memory, const Access& access, const LaneRow<Offset>& row,
                           const std::uint8_t* values) {
-  return workgroup_->row(memory, access, row, true, values);
+  return workgroup_->store(memory, access, row, values);
 }
 template Races RaceDetector::write(const Memory&, const Access&, const LaneRow<std::uint32_t>&,
                                    const std::uint8_t*);
@@ -300,12 +284,12 @@ template Races RaceDetector::write(const Memory&, const Access&, const LaneRow<s
                                    const std::uint8_t*);
 
 Races RaceDetector::read(const Memory& memory, const Access& access, const Lines& lines) {
-  return workgroup_->lines(memory, access, lines, false, nullptr);
+  return workgroup_->load(memory, access, lines);
 }
 
 Races RaceDetector::write(const Memory& memory, const Access& access, const Lines& lines,
                           const std::uint8_t* values) {
-  return workgroup_->lines(memory, access, lines, true, values);
+  return workgroup_->store(memory, access, lines, values);
 }
 
 std::uint32_t RaceDetector::new_store() {

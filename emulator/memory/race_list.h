@@ -11,7 +11,8 @@ namespace coopref::races {
 class RaceList {
  public:
   /// Whether the store at hand leaves these bytes as they are. It is asked only about a race.
-  using KeepsValue = std::function<bool(std::uint64_t offset, std::uint64_t size)>;
+  using KeepsValue =
+      std::function<bool(std::uint32_t lane, std::uint64_t offset, std::uint64_t size)>;
 
   /// `first_location` is that of offset 0. `keeps_value` may be null.
   void begin(std::uint64_t first_location, const KeepsValue* keeps_value = nullptr) {
@@ -25,7 +26,7 @@ class RaceList {
     using enum Race::Cause;
     race.offset -= first_location_;
     if (of_plain_stores && (race.cause == unordered || race.cause == not_visible) && keeps_value_ &&
-        (*keeps_value_)(race.offset, size))
+        (*keeps_value_)(race.agent.lane, race.offset, size))
       race.cause = same_value;
     const auto alike = [&](const Race& other) {
       return other.cause == race.cause && other.distance == race.distance;

@@ -2,6 +2,11 @@
 
 namespace coopref::races {
 
+void ShadowPage::use(std::uint32_t role) {
+  cells_[role].resize(size >> shift_);
+  in_use_ |= 1U << role;
+}
+
 void ShadowPage::refine(int shift) {
   const std::size_t factor = std::size_t{1} << (shift_ - shift);
   for (std::vector<Cell>& cells : cells_) {
@@ -29,6 +34,7 @@ void ShadowPage::coarsen() {
 
 void ShadowPage::clear() {
   for (std::vector<Cell>& cells : cells_) cells.clear();
+  in_use_ = 0;
   shift_ = std::countr_zero(size);
 }
 
