@@ -158,6 +158,7 @@ class Collector {
       const bool packed = set.field == op::LayoutField::dimension;
       mark("layout:packed-with-a-partial-block", packed && ragged);
       mark("layout:innermost-stride-not-one", !packed && set.values.back().bits != 1);
+      mark("layout:innermost-stride-of-zero", !packed && set.values.back().bits == 0);
     }
     if (set.field == op::LayoutField::dimension || set.field == op::LayoutField::slice)
       mark("layout:innermost-span-of-one", set.values.back().bits == 1);

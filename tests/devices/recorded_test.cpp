@@ -39,6 +39,9 @@ TEST(KnownFindings, StillDifferFromTheEmulatorAndHaveTheirSignatures) {
     SCOPED_TRACE(path);
     const CaseFile file = load_case(path);
     EXPECT_FALSE(file.note.empty());
+    ASSERT_TRUE(file.result->kind);
+    EXPECT_EQ(file.result->kind == FindingKind::slow, file.result->verdict == Verdict::timeout);
+    EXPECT_EQ(file.result->kind == FindingKind::slow, file.result->clause.empty());
     const Features features =
         case_features(file.test, load_profile(file.result->profile).capabilities);
     for (const std::string& feature : file.result->signature)
