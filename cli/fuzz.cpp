@@ -46,6 +46,10 @@ CampaignOptions campaign_options(const FuzzFlags& arguments) {
       .out = arguments.out,
       .record = arguments.record,
       .boot = read_file("/proc/sys/kernel/random/boot_id")};
+  for (const KnownFinding& known : options.known) {
+    for (const std::string& complaint : misspelt_features(known))
+      fmt::print(stderr, "warning: {}\n", complaint);
+  }
   if (arguments.time) options.time = parse_duration(*arguments.time, "--time");
   std::set<std::string> named;
   for (const std::string& device : arguments.devices) {

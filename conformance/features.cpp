@@ -255,9 +255,9 @@ Features possible_features(const Capabilities& listed) {
   add("mul-add", name_list("saturating"));
   add("convert", name_list("use", "saturating"));
   add("layout", names(op::LayoutField{}));
-  add("layout",
-      name_list("dimension-of-one", "packed-with-a-partial-block", "innermost-stride-not-one",
-                "innermost-span-of-one", "slice-smaller-than-the-matrix"));
+  add("layout", name_list("dimension-of-one", "packed-with-a-partial-block",
+                          "innermost-stride-not-one", "innermost-stride-of-zero",
+                          "innermost-span-of-one", "slice-smaller-than-the-matrix"));
   add("view", names(op::ViewField{}));
   add("view", name_list("permuted", "not-its-own-inverse"));
   for (const char* group : {"rank", "view-rank"})

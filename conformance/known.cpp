@@ -1,6 +1,8 @@
 #include "conformance/known.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "emulator/program/walk.h"
 
@@ -14,6 +16,30 @@ bool is_in_one(const std::vector<Features>& statements, const Features& signatur
       return features.contains(feature) || feature.starts_with("phase:");
     });
   });
+}
+
+std::size_t edit_distance(std::string_view x, std::string_view y) {
+  std::vector<std::size_t> row(y.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : x) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter != y[j - 1])});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
+
+Features vocabulary() {
+  Features all;
+  for (const std::string& profile : builtin_profile_names())
+    all.merge(possible_features(load_profile(profile).capabilities));
+  for (const Type type : all_of<Type>())
+    all.insert({fmt::format("type:{}", type), fmt::format("from:{}", type)});
+  for (const Phase phase : all_of<Phase>()) all.insert(fmt::format("phase:{}", phase));
+  return all;
 }
 
 }  // namespace
@@ -51,6 +77,23 @@ std::vector<KnownFinding> load_known(const std::vector<std::string>& paths) {
     }
   }
   return known;
+}
+
+std::vector<std::string> misspelt_features(const KnownFinding& known) {
+  static const Features all = vocabulary();
+  std::vector<std::string> complaints;
+  for (const std::string& feature : known.result.signature) {
+    // A device may list any tile, and a user's profile may name any path.
+    if (all.contains(feature) || feature.starts_with("tile:") || feature.starts_with("path:"))
+      continue;
+    const std::string& nearest = *std::ranges::min_element(
+        all, {}, [&](const std::string& other) { return edit_distance(feature, other); });
+    complaints.push_back(fmt::format(
+        "the known finding {:?} matches nothing, since no case has the feature {:?}; the nearest "
+        "is {:?}",
+        known.name, feature, nearest));
+  }
+  return complaints;
 }
 
 Features signature_of(const Case& test, const Judgement& judgement, const Capabilities& listed) {

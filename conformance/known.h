@@ -24,6 +24,10 @@ struct KnownFinding {
 /// Reads files, and folders of them. It passes over those under unreduced/.
 std::vector<KnownFinding> load_known(const std::vector<std::string>& paths);
 
+/// A sentence for each feature of the signature that no case can have, with the nearest that one
+/// can.
+std::vector<std::string> misspelt_features(const KnownFinding& known);
+
 /// A failing case's features, and the phase if it died.
 Features signature_of(const Case& test, const Judgement& judgement, const Capabilities& listed);
 

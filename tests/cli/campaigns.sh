@@ -16,6 +16,9 @@ eval "replay=($(sed -n 's/^ *replay: coopref //p' out))"
 expect 1 "crash" "${replay[@]}"
 cp -r findings known
 expect 0 "1  known: " "${once[@]}" --known known
+mkdir misspelt
+for file in known/*.json; do sed 's/"phase:compile"/"phase:compiler"/' "$file" >"misspelt/${file#*/}"; done
+expect 1 'the nearest is "phase:compile"' "${once[@]}" --known misspelt
 expect 2 "holds no finding" "${once[@]}" --known good.json
 expect 2 "--device" fuzz
 expect 2 "--count" fuzz --device emulator --count 0

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "conformance/case_file.h"
+#include "conformance/known.h"
 #include "tests/support/scale.h"
 
 namespace coopref {
@@ -49,6 +49,17 @@ TEST(KnownFindings, StillDifferFromTheEmulatorAndHaveTheirSignatures) {
     if (file.result->outputs.empty()) continue;
     EXPECT_EQ(replay(file).verdict, file.result->verdict);
   }
+}
+
+TEST(KnownFindings, AMisspeltFeatureIsNamedWithTheNearest) {
+  for (const KnownFinding& known : load_known({COOPREF_TESTS_DIR "/known"}))
+    EXPECT_TRUE(misspelt_features(known).empty()) << known.name;
+  const auto complaints = misspelt_features(
+      {"mine", {.signature = {"op:load-tensor", "clamp:repeat_mirored", "tile:7x7x7"}}});
+  ASSERT_EQ(complaints.size(), 1);
+  EXPECT_TRUE(
+      complaints[0].ends_with(R"("clamp:repeat_mirored"; the nearest is "clamp:repeat-mirrored")"))
+      << complaints[0];
 }
 
 }  // namespace
