@@ -20,7 +20,7 @@ struct SuiteFlags {
   std::string device;
   DeviceArguments device_arguments;
   WorkArguments work;
-  std::uint32_t version = 1;  // for good, so that no script comes to run another suite
+  std::uint32_t version = default_suite_version;
   std::vector<std::string> filters, case_lists, baselines, flakes, skips;
   std::optional<std::string> junit, out;
   bool list = false, strict = false, json = false;
@@ -37,7 +37,7 @@ void warn_of_absent(std::set<std::string> names, const std::vector<SuiteTest>& t
 
 std::vector<SuiteTest> choose_tests(const SuiteFlags& arguments, const Expectations& expectations,
                                     const Capabilities& listed, const Shard& shard) {
-  std::vector<SuiteTest> tests = suite_for(listed);
+  std::vector<SuiteTest> tests = suite_for(listed, arguments.version);
   const auto expected = expectations.baseline | std::views::keys;
   warn_of_absent({expected.begin(), expected.end()}, tests, "--baseline");
   if (!arguments.case_lists.empty()) {
@@ -77,7 +77,8 @@ void save_results(const std::filesystem::path& folder, const std::vector<SuiteRe
   write_file(folder / "failures.csv", failures);
 }
 
-void print_summary(const std::vector<SuiteResult>& results, const Target& target, bool as_json) {
+void print_summary(const std::vector<SuiteResult>& results, const Target& target,
+                   const SuiteFlags& arguments) {
   Json verdicts, statuses, remarkable = Json::array();
   std::vector<std::string> counts;
   for (const Verdict verdict : all_of<Verdict>())
@@ -88,7 +89,7 @@ void print_summary(const std::vector<SuiteResult>& results, const Target& target
     statuses[name_of(status)] = count;
     if (count > 0 || status == Status::pass) counts.push_back(fmt::format("{}: {}", status, count));
   }
-  if (!as_json) return fmt::print("{}\n", fmt::join(counts, ", "));
+  if (!arguments.json) return fmt::print("{}\n", fmt::join(counts, ", "));
   for (const SuiteResult& result : results) {
     if (is_routine(result.status)) continue;
     remarkable.push_back(
@@ -96,7 +97,7 @@ void print_summary(const std::vector<SuiteResult>& results, const Target& target
   }
   const DeviceInfo& info = target.info();
   fmt::print("{}",
-             pretty_json({{"suite", suite_version},
+             pretty_json({{"suite", arguments.version},
                           {"device", format_as(info.id)},
                           {"name", info.name},
                           {"driver", info.driver},
@@ -122,15 +123,14 @@ void check_outputs(const SuiteFlags& arguments) {
 }
 
 ExitCode suite(const SuiteFlags& arguments) {
-  if (arguments.version != suite_version)
-    throw Unsupported(
-        fmt::format("there is no suite {}; the latest is {}", arguments.version, suite_version));
+  require_suite_version(arguments.version);
   const SuiteOptions options{arguments.device_arguments.for_device(arguments.device),
                              {read_baseline(arguments.baselines), NamePatterns(arguments.flakes),
                               NamePatterns(arguments.skips)},
                              arguments.strict,
                              arguments.work.checked_jobs(),
-                             arguments.out};
+                             arguments.out,
+                             arguments.version};
   const Shard shard = arguments.work.checked_shard();
   check_outputs(arguments);
 
@@ -144,7 +144,8 @@ ExitCode suite(const SuiteFlags& arguments) {
     std::ranges::transform(tests, std::back_inserter(names), &SuiteTest::name);
     if (arguments.json) {
       fmt::print(
-          "{}", pretty_json({{"suite", suite_version}, {"tests", names.size()}, {"names", names}}));
+          "{}",
+          pretty_json({{"suite", arguments.version}, {"tests", names.size()}, {"names", names}}));
     }
     if (!arguments.json && !names.empty()) fmt::print("{}\n", fmt::join(names, "\n"));
     return ExitCode::success;
@@ -167,9 +168,9 @@ ExitCode suite(const SuiteFlags& arguments) {
   if (options.out) save_results(*options.out, results);
   if (arguments.junit) {
     std::filesystem::create_directories(std::filesystem::absolute(*arguments.junit).parent_path());
-    write_file(*arguments.junit, junit_xml(results, target));
+    write_file(*arguments.junit, junit_xml(results, target, arguments.version));
   }
-  print_summary(results, target, arguments.json);
+  print_summary(results, target, arguments);
   if (stopped) throw Error(*stopped);
   if (std::ranges::any_of(results, [](const SuiteResult& result) { return fails(result.status); }))
     return ExitCode::difference;
@@ -196,7 +197,8 @@ void add_suite(Command command) {
   command.option("-o,--out", arguments.out,
                  "A folder for results.csv, failures.csv and the failing cases");
   command.flag("--strict", arguments.strict, "Let deviations fail too");
-  command.option("--suite-version", arguments.version, "The version of the suite");
+  command.option("--suite-version", arguments.version,
+                 "The version of the suite: 1, the default, or 2");
   arguments.device_arguments.declare(command);
   arguments.work.declare(command);
   command.flag("--json", arguments.json, "Print one JSON object");

@@ -32,6 +32,8 @@ class Collector {
       for (const ArrayId* id : parts.arrays) add_array(program_[*id], parts.matrices);
       for (const Expr* expr : parts.expressions) add_expression(*expr, false);
       for (const FunctionId* id : parts.functions) add_expression(program_[*id].body, true);
+      if (program_.maintenance1 && feature_of_operation(program_, statement))
+        add("extension", "maintenance1");
       std::visit(
           [&](const auto& operation) {
             if constexpr (requires { add_details(operation); }) add_details(operation);
@@ -110,8 +112,7 @@ class Collector {
   void add_details(const op::MulAdd& product) {
     add("from", program_[product.a].component);
     if (product.saturating) add("mul-add", "saturating");
-    const Form* form =
-        listed_.find_form(request_for(program_, product), test_.launch.workgroup_size());
+    const Form* form = listed_.find_form(request_for(program_, product), test_.launch);
     if (!form) return;
     add("path", form->path);
     add("tile", fmt::format("{}x{}x{}", form->shape.m, form->shape.n, form->shape.k));
@@ -121,7 +122,19 @@ class Collector {
     const MatrixType &from = program_[conversion.source], &to = program_[conversion.result];
     add("from", from.component);
     if (from.use != to.use) add("convert", "use");
+    if (from.use != to.use && to.use == Use::accumulator) add("convert", "to-accumulator");
     if (conversion.saturating) add("convert", "saturating");
+  }
+
+  void add_details(const op::Transpose& transposition) {
+    const Type from = program_[transposition.source].component;
+    if (from == program_[transposition.result].component) return;
+    add("from", from);
+    add("convert", "while-transposing");
+  }
+
+  void add_details(const op::PerComponent& each) {
+    if (each.coordinates) add("fragment", "coordinate");
   }
 
   // An access has the features of the mutators that made its layout and its view.
@@ -243,7 +256,8 @@ Features possible_features(const Capabilities& listed) {
   add("storage", name_list("beside-an-odd-sized-array"));
   add("entry", name_list("vector", "other-type"));
   add("spelling", names(Spelling{}) | std::views::drop(1));
-  add("fragment", name_list("component", "length"));
+  add("fragment", name_list("component", "length", "coordinate"));
+  add("extension", name_list("maintenance1"));
   add("function", names(Operator{}));
   add("function", name_list("negate", "convert", "bitcast", "select", "record"));
   add("order", names(MemoryLayout{}));
@@ -253,7 +267,7 @@ Features possible_features(const Capabilities& listed) {
   add("reduce", names(ReduceMask{}));
   add("barrier", names(Scope{}));
   add("mul-add", name_list("saturating"));
-  add("convert", name_list("use", "saturating"));
+  add("convert", name_list("use", "saturating", "to-accumulator", "while-transposing"));
   add("layout", names(op::LayoutField{}));
   add("layout", name_list("dimension-of-one", "packed-with-a-partial-block",
                           "innermost-stride-not-one", "innermost-stride-of-zero",
@@ -275,11 +289,12 @@ Features possible_features(const Capabilities& listed) {
 
 bool is_lowered(std::string_view feature, Api api) {
   // CUDA's own loads and stores of matrices are wmma's, which only some cases use.
-  constexpr auto lacking_in_cuda =
-      name_list("op:load", "op:store", "order:", "stride:", "entry:", "op:transpose", "convert:use",
-                "op:reduce", "reduce:", "op:per-element", "op:set-layout", "op:set-view",
-                "layout:", "rank:", "clamp:", "view", "decoder:", "scope:workgroup",
-                "spelling:specialization", "shape:specialized", "home:global", "home:parameter");
+  constexpr auto lacking_in_cuda = name_list(
+      "op:load", "op:store", "order:", "stride:", "entry:", "op:transpose", "convert:use",
+      "op:reduce", "reduce:", "op:per-element", "op:set-layout", "op:set-view",
+      "layout:", "rank:", "clamp:", "view", "decoder:", "scope:workgroup",
+      "spelling:specialization", "shape:specialized", "home:global", "home:parameter",
+      "extension:", "convert:to-accumulator", "convert:while-transposing", "fragment:coordinate");
   return api == Api::cuda && std::ranges::any_of(lacking_in_cuda, [&](std::string_view start) {
            return feature.starts_with(start);
          });

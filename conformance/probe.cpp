@@ -72,7 +72,8 @@ ProbeFinding probe_form(Device& device, Form& form, std::uint64_t seed) {
   Form chained = form;
   if (form.flexible && 3 * form.shape.k <= listed.max_dimension) chained.shape.k *= 3;
   check_measurable(chained);
-  const Case test = mul_add_case(chained, listed.subgroup_sizes.front());
+  const Case test = mul_add_case(
+      chained, form.subgroup_size != 0 ? form.subgroup_size : listed.subgroup_sizes.front());
   if (const auto reason = why_unsupported(test, listed)) throw Unsupported(*reason);
   const Kernel kernel = lower(test, device.info());
   const BatchMulAdd on_device = [&](const MulAddInputs& tiles) {
@@ -172,7 +173,7 @@ void put_longest_first(std::vector<Form>& forms) {
 Json profile_json(const DeviceInfo& info, const Capabilities& fitted) {
   const auto is_subgroup = [](const Form& form) { return form.scope == Scope::subgroup; };
   const auto usual = std::ranges::find_if(fitted.forms, is_subgroup);
-  Json json = {{"format", 1},
+  Json json = {{"format", oldest_profile_format(fitted)},
                {"description", fmt::format("{}, {}, as probed", info.name, info.driver)},
                {"default_path", usual == fitted.forms.end() ? "" : usual->path},
                {"summations", Json::object()}};
@@ -211,7 +212,9 @@ Json probe(Device& device, std::uint64_t seed,
     attempt(format_as(form), [&] { return probe_form(device, form, seed); });
     for (const Use use : all_of<Use>()) {
       const MatrixType type = form.operand(use);
-      if (form.summation && type.scope == Scope::subgroup && std::ranges::count(types, type) == 0)
+      if (form.summation && type.scope == Scope::subgroup &&
+          form.serves({.subgroup_size = fitted.subgroup_sizes.front()}) &&
+          std::ranges::count(types, type) == 0)
         types.push_back(type);
     }
   }

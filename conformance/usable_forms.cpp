@@ -48,7 +48,7 @@ std::vector<Launch> launches_for(const Form& form, const Capabilities& listed) {
                                         ? 1
                                         : std::bit_floor(std::min(usual_subgroups, most));
     const Launch launch{1, subgroups, size};
-    if (form.serves(launch.workgroup_size()) && subgroups > 0 && subgroups <= most &&
+    if (form.serves(launch) && subgroups > 0 && subgroups <= most &&
         !listed.launch_problem(launch, form.scope, 0))
       launches.push_back(launch);
   }

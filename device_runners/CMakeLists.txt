@@ -13,7 +13,7 @@ add_library(coopref_runners STATIC
   cuda/runner.cpp
   vulkan/back_end.cpp vulkan/device_features.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
   vulkan/instance.cpp vulkan/limits.cpp vulkan/module_needs.cpp vulkan/physical_device.cpp
-  vulkan/float_controls.cpp vulkan/runner.cpp)
+  vulkan/float_controls.cpp vulkan/runner.cpp vulkan/stand_ins.cpp)
 target_include_directories(coopref_runners SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR})
 target_compile_definitions(coopref_runners
   PRIVATE COOPREF_VERSION="${PROJECT_VERSION}" SPV_ENABLE_UTILITY_CODE)

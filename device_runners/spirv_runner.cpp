@@ -74,6 +74,20 @@ class OutsideCompiler {
   TemporaryFolder folder_;
 };
 
+/// SPIR-V has no type for AMD's 8-bit floats or for tf32. A shader can hold a tf32 in an f32, but
+/// that multiplies alike only where every type is accepted and every sum is exact.
+Capabilities listed_through_spirv(Capabilities listed) {
+  std::erase_if(listed.forms, [&](const Form& form) {
+    const bool is_exact = listed.universal && form.summation == Summation{ExactSum{}};
+    const auto is_lacking = [&](Type type) {
+      return format_of(type).specials == Format::Specials::fnuz ||
+             (type == Type::tf32 && !is_exact);
+    };
+    return is_lacking(form.types.a) || is_lacking(form.types.b);
+  });
+  return listed;
+}
+
 class SpirvRunner : public Runner {
  public:
   SpirvRunner(const std::string& profile, const std::string& compiler)
@@ -82,7 +96,7 @@ class SpirvRunner : public Runner {
               fmt::format("executor as {}{}", profile_.name,
                           compiler.empty() ? "" : fmt::format(" after {:?}", compiler)),
               "coopref " COOPREF_VERSION,
-              profile_.capabilities} {
+              listed_through_spirv(profile_.capabilities)} {
     if (compiler.empty()) return;
     compiler_.emplace(compiler);
     info_.compiler = compiler;

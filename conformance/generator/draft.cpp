@@ -12,10 +12,11 @@ Draft::Draft(std::uint64_t seed, const Capabilities& capabilities, const Profile
                                         {18, Spelling::runtime},
                                         {30, std::nullopt}});
   program().specialized_shapes = choices.percent(15);
+  choose_extension();
   choose_launch();
   find_forms();
   if (!forms(usual_scope_).empty()) return;
-  // The forms are for certain workgroup sizes only, and this is none of them.
+  // The forms are for certain launches only, and this is none of them.
   const Form& form = choices.one_of(listed.forms);
   const std::vector<Launch> launches = launches_for(form, listed);
   test.launch = choices.one_of(launches);
@@ -23,13 +24,24 @@ Draft::Draft(std::uint64_t seed, const Capabilities& capabilities, const Profile
   find_forms();
 }
 
+void Draft::choose_extension() {
+  if (std::ranges::none_of(listed.features, is_of_maintenance1)) return;
+  const bool has_both = std::ranges::any_of(
+      listed.features, [](Feature feature) { return in_maintenance1(feature) != feature; });
+  program().maintenance1 = !has_both || choices.percent(50);
+}
+
+bool Draft::offers(Feature feature) const {
+  if (has_maintenance1()) return listed.features.contains(in_maintenance1(feature));
+  return !is_of_maintenance1(feature) && listed.features.contains(feature);
+}
+
 void Draft::find_forms() {
   forms_ = {};
   for (const Form& form : listed.forms) {
     const bool launchable =
         form.scope == Scope::subgroup || std::has_single_bit(launch().subgroups);
-    if (launchable && form.serves(launch().workgroup_size()))
-      forms_[static_cast<int>(form.scope)].push_back(&form);
+    if (launchable && form.serves(launch())) forms_[static_cast<int>(form.scope)].push_back(&form);
   }
 }
 
@@ -45,7 +57,8 @@ void Draft::choose_launch() {
 
   std::vector<const Form*> wide;
   for (const Form& form : listed.forms) {
-    if (form.scope == Scope::workgroup && form.invocations % chosen.subgroup_size == 0)
+    if (form.scope == Scope::workgroup &&
+        form.serves({1, form.invocations / chosen.subgroup_size, chosen.subgroup_size}))
       wide.push_back(&form);
   }
   if (wide.empty() || (wide.size() < listed.forms.size() && choices.percent(62))) return;

@@ -26,8 +26,10 @@ class Draft {
 
   Program& program() { return test.program; }
   const Launch& launch() const { return test.launch; }
-  bool lists(const MatrixType& type) const { return listed.lists(type, launch().workgroup_size()); }
-  bool offers(Feature feature) const { return listed.features.contains(feature); }
+  bool lists(const MatrixType& type) const { return listed.lists(type, launch()); }
+  /// Whether the device has the feature, in the extension that this case uses.
+  bool offers(Feature feature) const;
+  bool has_maintenance1() const { return test.program.maintenance1; }
 
   /// The forms that serve this launch, of one scope.
   const std::vector<const Form*>& forms(Scope scope) const {
@@ -79,6 +81,7 @@ class Draft {
   std::vector<Finished> finished;
 
  private:
+  void choose_extension();
   void choose_launch();
   void find_forms();
   Block nested(bool divergent, const std::function<void()>& body);

@@ -90,9 +90,10 @@ std::optional<DomainPair> operands_for(Draft& draft, Operator op, Type type, con
   return operands;
 }
 
-MapFunction some_map(Draft& draft, Type type, const Domain& domain, bool with_position) {
+MapFunction some_map(Draft& draft, Type type, const Domain& domain, Given given) {
   constexpr std::size_t max_sources = 3;
   constexpr std::uint32_t first_extra = 100;  // until the number of sources is known
+  const bool with_position = given != Given::nothing;
   const std::uint32_t first_source = with_position ? 2 : 0;
   MapFunction map;
   const MakeLeaf leaf = [&](Type of, const Domain& within) {
@@ -107,7 +108,8 @@ MapFunction some_map(Draft& draft, Type type, const Domain& domain, bool with_po
     if (with_position && !within.only_moved() && draft.choices.percent(55)) {
       return folded(draft, mixed(draft, {argument(0), argument(1)}), of, within);
     }
-    if (!with_position || draft.choices.percent(55)) return draft.some_constant(of, within);
+    if (given != Given::position_and_extras || draft.choices.percent(55))
+      return draft.some_constant(of, within);
     map.extras.push_back(draft.some_constant(of, within));
     return argument(first_extra + map.extras.size() - 1, of);
   };

@@ -14,8 +14,10 @@ struct MapFunction {
   std::vector<Expr> extras;
 };
 
-/// With `with_position`, a per-element function; otherwise one of components alone.
-MapFunction some_map(Draft& draft, Type type, const Domain& domain, bool with_position);
+/// What a function takes beside an element of each source.
+enum class Given : std::uint8_t { nothing, position, position_and_extras };
+
+MapFunction some_map(Draft& draft, Type type, const Domain& domain, Given given);
 
 struct DecodeFunction {
   FunctionId id;

@@ -48,15 +48,21 @@ Generator::Generator(Capabilities listed, std::optional<Profile> profile)
   profiled_ = listed_;
   profiled_.max_dimension = std::min(listed_.max_dimension, known.max_dimension);
   profiled_.max_workgroup_size = std::min(listed_.max_workgroup_size, known.max_workgroup_size);
+  profiled_.max_decode_width = std::min(listed_.max_decode_width, known.max_decode_width);
   profiled_.shared_bytes = std::min(listed_.shared_bytes, known.shared_bytes);
   std::erase_if(profiled_.features, [&](Feature feature) { return !known.has(feature); });
   std::erase_if(profiled_.subgroup_sizes, [&](std::uint32_t size) {
     return std::ranges::count(known.subgroup_sizes, size) == 0;
   });
   std::erase_if(profiled_.forms, [&](const Form& form) {
-    const Form* same = known.find_form(
-        {form.types, form.shape, form.scope, form.saturating, form.path}, form.invocations);
-    return !same || same->flexible < form.flexible;
+    const auto is_unknown = [&](std::uint32_t size) {
+      const Form* same =
+          known.find_form({form.types, form.shape, form.scope, form.saturating, form.path},
+                          {1, form.invocations / size, size});
+      return form.invocations % size == 0 && (!same || same->flexible < form.flexible);
+    };
+    return form.subgroup_size != 0 ? is_unknown(form.subgroup_size)
+                                   : std::ranges::any_of(profiled_.subgroup_sizes, is_unknown);
   });
   profiled_ = usable_part(std::move(profiled_));
 }
@@ -89,7 +95,8 @@ rc::Gen<Case> Generator::cases() const {
 
 GeneratedCase Generator::candidate(std::uint64_t seed, std::uint64_t index,
                                    std::uint32_t number) const {
-  return build(rc::Random({seed, index, generator_version, number}).next());
+  // The version is no part of the key, so a device that a new one does not concern keeps its cases.
+  return build(rc::Random({seed, index, 1, number}).next());
 }
 
 std::vector<Buffers> GeneratedCase::further_inputs(std::uint32_t count) const {

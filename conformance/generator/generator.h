@@ -13,7 +13,7 @@ class Gen;
 namespace coopref {
 
 /// It changes whenever a seed comes to give other cases.
-inline constexpr std::uint32_t generator_version = 1;
+inline constexpr std::uint32_t generator_version = 2;
 
 struct GeneratedCase {
   Case test;

@@ -98,7 +98,7 @@ std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std:
   const Form* known = draft_.profile
                           ? draft_.profile->capabilities.find_form(
                                 request_for(product.a, product.b, c, form.saturating, product.path),
-                                draft_.launch().workgroup_size())
+                                draft_.launch())
                           : nullptr;
   Domain sum =
       draft_.computable(c.component, goal.domain, known && draft_.may_rely_on(known->evidence));
@@ -160,7 +160,10 @@ bool Producers::by_conversion(const Goal& goal) {
   Choices& choices = draft_.choices;
   const Type to = goal.type.component;
   MatrixType from = goal.type;
-  if (draft_.offers(Feature::conversions) && choices.percent(55)) from.use = Use::accumulator;
+  if (draft_.offers(Feature::conversions) && choices.percent(55)) {
+    const bool from_factor = goal.type.use == Use::accumulator && draft_.has_maintenance1();
+    from.use = from_factor ? choices.one_of({Use::a, Use::b}) : Use::accumulator;
+  }
   from.component = choices.one_of(draft_.forms(from.scope))->operand(from.use).component;
   if (!draft_.lists(from) || (from == goal.type && choices.percent(85)) ||
       (goal.domain.only_moved() && from.component != to))
@@ -174,20 +177,29 @@ bool Producers::by_conversion(const Goal& goal) {
 }
 
 bool Producers::by_transposition(const Goal& goal) {
-  const MatrixType from{goal.type.component, goal.type.scope, goal.type.columns, goal.type.rows,
-                        Use::accumulator};
-  if (!draft_.offers(Feature::conversions) || goal.type.use != Use::b || !draft_.lists(from))
+  Choices& choices = draft_.choices;
+  const Type to = goal.type.component;
+  if (!draft_.offers(Feature::conversions) || goal.type.use == Use::accumulator ||
+      (goal.type.use == Use::a && !draft_.has_maintenance1()))
     return false;
-  draft_.emit(op::Transpose{goal.id, operand(from, goal.domain)});
+  MatrixType from{to, goal.type.scope, goal.type.columns, goal.type.rows, Use::accumulator};
+  Domain source = goal.domain;
+  if (draft_.has_maintenance1() && !goal.domain.only_moved() && choices.percent(60)) {
+    from.component = choices.one_of(draft_.forms(from.scope))->types.accumulator;
+    source = source_for(choices, from.component, to, source, !draft_.may_round(from.component, to));
+  }
+  if (!draft_.lists(from)) return false;
+  draft_.emit(op::Transpose{goal.id, operand(from, source)});
   return true;
 }
 
 bool Producers::by_reduction(const Goal& goal) {
   Choices& choices = draft_.choices;
   const Type type = goal.type.component;
-  // GLSL reduces floats only.
-  if (!draft_.offers(Feature::reductions) || goal.type.use != Use::accumulator || !is_float(type) ||
-      !has_arithmetic(type) || goal.domain.only_moved()) {
+  // GL_NV_cooperative_matrix2 reduces floats only.
+  if (!draft_.offers(Feature::reductions) || goal.type.use != Use::accumulator ||
+      (!is_float(type) && !draft_.has_maintenance1()) || !has_arithmetic(type) ||
+      goal.domain.only_moved()) {
     return false;
   }
   const ReduceMask mask = choices.one_of(all_of<ReduceMask>());
@@ -204,7 +216,9 @@ bool Producers::by_reduction(const Goal& goal) {
   if (!draft_.lists(from) || from.size() > 4096) return false;
 
   const Operator op =
-      choices.one_of({Operator::add, Operator::add, Operator::minimum, Operator::maximum});
+      is_float(type) || choices.percent(70)
+          ? choices.one_of({Operator::add, Operator::add, Operator::minimum, Operator::maximum})
+          : Operator::bit_xor;
   Domain source;
   if (op == Operator::add) {
     const bool order_is_known =
@@ -231,15 +245,21 @@ bool Producers::by_reduction(const Goal& goal) {
 
 bool Producers::by_map(const Goal& goal) {
   if (goal.domain.only_moved()) return false;
-  const bool with_position =
-      draft_.offers(Feature::per_element_operations) && draft_.choices.percent(65);
-  const MapFunction map = some_map(draft_, goal.type.component, goal.domain, with_position);
+  Choices& choices = draft_.choices;
+  const Given given = draft_.offers(Feature::ext_get_coordinate) && choices.percent(40)
+                          ? Given::position
+                      : draft_.offers(Feature::per_element_operations) && choices.percent(65)
+                          ? Given::position_and_extras
+                          : Given::nothing;
+  const MapFunction map = some_map(draft_, goal.type.component, goal.domain, given);
   std::vector<MatrixId> sources;
   sources.reserve(map.sources.size());
   for (const Domain& domain : map.sources)
     sources.push_back(sources.empty() ? first_operand(goal, domain) : operand(goal.type, domain));
-  draft_.emit(with_position ? Statement(op::PerElement{goal.id, map.id, sources, map.extras})
-                            : Statement(op::PerComponent{goal.id, map.id, sources}));
+  draft_.emit(
+      given == Given::position_and_extras
+          ? Statement(op::PerElement{goal.id, map.id, sources, map.extras})
+          : Statement(op::PerComponent{goal.id, map.id, sources, given == Given::position}));
   return true;
 }
 

@@ -107,7 +107,8 @@ void Transfers::load_tensor(MatrixId result, const Domain& domain,
     load.decoder = decoder.id;
     record = decoder.record;
     scalars = decoder.scalars;
-    const std::uint32_t width = choices.one_of({2U, 4U, 8U});
+    const std::uint32_t width =
+        std::min(choices.one_of({2U, 4U, 8U}), draft_.listed.max_decode_width > 4 ? 8U : 4U);
     if (draft_.offers(Feature::decode_vector) && plan.innermost_block_size % width == 0)
       load.vector_width = width;
   }

@@ -103,6 +103,7 @@ void add_spelling_edits(Edits& edits, const Program& program) {
     });
   }
   edits.emplace_back([](Case& c) { c.program.specialized_shapes = false; });
+  edits.emplace_back([](Case& c) { c.program.maintenance1 = false; });
   edits.emplace_back([](Case& c) {
     for (MatrixVariable& matrix : c.program.matrices) matrix.home = Home::local;
   });

@@ -12,7 +12,8 @@ namespace coopref::suite {
 struct Subject {
   MatrixType type;
   Launch launch;
-  bool multiple = false;  // of a flexible shape; it gets each operation, but not each variant
+  bool multiple = false;      // of a flexible shape; it gets each operation, but not each variant
+  bool maintenance1 = false;  // its cases use that extension, and its operations end in _ext
 };
 
 /// A name as part of a test's, where GoogleTest would take a hyphen for an exclusion.
@@ -24,14 +25,19 @@ class Catalogue {
  public:
   using Write = std::function<void(Builder&)>;
 
-  explicit Catalogue(const Capabilities& capabilities) : listed(capabilities) {}
+  Catalogue(const Capabilities& capabilities, std::uint32_t wanted)
+      : listed(capabilities), version(wanted) {}
 
   const Capabilities& listed;
+  const std::uint32_t version;
   std::map<std::string, SuiteTest> tests;
 
   bool offers(Feature feature) const { return listed.features.contains(feature); }
+  bool offers(Feature feature, bool maintenance1) const {
+    return offers(maintenance1 ? in_maintenance1(feature) : feature);
+  }
   bool lists(const MatrixType& type, const Launch& launch) const {
-    return listed.lists(type, launch.workgroup_size());
+    return listed.lists(type, launch);
   }
 
   /// A name that is there already stands for the same case, and is passed over.

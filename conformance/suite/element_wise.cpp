@@ -29,12 +29,23 @@ void add_arithmetic(Catalogue& catalogue, const Subject& subject) {
   catalogue.add("arithmetic", subject, "scale", [=](Builder& b) {
     b.store(b.make<op::Scale>(type, b.load(type, values), b.small(type.component, -3)));
   });
+  if (catalogue.version < 2 || subject.multiple) return;
+  catalogue.add("arithmetic", subject, "scale_by_zero", [=](Builder& b) {
+    b.store(b.make<op::Scale>(type, b.load(type, values), b.small(type.component, 0)));
+  });
+  catalogue.add("arithmetic", subject, "square_in_place", [=](Builder& b) {
+    const MatrixId x = b.load(type, values);
+    b.emit(op::Arithmetic{x, multiply, x, x});
+    b.store(x);
+  });
 }
 
 /// Values that come out the same however the conversion rounds.
 Values exactly_convertible(Type from, Type to) {
   if (from == to || (!is_float(from) && !is_float(to))) return {};
-  return is_float(from) && !is_float(to) ? Values{Kind::quarters, 7} : whole(7);
+  Values values = is_float(from) && !is_float(to) ? Values{Kind::quarters, 7} : whole(7);
+  values.nonnegative = lowest_value(to) == 0;
+  return values;
 }
 
 void add_conversion(Catalogue& catalogue, const Subject& subject, const MatrixType& to) {
@@ -44,9 +55,7 @@ void add_conversion(Catalogue& catalogue, const Subject& subject, const MatrixTy
         "convert", subject, fmt::format("to_{}{}", type_name(to), suffix),
         [=](Builder& b) { b.store(b.make<op::Convert>(to, b.load(from, values), saturating)); });
   };
-  Values values = exactly_convertible(from.component, to.component);
-  values.nonnegative = lowest_value(to.component) == 0;
-  add("", values);
+  add("", exactly_convertible(from.component, to.component));
   if (subject.multiple || !is_float(from.component) || !is_float(to.component) ||
       size_of(to.component) >= size_of(from.component))
     return;
@@ -56,11 +65,15 @@ void add_conversion(Catalogue& catalogue, const Subject& subject, const MatrixTy
 
 void add_conversions(Catalogue& catalogue, const Subject& subject) {
   const MatrixType from = subject.type;
-  const bool changes_use = from.use == Use::accumulator && catalogue.offers(Feature::conversions);
+  const auto is_target = [&](Use use) {
+    if (use == from.use) return !subject.maintenance1;
+    return catalogue.offers(Feature::conversions, subject.maintenance1) &&
+           (from.use == Use::accumulator || (subject.maintenance1 && use == Use::accumulator));
+  };
   for (const Form& form : catalogue.listed.forms) {
     for (const Use use : all_of<Use>()) {
       const MatrixType to{form.operand(use).component, from.scope, from.rows, from.columns, use};
-      if (to == from || (use != from.use && !changes_use) || format_of(to.component).width < 8 ||
+      if (to == from || !is_target(use) || format_of(to.component).width < 8 ||
           !catalogue.lists(to, subject.launch))
         continue;
       // Of a multiple, only what multiply-adds need: narrowing, or a change of use.
@@ -69,30 +82,64 @@ void add_conversions(Catalogue& catalogue, const Subject& subject) {
       if (!subject.multiple || needed) add_conversion(catalogue, subject, to);
     }
   }
-  const MatrixType transposed{from.component, from.scope, from.columns, from.rows, Use::b};
-  if (!changes_use || !catalogue.lists(transposed, subject.launch)) return;
-  catalogue.add("transpose", subject, "to_b",
-                [=](Builder& b) { b.store(b.make<op::Transpose>(transposed, b.load(from, {}))); });
+}
+
+void add_transpositions(Catalogue& catalogue, const Subject& subject) {
+  const MatrixType from = subject.type;
+  if (from.use != Use::accumulator || !catalogue.offers(Feature::conversions, subject.maintenance1))
+    return;
+  const auto add = [&](Type component, Use use) {
+    const MatrixType to{component, from.scope, from.columns, from.rows, use};
+    if (!catalogue.lists(to, subject.launch)) return;
+    catalogue.add("transpose", subject, subject.maintenance1 ? "to_" + type_name(to) : "to_b",
+                  [=](Builder& b) {
+                    const Values values = exactly_convertible(from.component, component);
+                    b.store(b.make<op::Transpose>(to, b.load(from, values)));
+                  });
+  };
+  if (!subject.maintenance1) return add(from.component, Use::b);
+  for (const Form& form : catalogue.listed.forms) {
+    for (const Use use : {Use::a, Use::b}) {
+      const Type component = form.operand(use).component;
+      if (!subject.multiple || component == from.component || component == Type::f16)
+        add(component, use);
+    }
+  }
 }
 
 void add_reductions(Catalogue& catalogue, const Subject& subject) {
   const MatrixType type = subject.type;
   const Type component = type.component;
+  // GL_NV_cooperative_matrix2 reduces floats only.
+  if (!catalogue.offers(Feature::reductions, subject.maintenance1) ||
+      type.use != Use::accumulator || !has_arithmetic(component) ||
+      (!is_float(component) && !subject.maintenance1))
+    return;
+  const auto add = [&](ReduceMask mask, Operator op, const MatrixType& from,
+                       std::string_view suffix = "") {
+    if (!catalogue.lists(from, subject.launch)) return;
+    catalogue.add("reduce", subject, fmt::format("{}_{}{}", mask, op, suffix), [=](Builder& b) {
+      const FunctionId combiner =
+          b.declare({{component, component},
+                     expr::binary(op, argument(0, component), argument(1, component))});
+      const Values values = is_float(component) ? whole(op == Operator::add ? 2 : 2000) : Values{};
+      b.store(b.make<op::Reduce>(type, b.load(from, values), mask, combiner));
+    });
+  };
   for (const ReduceMask mask : all_of<ReduceMask>()) {
     const std::uint32_t factor = mask == ReduceMask::two_by_two ? 2 : 1;
     const MatrixType from{component, type.scope, factor * type.rows, factor * type.columns,
                           type.use};
-    if (!catalogue.lists(from, subject.launch)) continue;
-    for (const Operator op : {Operator::add, Operator::maximum}) {
-      if (subject.multiple && (op != Operator::maximum || factor > 1)) continue;
-      catalogue.add("reduce", subject, fmt::format("{}_{}", mask, op), [=](Builder& b) {
-        const FunctionId combiner =
-            b.declare({{component, component},
-                       expr::binary(op, argument(0, component), argument(1, component))});
-        const MatrixId source = b.load(from, whole(op == Operator::add ? 2 : 2000));
-        b.store(b.make<op::Reduce>(type, source, mask, combiner));
-      });
-    }
+    if (!subject.multiple || factor == 1) add(mask, Operator::maximum, from);
+    if (subject.multiple) continue;
+    add(mask, Operator::add, from);
+    if (catalogue.version < 2 || factor > 1) continue;
+    // The result's size is free along what is reduced.
+    MatrixType larger = type;
+    if (mask != ReduceMask::row) larger.rows *= 2;
+    if (mask != ReduceMask::column) larger.columns *= 2;
+    add(mask, Operator::minimum, type);
+    add(mask, Operator::minimum, larger, "_of_larger");
   }
 }
 
@@ -116,11 +163,19 @@ void add_maps(Catalogue& catalogue, const Subject& subject) {
     const Values values{Kind::whole, 7, true};
     return std::vector{b.load(type, values), b.load(type, values)};
   };
-  if (catalogue.offers(Feature::per_element_operations)) {
+  if (catalogue.offers(Feature::per_element_operations, subject.maintenance1)) {
     catalogue.add("per_element", subject, "position_and_operands", [=](Builder& b) {
       const std::vector parameters{Type::u32, Type::u32, component, component, Type::u32};
       const FunctionId map = b.declare({parameters, mixture(parameters, component)});
       b.store(b.make<op::PerElement>(type, map, sources(b), std::vector{b.number(5)}));
+    });
+  }
+  if (subject.maintenance1) {
+    if (!catalogue.offers(Feature::ext_get_coordinate)) return;
+    return catalogue.add("components", subject, "coordinates", [=](Builder& b) {
+      const std::vector parameters{Type::u32, Type::u32, component, component};
+      const FunctionId map = b.declare({parameters, mixture(parameters, component)});
+      b.store(b.make<op::PerComponent>(type, map, sources(b), true));
     });
   }
   catalogue.add("components", subject, "map", [=](Builder& b) {
@@ -155,13 +210,11 @@ void add_maps(Catalogue& catalogue, const Subject& subject) {
 }  // namespace
 
 void add_element_wise(Catalogue& catalogue, const Subject& subject) {
-  const Type component = subject.type.component;
-  if (has_arithmetic(component)) add_arithmetic(catalogue, subject);
+  if (has_arithmetic(subject.type.component) && !subject.maintenance1)
+    add_arithmetic(catalogue, subject);
   add_conversions(catalogue, subject);
-  // GLSL reduces floats only.
-  if (catalogue.offers(Feature::reductions) && subject.type.use == Use::accumulator &&
-      is_float(component) && has_arithmetic(component))
-    add_reductions(catalogue, subject);
+  add_transpositions(catalogue, subject);
+  add_reductions(catalogue, subject);
   add_maps(catalogue, subject);
 }
 

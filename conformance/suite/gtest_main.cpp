@@ -1,5 +1,5 @@
 // The suite as a GoogleTest program. COOPREF_DEVICE names the device, and COOPREF_PROFILE its
-// profile; with COOPREF_STRICT set, deviations fail too.
+// profile; with COOPREF_STRICT set, deviations fail too. COOPREF_SUITE_VERSION chooses the version.
 #include <gtest/gtest.h>
 
 #include "conformance/suite/suite.h"
@@ -12,6 +12,16 @@ namespace {
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
   return value && *value ? std::optional<std::string>(value) : std::nullopt;
+}
+
+std::uint32_t chosen_version() {
+  const std::optional<std::string> text = variable("COOPREF_SUITE_VERSION");
+  if (!text) return default_suite_version;
+  for (std::uint32_t version = 1; version <= latest_suite_version; ++version) {
+    if (text == std::to_string(version)) return version;
+  }
+  throw Unsupported(
+      fmt::format("there is no suite {:?}; the latest is {}", *text, latest_suite_version));
 }
 
 class OnDevice : public testing::Test {
@@ -41,7 +51,7 @@ int run(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   Target target({{std::filesystem::read_symlink("/proc/self/exe"), "worker"}, profile});
   fmt::print(stderr, "{}\n", target.description());
-  const std::vector<SuiteTest> tests = suite_for(target.info().capabilities);
+  const std::vector<SuiteTest> tests = suite_for(target.info().capabilities, chosen_version());
   for (const SuiteTest& test : tests) {
     const std::size_t dot = test.name.find('.');
     testing::RegisterTest(test.name.substr(0, dot).c_str(), &test.name[dot + 1], nullptr, nullptr,

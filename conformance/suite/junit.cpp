@@ -3,7 +3,8 @@
 
 namespace coopref {
 
-std::string junit_xml(const std::vector<SuiteResult>& results, const Target& target) {
+std::string junit_xml(const std::vector<SuiteResult>& results, const Target& target,
+                      std::uint32_t version) {
   std::string cases;
   std::map<std::string_view, std::size_t> counts;
   double seconds = 0;
@@ -35,8 +36,8 @@ std::string junit_xml(const std::vector<SuiteResult>& results, const Target& tar
 {}  </testsuite>
 </testsuites>
 )",
-                     suite_version, results.size(), counts["failure"], counts["error"],
-                     counts["skipped"], seconds, escaped(target.description()), cases);
+                     version, results.size(), counts["failure"], counts["error"], counts["skipped"],
+                     seconds, escaped(target.description()), cases);
 }
 
 }  // namespace coopref

@@ -19,11 +19,15 @@ struct Product {
             operands[2], form.saturating, form.path == "vulkan" ? "" : form.path};
   }
 
-  void write(Builder& b, const std::function<MatrixId(Use)>& operand) const {
+  MatrixId multiply(Builder& b, const std::function<MatrixId(Use)>& operand) const {
     const std::array operands{operand(Use::a), operand(Use::b), operand(Use::accumulator)};
     const MatrixId d = b.declare(form.operand(Use::accumulator));
     b.emit(statement(d, operands));
-    b.store(d);
+    return d;
+  }
+
+  void write(Builder& b, const std::function<MatrixId(Use)>& operand) const {
+    b.store(multiply(b, operand));
   }
 
   void write(Builder& b, const Placement& placement = {}) const {
@@ -49,6 +53,15 @@ Product portable(const Form& form) {
           whole(digits > 14  ? 20000
                 : digits > 8 ? 60
                              : 7)};
+}
+
+/// Whether a product of zeros and ones has the shape of A, and stays exact as the A of another.
+bool can_chain(const Form& form) {
+  const std::uint32_t largest = form.shape.k + 1;
+  if (form.shape.n != form.shape.k || form.saturating) return false;
+  return !is_float(form.types.a) ||
+         (largest <= power_of_two(format_of(form.types.a).fraction_bits + 1) &&
+          largest * largest <= power_of_two(summed_digits(form.types)));
 }
 
 }  // namespace
@@ -95,6 +108,19 @@ void add_products(Catalogue& catalogue, const Form& form, const Launch& launch, 
     });
     b.store(sum);
   });
+  if (catalogue.version < 2 || !can_chain(form)) return;
+  // As in attention, a result becomes the next A without passing through memory.
+  for (const bool maintenance1 : {false, true}) {
+    if (!catalogue.offers(Feature::conversions, maintenance1)) continue;
+    add(maintenance1 ? "chained_ext" : "chained", [=](Builder& b) {
+      b.program().maintenance1 = maintenance1;
+      const Product small{form, whole(1), whole(1)};
+      const MatrixId first = small.multiply(b, [&](Use use) { return small.load(b, use); });
+      small.write(b, [&](Use use) {
+        return use == Use::a ? b.make<op::Convert>(form.operand(use), first) : small.load(b, use);
+      });
+    });
+  }
 }
 
 }  // namespace coopref::suite

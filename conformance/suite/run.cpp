@@ -29,7 +29,7 @@ void run_test(const SuiteTest& test, Target& target, const SuiteOptions& options
       return;
     }
     std::filesystem::create_directories(*options.out);
-    save_case(path, {built, fmt::format("suite {}, {}", suite_version, test.name), "",
+    save_case(path, {built, fmt::format("suite {}, {}", options.version, test.name), "",
                      target.record(built, judgement)});
   };
   try {

@@ -13,6 +13,7 @@ struct SuiteOptions {
   bool strict = false;
   std::uint32_t jobs = 1;
   std::optional<std::filesystem::path> out;  // for the case of each test that surprises
+  std::uint32_t version = default_suite_version;
 };
 
 struct SuiteResult {
@@ -32,6 +33,7 @@ struct SuiteRun {
 SuiteRun run_suite(const std::vector<SuiteTest>& tests, Target& first, const SuiteOptions& options,
                    const std::function<void(const SuiteResult&)>& done);
 
-std::string junit_xml(const std::vector<SuiteResult>& results, const Target& target);
+std::string junit_xml(const std::vector<SuiteResult>& results, const Target& target,
+                      std::uint32_t version);
 
 }  // namespace coopref

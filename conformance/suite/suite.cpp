@@ -2,6 +2,7 @@
 
 #include "conformance/suite/catalogue.h"
 #include "conformance/usable_forms.h"
+#include "coopref/error.h"
 
 namespace coopref {
 namespace suite {
@@ -44,17 +45,28 @@ void Catalogue::add(const std::string& name, const Launch& launch, Write write) 
 
 void Catalogue::add(std::string_view operation, const Subject& subject, std::string_view variant,
                     Write write) {
-  add(fmt::format("{}.{}.{}.{}", operation, scope_name(subject.type.scope, subject.launch),
-                  type_name(subject.type), word(variant)),
-      subject.launch, std::move(write));
+  add(fmt::format("{}{}.{}.{}.{}", operation, subject.maintenance1 ? "_ext" : "",
+                  scope_name(subject.type.scope, subject.launch), type_name(subject.type),
+                  word(variant)),
+      subject.launch, [maintenance1 = subject.maintenance1, write = std::move(write)](Builder& b) {
+        b.program().maintenance1 = maintenance1;
+        write(b);
+      });
 }
 
 }  // namespace suite
 
-std::vector<SuiteTest> suite_for(const Capabilities& capabilities) {
+void require_suite_version(std::uint32_t version) {
+  if (version >= 1 && version <= latest_suite_version) return;
+  throw Unsupported(
+      fmt::format("there is no suite {}; the latest is {}", version, latest_suite_version));
+}
+
+std::vector<SuiteTest> suite_for(const Capabilities& capabilities, std::uint32_t version) {
   using namespace suite;
+  require_suite_version(version);
   const Capabilities listed = usable_part(capabilities);
-  Catalogue catalogue(listed);
+  Catalogue catalogue(listed, version);
   // The pairs of tensor features run on the smallest matrix of each scope and component size.
   std::map<std::pair<Scope, std::uint32_t>, Subject> smallest;
   const auto order = [](const Subject& subject) {
@@ -68,6 +80,7 @@ std::vector<SuiteTest> suite_for(const Capabilities& capabilities) {
       add_moves(catalogue, subject);
       add_control(catalogue, subject);
       add_element_wise(catalogue, subject);
+      if (version >= 2) add_element_wise(catalogue, {subject.type, launch, multiple, true});
       add_tensor_sweep(catalogue, subject);
       Subject& kept = smallest.try_emplace({form.scope, size_of(subject.type.component)}, subject)
                           .first->second;

@@ -44,7 +44,7 @@ class Writer {
 
     op::LoadTensor load{matrix, array, b_.after_guard(array), layout, view};
     if (decoded) load.decoder = b_.declare(decoder());
-    if (access_.decoding == Decoding::vector) load.vector_width = 2;
+    if (access_.decoding == Decoding::vector) load.vector_width = access_.vector_width;
     b_.emit(std::move(load));
     b_.store(matrix);
   }
@@ -110,8 +110,9 @@ class Writer {
     choose_slice();
     Numbers block(access_.rank, access_.blocks == Blocks::partial ? 2 : 1);
     if (access_.blocks != Blocks::none) {
-      block[last_] = access_.blocks == Blocks::even ? 2 : 6;
-      if (access_.blocks == Blocks::even) dimensions_[last_] += dimensions_[last_] % 2;
+      block[last_] = access_.blocks == Blocks::even ? access_.vector_width : 6;
+      if (access_.blocks == Blocks::even)
+        dimensions_[last_] = round_up(dimensions_[last_], access_.vector_width);
       set(block_size, block);
     }
     set(dimension, dimensions_);
@@ -213,6 +214,7 @@ std::string TensorAccess::name() const {
   if (clipped) text += ".clipped";
   note(blocks);
   note(decoding);
+  if (vector_width != 2) text += fmt::format("_of_{}", vector_width);
   note(storage);
   note(spelling);
   return text;

@@ -49,6 +49,7 @@ struct TensorAccess {
   Decoding decoding = Decoding::none;
   Storage storage = Storage::buffer;
   Spelling spelling = Spelling::literal;
+  std::uint32_t vector_width = 2;  // of a vector decoder, and the size of even blocks
 
   /// Whether the specification defines it, for components of that type.
   bool is_defined(Type component) const;

@@ -102,6 +102,14 @@ void add_tensor_sweep(Catalogue& catalogue, const Subject& subject) {
   }
   if (catalogue.offers(Feature::block_loads))
     add(catalogue, subject, {.blocks = Blocks::even, .decoding = Decoding::scalar});
+  if (catalogue.version < 2 || subject.multiple || !catalogue.offers(Feature::block_loads) ||
+      !catalogue.offers(Feature::decode_vector))
+    return;
+  for (const std::uint32_t width : {2, 4, 8}) {
+    if (width > catalogue.listed.max_decode_width) continue;
+    add(catalogue, subject,
+        {.blocks = Blocks::even, .decoding = Decoding::vector, .vector_width = width});
+  }
 }
 
 void add_tensor_pairs(Catalogue& catalogue, const Subject& subject) {

@@ -75,7 +75,7 @@ class CudaWriter : private SourceWriter {
  private:
   void choose_instruction(const op::MulAdd& product) {
     const MulAddRequest request = request_for(program_, product);
-    const Form* listed = device_.capabilities.find_form(request, test_.launch.workgroup_size());
+    const Form* listed = device_.capabilities.find_form(request, test_.launch);
     if (!listed) throw Unsupported(fmt::format("CUDA has no multiply-add {}", request));
     Form form = *listed;
     const std::string instruction = fmt::format("Instruction{}", calls_.size());
@@ -301,7 +301,9 @@ class CudaWriter : private SourceWriter {
   }
 
   void emit(const op::PerComponent& each) {
-    assign(each.result, fmt::format("{}({})", each.function, components(each.sources)));
+    assign(each.result,
+           fmt::format("{}({}{})", each.function, each.coordinates ? "row, column, " : "",
+                       components(each.sources)));
   }
 
   template <class Setter>

@@ -4,6 +4,7 @@
 
 #include "device_runners/vulkan/float_controls.h"
 #include "device_runners/vulkan/glsl_scalars.h"
+#include "device_runners/vulkan/stand_ins.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -37,6 +38,14 @@ std::string type_arguments(const TensorViewType& type) {
                      fmt::join(type.permutation, ", "));
 }
 
+/// The SPIR-V opcode that converts between an f64 and another type.
+int f64_conversion_opcode(Type from, Type to) {
+  constexpr int f_to_u = 109, f_to_s = 110, s_to_f = 111, u_to_f = 112, f_to_f = 115;
+  if (!is_float(from)) return is_signed_integer(from) ? s_to_f : u_to_f;
+  if (!is_float(to)) return is_signed_integer(to) ? f_to_s : f_to_u;
+  return f_to_f;
+}
+
 class GlslWriter : private GlslScalars {
  public:
   GlslWriter(const Case& test, const DeviceInfo& device) : GlslScalars(test), device_(device) {}
@@ -48,6 +57,7 @@ class GlslWriter : private GlslScalars {
     write_main();
     const std::string definitions = take_lines();
     write_header();
+    write_f64_declarations();
     kernel_.source = take_lines() + definitions;
     kernel_.own_buffers = {runtime_constants()};
     kernel_.workgroups[0] = test_.launch.workgroups;
@@ -72,6 +82,14 @@ class GlslWriter : private GlslScalars {
                  specialization_words_[i] == 1 ? 2 : 1);
     }
     for (const std::uint32_t size : dimensions_) specialize(dimension(size), size, 2 * size);
+  }
+
+  void write_f64_declarations() {
+    if (!has_f64_components_) return;
+    line("#define component64 spirv_type(capabilities = [10], id = 22, 64)  // OpTypeFloat");
+    line("spirv_instruction(id = 83) component64 as_component(double x);  // OpCopyObject");
+    line("spirv_instruction(id = 83) double as_double(component64 x);");
+    for (const std::string& declaration : f64_conversions_) line("{};", declaration);
   }
 
   void specialize(const std::string& name, std::uint32_t value, std::uint32_t otherwise) {
@@ -114,7 +132,7 @@ class GlslWriter : private GlslScalars {
 
   void write_function(FunctionId id) {
     function_ = &program_[id];
-    const std::string result = type_name(function_->body.type);
+    const Type result = function_->body.type;
     std::vector<std::string> parameters;
     if (const auto& record = function_->record) {
       extensions_.insert("GL_EXT_buffer_reference");
@@ -125,12 +143,13 @@ class GlslWriter : private GlslScalars {
       parameters.push_back(decoder_parameters(id));
     } else {
       for (const Type type : function_->parameters) {
-        parameters.push_back(fmt::format("const in {} x{}", type_name(type), parameters.size()));
+        parameters.push_back(
+            fmt::format("const in {} x{}", component_type(type), parameters.size()));
       }
     }
-    line("{} {}({}) {{", result, id, fmt::join(parameters, ", "));
-    line("precise {} result = {};", result, text(function_->body));
-    line("return result;");
+    line("{} {}({}) {{", component_type(result), id, fmt::join(parameters, ", "));
+    line("precise {} result = {};", type_name(result), text(function_->body));
+    line("return {};", as_component(result, "result"));
     line("}}");
     std::set<std::uint32_t> widths;
     for (const Statement* statement : all_statements(program_.body)) {
@@ -147,7 +166,6 @@ class GlslWriter : private GlslScalars {
   }
 
   void write_vector_decoder(FunctionId id, std::uint32_t width) {
-    if (width > 4) throw Unsupported("the GLSL back end has vector decoders of up to 4 elements");
     extensions_.insert("GL_NV_cooperative_matrix_decode_vector");
     const std::size_t rank = program_[id].parameters.size() / 2;
     const std::string result = type_name(program_[id].body.type, width);
@@ -168,8 +186,7 @@ class GlslWriter : private GlslScalars {
 
   std::string matrix_type(MatrixId id) {
     const MatrixType& type = program_[id];
-    if (type.component == Type::f64) throw Unsupported("glslang has no matrices of f64");
-    return fmt::format("coopmat<{}, {}, {}, {}, gl_MatrixUse{}>", type_name(type.component),
+    return fmt::format("coopmat<{}, {}, {}, {}, gl_MatrixUse{}>", component_type(type.component),
                        spell(type.scope), dimension(type.rows), dimension(type.columns),
                        spell(type.use, "A", "B", "Accumulator"));
   }
@@ -237,7 +254,7 @@ class GlslWriter : private GlslScalars {
   void emit(const op::Store& store) { emit_strided("coopMatStore", store.source, store); }
 
   void emit(const op::Fill& fill) {
-    line("{} = {}({});", name(fill.result), matrix_type(fill.result), text(fill.value));
+    line("{} = {}({});", name(fill.result), matrix_type(fill.result), component_text(fill.value));
   }
 
   void emit(const op::MulAdd& product) {
@@ -256,27 +273,53 @@ class GlslWriter : private GlslScalars {
   }
 
   void emit(const op::Scale& scaling) {
-    line("{} = {} * {};", name(scaling.result), name(scaling.source), text(scaling.factor));
+    line("{} = {} * {};", name(scaling.result), name(scaling.source),
+         component_text(scaling.factor));
+  }
+
+  /// Requires the extension whose reductions, conversions and per-element operations the program
+  /// uses, and gives the suffix of its names.
+  std::string_view require_operations() {
+    extensions_.insert(program_.maintenance1 ? "GL_EXT_cooperative_matrix_maintenance1" : matrix2);
+    return program_.maintenance1 ? "EXT" : "NV";
+  }
+
+  /// Declares the instruction, where glslang's constructor would make a bit cast.
+  std::string f64_conversion(const op::Convert& conversion) {
+    const MatrixType &from = program_[conversion.source], &to = program_[conversion.result];
+    const std::string_view needs =
+        from.use == to.use ? ""
+        : program_.maintenance1
+            ? R"(extensions = ["SPV_EXT_cooperative_matrix_maintenance1"], capabilities = [5429], )"
+            : R"(extensions = ["SPV_NV_cooperative_matrix2"], capabilities = [5431], )";
+    std::string function = fmt::format("convert{}", f64_conversions_.size());
+    f64_conversions_.push_back(fmt::format("spirv_instruction({}id = {}) {} {}({} x)", needs,
+                                           f64_conversion_opcode(from.component, to.component),
+                                           matrix_type(conversion.result), function,
+                                           matrix_type(conversion.source)));
+    return function;
   }
 
   void emit(const op::Convert& conversion) {
     const MatrixType &from = program_[conversion.source], &to = program_[conversion.result];
     const std::string result = name(conversion.result), source = name(conversion.source);
-    if (from.use != to.use) extensions_.insert(matrix2);
+    if (from.use != to.use) require_operations();
     if (from == to) return line("{} = {};", result, source);
     if (conversion.saturating) {
-      if (is_float(from.component) && size_of(from.component) == 1) {
-        throw Unsupported("GLSL has no saturating conversion from an 8-bit float");
-      }
       line("saturatedConvertEXT({}, {});", result, source);
+    } else if ((from.component == Type::f64) != (to.component == Type::f64)) {
+      line("{} = {}({});", result, f64_conversion(conversion), source);
     } else {
       line("{} = {}({});", result, matrix_type(conversion.result), source);
     }
-    if (from.component != to.component && is_narrow_float(to.component) &&
-        may_be_widened(conversion.result)) {
-      line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1};", result,
-           rounded(to.component, result + "[c]"));
-    }
+    keep_rounded(conversion.result, from.component);
+  }
+
+  void keep_rounded(MatrixId converted, Type from) {
+    const Type to = program_[converted].component;
+    if (from == to || !is_narrow_float(to) || !may_be_widened(converted)) return;
+    line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1};", name(converted),
+         rounded(to, name(converted) + "[c]"));
   }
 
   /// Whether the matrix can reach a conversion with no arithmetic and no memory between.
@@ -296,32 +339,38 @@ class GlslWriter : private GlslScalars {
   }
 
   void emit(const op::Transpose& transposition) {
-    extensions_.insert(matrix2);
-    line("coopMatTransposeNV({}, {});", name(transposition.result), name(transposition.source));
+    line("coopMatTranspose{}({}, {});", require_operations(), name(transposition.result),
+         name(transposition.source));
+    keep_rounded(transposition.result, program_[transposition.source].component);
   }
 
   void emit(const op::Reduce& reduction) {
-    extensions_.insert(matrix2);
-    line("coopMatReduceNV({}, {}, gl_CooperativeMatrixReduce{}NV, {});", name(reduction.result),
-         name(reduction.source), spell(reduction.mask, "Row", "Column", "RowAndColumn", "2x2"),
-         reduction.function);
+    line("coopMatReduce{0}({1}, {2}, gl_CooperativeMatrixReduce{3}{0}, {4});", require_operations(),
+         name(reduction.result), name(reduction.source),
+         spell(reduction.mask, "Row", "Column", "RowAndColumn", "2x2"), reduction.function);
   }
 
   void emit(const op::PerElement& each) {
-    extensions_.insert(matrix2);
     std::string others;
     for (std::size_t i = 1; i < each.sources.size(); ++i) others += ", " + name(each.sources[i]);
-    for (const Expr& extra : each.extras) others += ", " + text(extra);
-    line("coopMatPerElementNV({}, {}, {}{});", name(each.result), name(each.sources[0]),
-         each.function, others);
+    for (const Expr& extra : each.extras) others += ", " + component_text(extra);
+    line("coopMatPerElement{}({}, {}, {}{});", require_operations(), name(each.result),
+         name(each.sources[0]), each.function, others);
   }
 
   void emit(const op::PerComponent& each) {
     std::vector<std::string> components;
     components.reserve(each.sources.size());
     for (const MatrixId source : each.sources) components.push_back(name(source) + "[c]");
-    line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1}({2});", name(each.result),
-         each.function, fmt::join(components, ", "));
+    const std::string result = name(each.result);
+    if (!each.coordinates) {
+      return line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1}({2});", result,
+                  each.function, fmt::join(components, ", "));
+    }
+    line("for (int c = 0; c < {}.length(); ++c) {{", result);
+    line("uvec2 at = coopMatGetCoordinate{}({}, c);", require_operations(), name(each.sources[0]));
+    line("{}[c] = {}(at.x, at.y, {});", result, each.function, fmt::join(components, ", "));
+    line("}}");
   }
 
   template <class Setter>
@@ -375,7 +424,7 @@ class GlslWriter : private GlslScalars {
 
   void emit(const op::SetComponent& set) {
     const std::string index = text(set.index);
-    line("{}[{}] = {};", name(set.matrix), index, text(set.value));
+    line("{}[{}] = {};", name(set.matrix), index, component_text(set.value));
   }
 
   void emit(const op::SetEntry& set) {
@@ -387,12 +436,13 @@ class GlslWriter : private GlslScalars {
   const DeviceInfo& device_;
   Kernel kernel_;
   std::set<std::uint32_t> dimensions_;
+  std::vector<std::string> f64_conversions_;  // their declarations
 };
 
 }  // namespace
 
 Kernel lower_to_glsl(const Case& test, const DeviceInfo& device) {
-  return GlslWriter(test, device).kernel();
+  return GlslWriter(with_stand_ins(test), device).kernel();
 }
 
 }  // namespace coopref

@@ -43,6 +43,10 @@ DeviceFeatures::DeviceFeatures(const Instance& vk, VkPhysicalDevice device, bool
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
   add("VK_NV_cooperative_matrix2", matrix2,
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV);
+  add("VK_EXT_cooperative_matrix_maintenance1", maintenance1, maintenance1.sType);
+  add("VK_NV_cooperative_matrix_decode_vector", decode_vector, decode_vector.sType);
+  add("VK_EXT_shader_long_vector", long_vector,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT);
   add("VK_KHR_shader_bfloat16", bfloat16,
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR);
   add("VK_EXT_shader_float8", float8, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT);

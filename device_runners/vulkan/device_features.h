@@ -10,7 +10,7 @@ namespace coopref::vulkan {
 
 bool offers_extension(const Instance& vk, VkPhysicalDevice device, std::string_view name);
 
-/// `all` and `extensions` are ready for vkCreateDevice. The struct of an absent extension is zero.
+/// `all` and `extensions` are ready for vkCreateDevice. An absent extension has no feature set.
 struct DeviceFeatures {
   DeviceFeatures(const Instance& vk, VkPhysicalDevice device, bool robust);
   DeviceFeatures(const DeviceFeatures&) = delete;
@@ -24,6 +24,9 @@ struct DeviceFeatures {
   VkPhysicalDeviceVulkan13Features v13{};
   VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrix{};
   VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2{};
+  VkPhysicalDeviceCooperativeMatrixMaintenance1FeaturesEXT maintenance1{};
+  VkPhysicalDeviceCooperativeMatrixDecodeVectorFeaturesNV decode_vector{};
+  VkPhysicalDeviceShaderLongVectorFeaturesEXT long_vector{};
   VkPhysicalDeviceShaderBfloat16FeaturesKHR bfloat16{};
   VkPhysicalDeviceShaderFloat8FeaturesEXT float8{};
   // Only users' shaders need the rest.

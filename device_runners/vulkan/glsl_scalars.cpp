@@ -74,7 +74,25 @@ Expr at_run_time(Expr expr) {
 std::string GlslScalars::type_name(Type type, std::uint32_t width) {
   const GlslType& glsl = glsl_type(type);
   if (!glsl.extension.empty()) extensions_.insert(glsl.extension);
-  return width == 1 ? std::string(glsl.scalar) : fmt::format("{}{}", glsl.vector, width);
+  if (width == 1) return std::string(glsl.scalar);
+  if (width <= 4) return fmt::format("{}{}", glsl.vector, width);
+  extensions_.insert("GL_EXT_long_vector");
+  return fmt::format("vector<{}, {}>", glsl.scalar, width);
+}
+
+std::string GlslScalars::component_type(Type type) {
+  has_f64_components_ |= type == Type::f64;
+  return type == Type::f64 ? "component64" : type_name(type);
+}
+
+std::string GlslScalars::as_component(Type type, const std::string& value) {
+  has_f64_components_ |= type == Type::f64;
+  return type == Type::f64 ? fmt::format("as_component({})", value) : value;
+}
+
+std::string GlslScalars::of_component(Type type, const std::string& component) {
+  has_f64_components_ |= type == Type::f64;
+  return type == Type::f64 ? fmt::format("as_double({})", component) : component;
 }
 
 std::string GlslScalars::from_bits(Type type, const std::string& bits) {
@@ -188,11 +206,11 @@ std::string GlslScalars::text(const Expr& expr) {
     case invocation_id:
       return "(gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID)";
     case component:
-      return fmt::format("{}[{}]", name({expr.index}), operand(0));
+      return of_component(expr.type, fmt::format("{}[{}]", name({expr.index}), operand(0)));
     case entry:
       return scalar_at({expr.index}, expr.operands[0]);
     case argument:
-      return argument_name(expr);
+      return of_component(expr.type, argument_name(expr));
     case record:
       return fmt::format("record.scalars[{}]", operand(0));
   }

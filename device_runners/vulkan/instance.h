@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
+#include "device_runners/vulkan/newer_extensions.h"
 
 // clang-format off
 #define COOPREF_VULKAN_FUNCTIONS(X)                                                                \
@@ -15,6 +14,7 @@
   X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceQueueFamilyProperties)                   \
   X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR)                                               \
   X(GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV)                              \
+  X(GetPhysicalDeviceCooperativeMatrixProperties2EXT)                                              \
   X(CreateDebugUtilsMessengerEXT) X(CreateDevice) X(GetDeviceQueue)                                \
   X(CreateShaderModule) X(DestroyShaderModule) X(CreateComputePipelines) X(DestroyPipeline)        \
   X(CreatePipelineLayout) X(DestroyPipelineLayout)                                                 \
@@ -39,6 +39,8 @@ void check_allocation(VkResult result, const char* call);
 class Instance {
  public:
   explicit Instance(bool validate);
+  /// With no loader behind it. The caller sets the functions.
+  Instance() = default;
   Instance(const Instance&) = delete;
 
   /// Throws Error if the validation layer has complained since the last call.

@@ -50,6 +50,7 @@ std::optional<bool> offers(const PhysicalDevice& device, spv::Capability capabil
     case BFloat16TypeKHR: return f.bfloat16.shaderBFloat16Type;
     case BFloat16DotProductKHR: return f.bfloat16.shaderBFloat16DotProduct;
     case Float8EXT: return f.float8.shaderFloat8;
+    case LongVectorEXT: return f.long_vector.longVector;
 
     case StorageBuffer8BitAccess: return f.v12.storageBuffer8BitAccess;
     case UniformAndStorageBuffer8BitAccess: return f.v12.uniformAndStorageBuffer8BitAccess;
@@ -100,13 +101,19 @@ std::optional<bool> offers(const PhysicalDevice& device, spv::Capability capabil
     case CooperativeMatrixKHR: return f.matrix.cooperativeMatrix;
     case BFloat16CooperativeMatrixKHR: return f.bfloat16.shaderBFloat16CooperativeMatrix;
     case Float8CooperativeMatrixEXT: return f.float8.shaderFloat8CooperativeMatrix;
-    case CooperativeMatrixReductionsNV: return f.matrix2.cooperativeMatrixReductions;
+    // These two have one number in both extensions, and either feature enables them.
+    case CooperativeMatrixReductionsEXT:
+      return f.matrix2.cooperativeMatrixReductions || f.maintenance1.cooperativeMatrixReductions;
+    case CooperativeMatrixPerElementOperationsEXT:
+      return f.matrix2.cooperativeMatrixPerElementOperations ||
+             f.maintenance1.cooperativeMatrixPerElementOperations;
+    case CooperativeMatrixConversionsEXT: return f.maintenance1.cooperativeMatrixConversions;
+    case CooperativeMatrixGetCoordinateEXT: return f.maintenance1.cooperativeMatrixGetCoordinate;
     case CooperativeMatrixConversionsNV: return f.matrix2.cooperativeMatrixConversions;
-    case CooperativeMatrixPerElementOperationsNV:
-      return f.matrix2.cooperativeMatrixPerElementOperations;
     case TensorAddressingNV:
     case CooperativeMatrixTensorAddressingNV: return f.matrix2.cooperativeMatrixTensorAddressing;
     case CooperativeMatrixBlockLoadsNV: return f.matrix2.cooperativeMatrixBlockLoads;
+    case CooperativeMatrixDecodeVectorNV: return f.decode_vector.cooperativeMatrixDecodeVector;
     default: return std::nullopt;
   }
   // clang-format on
@@ -126,7 +133,9 @@ std::optional<std::string_view> vulkan_extension(std::string_view name) {
       {"SPV_KHR_storage_buffer_storage_class", ""},
       {"SPV_KHR_variable_pointers", ""},
       {"SPV_KHR_vulkan_memory_model", ""},
+      {"SPV_EXT_cooperative_matrix_maintenance1", "VK_EXT_cooperative_matrix_maintenance1"},
       {"SPV_EXT_float8", "VK_EXT_shader_float8"},
+      {"SPV_EXT_long_vector", "VK_EXT_shader_long_vector"},
       {"SPV_EXT_replicated_composites", "VK_EXT_shader_replicated_composites"},
       {"SPV_EXT_shader_atomic_float16_add", "VK_EXT_shader_atomic_float2"},
       {"SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"},
@@ -144,6 +153,7 @@ std::optional<std::string_view> vulkan_extension(std::string_view name) {
       {"SPV_KHR_subgroup_uniform_control_flow", "VK_KHR_shader_subgroup_uniform_control_flow"},
       {"SPV_KHR_workgroup_memory_explicit_layout", "VK_KHR_workgroup_memory_explicit_layout"},
       {"SPV_NV_cooperative_matrix2", "VK_NV_cooperative_matrix2"},
+      {"SPV_NV_cooperative_matrix_decode_vector", "VK_NV_cooperative_matrix_decode_vector"},
       {"SPV_NV_tensor_addressing", "VK_NV_cooperative_matrix2"},
   };
   const auto found = all.find(name);

@@ -57,21 +57,53 @@ std::optional<Type> component_type(VkComponentTypeKHR type) {
   return found == types.end() ? std::nullopt : std::optional(found->second);
 }
 
-/// Nothing for an entry that a case or glslang cannot express, such as one of 64 bits.
+/// Nothing for an entry that GLSL's own matrices cannot express, such as one of 64 bits.
 template <class Entry>
-std::optional<Form> to_form(const Entry& entry, Shape shape, bool has_workgroup_scope) {
-  // A listed scope needs its feature too (VUID-RuntimeSpirv-cooperativeMatrixWorkgroupScope-10164).
-  if (entry.scope != VK_SCOPE_SUBGROUP_KHR &&
-      (entry.scope != VK_SCOPE_WORKGROUP_KHR || !has_workgroup_scope))
-    return std::nullopt;
+std::optional<Form> to_form(const Entry& entry, Shape shape, Scope scope, bool saturating) {
   const auto a = component_type(entry.AType), b = component_type(entry.BType),
              c = component_type(entry.CType);
   if (!a || !b || !c || entry.CType != entry.ResultType) return std::nullopt;
   return Form{.path = "vulkan",
-              .scope = entry.scope == VK_SCOPE_WORKGROUP_KHR ? Scope::workgroup : Scope::subgroup,
+              .scope = scope,
               .types = {*a, *b, *c},
               .shape = shape,
-              .saturating = entry.saturatingAccumulation == VK_TRUE};
+              .saturating = saturating};
+}
+
+/// For an entry that states its own scope and saturation.
+template <class Entry>
+std::optional<Form> to_form(const Entry& entry, Shape shape, bool has_workgroup_scope) {
+  // A listed scope needs its feature too (VUID-RuntimeSpirv-cooperativeMatrixWorkgroupScope-10164).
+  const bool is_wide = entry.scope == VK_SCOPE_WORKGROUP_KHR && has_workgroup_scope;
+  if (entry.scope != VK_SCOPE_SUBGROUP_KHR && !is_wide) return std::nullopt;
+  return to_form(entry, shape, is_wide ? Scope::workgroup : Scope::subgroup,
+                 entry.saturatingAccumulation == VK_TRUE);
+}
+
+/// The entries of the query of VK_EXT_cooperative_matrix_maintenance1. A subgroup size of 0 asks
+/// about a size that varies.
+std::vector<Form> query_forms(const Instance& vk, VkPhysicalDevice device,
+                              std::uint32_t invocations, std::uint32_t subgroup_size,
+                              bool saturating) {
+  constexpr const char* name = "vkGetPhysicalDeviceCooperativeMatrixProperties2EXT";
+  const auto function = vk.GetPhysicalDeviceCooperativeMatrixProperties2EXT;
+  if (!function) throw Unsupported(fmt::format("the Vulkan loader does not find {}", name));
+  using Info = VkPhysicalDeviceCooperativeMatrixInfo2EXT;
+  const Info info{.scope = invocations != 0 ? VK_SCOPE_WORKGROUP_KHR : VK_SCOPE_SUBGROUP_KHR,
+                  .invocations = invocations,
+                  .subgroupSize = subgroup_size,
+                  .flags = saturating ? Info::saturating_accumulation : 0};
+  std::vector<Form> forms;
+  for (const auto& entry :
+       enumerate(name, VkCooperativeMatrixProperties2EXT{},
+                 [&](auto count, auto items) { return function(device, &info, count, items); })) {
+    auto form = to_form(entry, {entry.MGranularity, entry.NGranularity, entry.KGranularity},
+                        invocations != 0 ? Scope::workgroup : Scope::subgroup, saturating);
+    if (!form) continue;
+    form->invocations = invocations;
+    forms.push_back(*form);
+  }
+  return forms;
 }
 
 /// The widths for which a mode can be set. Where they are tied together, it is all or none.
@@ -98,6 +130,7 @@ PhysicalDevice::PhysicalDevice(const Instance& vk, std::uint32_t index, bool rob
   describe_dialect();
   list_capabilities();
   read_forms(vk);
+  if (features.maintenance1.cooperativeMatrixProperties2) read_maintenance1_forms(vk);
 }
 
 void PhysicalDevice::read_properties(const Instance& vk) {
@@ -147,10 +180,18 @@ void PhysicalDevice::list_capabilities() {
       {Feature::conversions, features.matrix2.cooperativeMatrixConversions},
       {Feature::per_element_operations, features.matrix2.cooperativeMatrixPerElementOperations},
       {Feature::tensor_addressing, features.matrix2.cooperativeMatrixTensorAddressing},
-      {Feature::block_loads, features.matrix2.cooperativeMatrixBlockLoads}};
+      {Feature::block_loads, features.matrix2.cooperativeMatrixBlockLoads},
+      {Feature::decode_vector, features.decode_vector.cooperativeMatrixDecodeVector},
+      {Feature::ext_reductions, features.maintenance1.cooperativeMatrixReductions},
+      {Feature::ext_conversions, features.maintenance1.cooperativeMatrixConversions},
+      {Feature::ext_per_element_operations,
+       features.maintenance1.cooperativeMatrixPerElementOperations},
+      {Feature::ext_get_coordinate, features.maintenance1.cooperativeMatrixGetCoordinate}};
   for (const auto& [feature, present] : offered) {
     if (present) listed.features.insert(feature);
   }
+  if (listed.has(Feature::decode_vector) && !features.long_vector.longVector)
+    listed.max_decode_width = 4;
   listed.subgroup_sizes = {v11.subgroupSize};
   listed.max_workgroup_size =
       std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
@@ -197,6 +238,36 @@ void PhysicalDevice::read_forms(const Instance& vk) {
     form->flexible = true;
     form->invocations = entry.workgroupInvocations;
     forms.push_back(*form);
+  }
+}
+
+// A shader may use what the older queries list, and beside that what this one gives for the
+// shader's own launch (VUID-RuntimeSpirv-cooperativeMatrixProperties2-13382 and 13383).
+void PhysicalDevice::read_maintenance1_forms(const Instance& vk) {
+  Capabilities& listed = info.capabilities;
+  const auto add = [&](const Launch& launch, Scope scope, bool saturating) {
+    for (Form form :
+         query_forms(vk, handle, scope == Scope::workgroup ? launch.workgroup_size() : 0,
+                     can_require_subgroup_size() ? launch.subgroup_size : 0, saturating)) {
+      form.flexible = features.matrix2.cooperativeMatrixFlexibleDimensions;
+      if (listed.subgroup_sizes.size() > 1) form.subgroup_size = launch.subgroup_size;
+      const auto is_same = [&](const Form& other) {
+        return other.types == form.types && other.shape == form.shape && other.scope == scope &&
+               other.saturating == saturating && other.flexible >= form.flexible &&
+               other.serves(launch);
+      };
+      if (std::ranges::none_of(listed.forms, is_same)) listed.forms.push_back(form);
+    }
+  };
+  const std::uint32_t widest = features.matrix2.cooperativeMatrixWorkgroupScope
+                                   ? matrix2.cooperativeMatrixWorkgroupScopeMaxWorkgroupSize
+                                   : 0;
+  for (const std::uint32_t size : listed.subgroup_sizes) {
+    for (const bool saturating : {false, true}) {
+      add({1, 1, size}, Scope::subgroup, saturating);
+      for (std::uint32_t subgroups = 1; subgroups <= widest / size; subgroups *= 2)
+        add({1, subgroups, size}, Scope::workgroup, saturating);
+    }
   }
 }
 

@@ -34,6 +34,7 @@ class PhysicalDevice {
   void describe_dialect();
   void list_capabilities();
   void read_forms(const Instance& vk);
+  void read_maintenance1_forms(const Instance& vk);
 };
 
 }  // namespace coopref::vulkan

@@ -54,10 +54,12 @@ Matrix bitcast(Context& context, const Matrix& x, Type to) {
   return generate(context, type, [&](std::size_t i) { return x.elements[i]; });
 }
 
-Matrix transpose(Context& context, const Matrix& x, const MatrixType& to) {
+Matrix transpose(Context& context, const Matrix& x, const MatrixType& to, bool saturate) {
   context.enforce(check_transpose(x.type, to));
-  return per_element(context, to,
-                     [&](std::uint32_t row, std::uint32_t column) { return x.at(column, row); });
+  return generate(context, to, [&](std::uint32_t i) {
+    const Element element = x.at(i % to.columns, i / to.columns);
+    return convert(context, x.type.component, to.component, element, saturate);
+  });
 }
 
 Matrix per_element(Context& context, const MatrixType& type, const PerElementFunction& function) {

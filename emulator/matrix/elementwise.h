@@ -13,12 +13,12 @@ Matrix apply(Context& context, Operator op, const Matrix& x, const Matrix& y);
 Matrix negate(Context& context, const Matrix& x);
 Matrix scale(Context& context, const Matrix& x, const Element& factor);
 
-/// Changes the component type, or an accumulator's use, or both.
+/// Changes the component type, or the use to or from an accumulator, or both.
 Matrix convert(Context& context, const Matrix& x, const MatrixType& to, bool saturate = false);
 /// The same bits as another integer type of their width.
 Matrix bitcast(Context& context, const Matrix& x, Type to);
-/// From an accumulator to a B matrix.
-Matrix transpose(Context& context, const Matrix& x, const MatrixType& to);
+/// From an accumulator to an A or B matrix. Each element is converted to that one's component.
+Matrix transpose(Context& context, const Matrix& x, const MatrixType& to, bool saturate = false);
 
 using PerElementFunction = std::function<Element(std::uint32_t row, std::uint32_t column)>;
 Matrix per_element(Context& context, const MatrixType& type, const PerElementFunction& function);

@@ -95,6 +95,13 @@ LaneLayout lane_layout(const Profile& profile, const MatrixType& type, std::uint
   return *layout;
 }
 
+std::array<Element, 2> coordinate(const MatrixType& type, const LaneLayout& layout,
+                                  std::uint32_t invocation, std::uint32_t index) {
+  if (index >= layout.length) return {Element::undefined(), Element::undefined()};
+  const std::uint32_t element = layout.element(invocation, index);
+  return {Element{element / type.columns}, Element{element % type.columns}};
+}
+
 std::uint32_t length(Context& context, const MatrixType& type) {
   return layout_in(context, type).length;
 }

@@ -1,6 +1,7 @@
 // The part of a matrix that each invocation holds, and access to it by component index.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "emulator/matrix/context.h"
@@ -48,6 +49,11 @@ class Fragments {
 
 void check_component(const Context& context, const MatrixType& type, const LaneLayout& layout,
                      std::uint32_t index);
+
+/// OpCooperativeMatrixGetCoordinateEXT: the row and the column of the element that a component
+/// holds. Both are undefined for an index past the length. `invocation` counts within the scope.
+std::array<Element, 2> coordinate(const MatrixType& type, const LaneLayout& layout,
+                                  std::uint32_t invocation, std::uint32_t index);
 
 /// OpCooperativeMatrixLengthKHR.
 std::uint32_t length(Context& context, const MatrixType& type);

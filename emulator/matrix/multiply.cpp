@@ -165,7 +165,7 @@ Matrix mul_add(Context& context, const Matrix& a, const Matrix& b, const Matrix&
   const MulAddRequest request = request_for(a.type, b.type, c.type, saturating, path);
   const Capabilities& capabilities = context.profile().capabilities;
   static const Form unlisted{.summation = ExactSum{}};
-  const Form* form = capabilities.find_form(request, context.launch().workgroup_size());
+  const Form* form = capabilities.find_form(request, context.launch());
   if (!form) {
     context.enforce(check_listed(capabilities, context.launch(), request));
     form = &unlisted;

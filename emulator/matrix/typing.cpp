@@ -17,21 +17,23 @@ std::optional<Breach> check_arithmetic(Type component) {
 
 std::optional<Breach> check_conversion(const MatrixType& from, const MatrixType& to) {
   if (from.scope == to.scope && from.rows == to.rows && from.columns == to.columns &&
-      (from.use == to.use || from.use == Use::accumulator)) {
+      (from.use == to.use || from.use == Use::accumulator || to.use == Use::accumulator)) {
     return std::nullopt;
   }
   return Breach{Rule::type_mismatch,
-                fmt::format("{} does not convert to {}: scope and shape stay, and only an "
-                            "accumulator changes its use",
+                fmt::format("{} does not convert to {}: scope and shape stay, and a use changes "
+                            "only to or from an accumulator",
                             from, to)};
 }
 
 std::optional<Breach> check_transpose(const MatrixType& from, const MatrixType& to) {
-  const MatrixType transposed{from.component, from.scope, from.columns, from.rows, Use::b};
-  if (from.use == Use::accumulator && to == transposed) return std::nullopt;
+  if (from.use == Use::accumulator && to.use != Use::accumulator && from.scope == to.scope &&
+      from.rows == to.columns && from.columns == to.rows) {
+    return std::nullopt;
+  }
   return Breach{Rule::type_mismatch,
-                fmt::format("{} does not transpose to {}: only an accumulator does, to a B matrix "
-                            "of the same component",
+                fmt::format("{} does not transpose to {}: only an accumulator does, to an A or B "
+                            "matrix of its scope, with rows and columns exchanged",
                             from, to)};
 }
 
@@ -75,7 +77,7 @@ std::optional<Breach> check_mul_add(const MatrixType& a, const MatrixType& b, co
 
 std::optional<Breach> check_listed(const Capabilities& capabilities, const Launch& launch,
                                    const MatrixType& type) {
-  if (capabilities.lists(type, launch.workgroup_size())) return std::nullopt;
+  if (capabilities.lists(type, launch)) return std::nullopt;
   return Breach{Rule::unlisted_type,
                 fmt::format("the matrix type {} is not listed (VUID-RuntimeSpirv-"
                             "OpTypeCooperativeMatrixKHR-10163)",
@@ -84,7 +86,7 @@ std::optional<Breach> check_listed(const Capabilities& capabilities, const Launc
 
 std::optional<Breach> check_listed(const Capabilities& capabilities, const Launch& launch,
                                    const MulAddRequest& request) {
-  if (capabilities.universal || capabilities.find_form(request, launch.workgroup_size())) {
+  if (capabilities.universal || capabilities.find_form(request, launch)) {
     return std::nullopt;
   }
   return Breach{Rule::unlisted_type,

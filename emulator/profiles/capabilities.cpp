@@ -20,11 +20,12 @@ std::string format_as(const MulAddRequest& request) {
 }
 
 std::string format_as(const Form& form) {
-  return fmt::format("{}{}{}{}",
-                     MulAddRequest{form.types, form.shape, form.scope, form.saturating, form.path},
-                     form.scaling ? fmt::format(" scaled by {}", *form.scaling) : "",
-                     form.flexible ? " and multiples" : "",
-                     form.invocations ? fmt::format(", {} invocations", form.invocations) : "");
+  return fmt::format(
+      "{}{}{}{}{}", MulAddRequest{form.types, form.shape, form.scope, form.saturating, form.path},
+      form.scaling ? fmt::format(" scaled by {}", *form.scaling) : "",
+      form.flexible ? " and multiples" : "",
+      form.invocations ? fmt::format(", {} invocations", form.invocations) : "",
+      form.subgroup_size ? fmt::format(", subgroups of {}", form.subgroup_size) : "");
 }
 
 MatrixType Form::operand(Use use) const {
@@ -33,21 +34,19 @@ MatrixType Form::operand(Use use) const {
   return {types.accumulator, scope, shape.m, shape.n, use};
 }
 
-bool Capabilities::lists(const MatrixType& type, std::uint32_t workgroup_size) const {
+bool Capabilities::lists(const MatrixType& type, const Launch& launch) const {
   return universal || std::ranges::any_of(forms, [&](const Form& form) {
            const MatrixType listed = form.operand(type.use);
            return listed.component == type.component && listed.scope == type.scope &&
-                  form.serves(workgroup_size) &&
-                  fits(form, listed.rows, type.rows, max_dimension) &&
+                  form.serves(launch) && fits(form, listed.rows, type.rows, max_dimension) &&
                   fits(form, listed.columns, type.columns, max_dimension);
          });
 }
 
-const Form* Capabilities::find_form(const MulAddRequest& request,
-                                    std::uint32_t workgroup_size) const {
+const Form* Capabilities::find_form(const MulAddRequest& request, const Launch& launch) const {
   const auto found = std::ranges::find_if(forms, [&](const Form& form) {
     return form.types == request.types && form.scope == request.scope &&
-           form.saturating == request.saturating && form.serves(workgroup_size) &&
+           form.saturating == request.saturating && form.serves(launch) &&
            (request.path.empty() || form.path == request.path) &&
            fits(form, form.shape.m, request.shape.m, max_dimension) &&
            fits(form, form.shape.n, request.shape.n, max_dimension) &&

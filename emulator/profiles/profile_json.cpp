@@ -52,6 +52,7 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
   if (const auto scaling = json.find("scaling")) form.scaling = scaling->parsed(parse_scaling);
   const auto scopes = json.get("scopes", std::vector{Scope::subgroup});
   const auto sizes = json.get("invocations", std::vector<std::uint32_t>{0});
+  form.subgroup_size = json.get("subgroup_size", 0U);
   const auto all_types = json.at("types").items(), shapes = json.at("shapes").items();
   json.finish();
   double count = 1;
@@ -96,6 +97,9 @@ void check_usable(const JsonReader& json, const Capabilities& listed) {
       json.fail(fmt::format("the form {}: only workgroup scope takes \"invocations\"", form));
     if (form.invocations % std::ranges::min(listed.subgroup_sizes) != 0)
       json.fail(fmt::format("the form {} needs a part of a subgroup", form));
+    if (form.subgroup_size != 0 &&
+        std::ranges::count(listed.subgroup_sizes, form.subgroup_size) == 0)
+      json.fail(fmt::format("the form {} is for none of the \"subgroup_sizes\"", form));
     if (format_of(form.types.accumulator).width < 8)
       json.fail(fmt::format("the form {} has an accumulator of less than a byte", form));
     if (form.saturating && is_float(form.types.accumulator))
@@ -171,6 +175,7 @@ Capabilities read_capabilities(JsonReader& json) {
   if (listed.subgroup_sizes.empty()) json.fail("\"subgroup_sizes\" is missing or empty");
   listed.max_workgroup_size = json.get("max_workgroup_size", listed.max_workgroup_size);
   listed.max_dimension = json.get("max_dimension", listed.max_dimension);
+  listed.max_decode_width = json.get("max_decode_width", listed.max_decode_width);
   listed.shared_bytes = json.get("shared_bytes", listed.shared_bytes);
   listed.reserved_shared_bytes = json.get("reserved_shared_bytes", 0U);
   listed.universal = json.get("universal", false);
@@ -195,6 +200,8 @@ Json to_json(const Capabilities& capabilities) {
                {"universal", capabilities.universal},
                {"features", Json::array()},
                {"forms", Json::array()}};
+  if (capabilities.max_decode_width != Capabilities().max_decode_width)
+    json["max_decode_width"] = capabilities.max_decode_width;
   for (const Feature feature : capabilities.features) json["features"].push_back(name_of(feature));
   for (const Form& form : capabilities.forms) {
     const auto& [a, b, accumulator] = form.types;
@@ -207,12 +214,20 @@ Json to_json(const Capabilities& capabilities) {
                              {"saturating", form.saturating}});
     if (form.invocations != 0)
       json["forms"].back()["invocations"] = Json::array({form.invocations});
+    if (form.subgroup_size != 0) json["forms"].back()["subgroup_size"] = form.subgroup_size;
   }
   return json;
 }
 
+int oldest_profile_format(const Capabilities& capabilities) {
+  const bool is_newer = std::ranges::any_of(capabilities.features, is_of_maintenance1) ||
+                        std::ranges::any_of(capabilities.forms, &Form::subgroup_size) ||
+                        capabilities.max_decode_width != Capabilities().max_decode_width;
+  return is_newer ? 2 : 1;
+}
+
 Profile read_profile(JsonReader json) {
-  json.expect_format(1);
+  json.expect_format(2);
   Profile profile;
   profile.description = json.get<std::string>("description", "");
   if (auto match = json.find("match")) {

@@ -13,5 +13,7 @@ Profile parse_profile(std::string_view text, const std::string& name);
 /// Reads the keys of `json` that a device lists too, and leaves the others.
 Capabilities read_capabilities(JsonReader& json);
 Json to_json(const Capabilities& capabilities);
+/// The first version of the format that can state these capabilities.
+int oldest_profile_format(const Capabilities& capabilities);
 
 }  // namespace coopref

@@ -56,6 +56,9 @@ struct Program {
   std::vector<Function> functions;
   bool specialized_shapes = false;  // rows and columns are spelt as specialization constants
   Block body;
+  /// Reductions, changes of use and per-element operations are those of
+  /// VK_EXT_cooperative_matrix_maintenance1, not of VK_NV_cooperative_matrix2.
+  bool maintenance1 = false;
 
   const Array& operator[](ArrayId id) const { return arrays[id.index]; }
   const MatrixType& operator[](MatrixId id) const { return matrices[id.index].type; }

@@ -261,7 +261,7 @@ Buffers read_buffers(const JsonReader& json, const Program& program) {
 
 Json to_json(const Case& test) {
   const Program& program = test.program;
-  Json json = {{"format", oldest_format},
+  Json json = {{"format", program.maintenance1 ? newest_format : oldest_format},
                {"launch",
                 {{"workgroups", test.launch.workgroups},
                  {"subgroups", test.launch.subgroups},
@@ -290,6 +290,7 @@ Json to_json(const Case& test) {
     return entry;
   });
   if (program.specialized_shapes) json["specialized_shapes"] = true;
+  if (program.maintenance1) json["maintenance1"] = true;
   json["body"] = write(program.body);
   json["inputs"] = buffers_to_json(test.inputs);
   return json;
@@ -329,6 +330,7 @@ Case read_case(JsonReader& json) {
     return function;
   });
   program.specialized_shapes = json.get("specialized_shapes", false);
+  program.maintenance1 = json.get("maintenance1", false);
   read(json.at("body"), program.body);
   test.inputs = read_buffers(json.at("inputs"), program);
   try {

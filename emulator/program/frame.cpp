@@ -187,7 +187,7 @@ Matrix Frame::run(const op::PerElement& each) {
 
 Matrix Frame::run(const op::PerComponent& each) {
   Call call(context_, program_[each.function]);
-  return map(each.result, call, each.sources, false);
+  return map(each.result, call, each.sources, each.coordinates);
 }
 
 void Frame::run(const op::SetLayout& set) {

@@ -125,9 +125,10 @@ class Lister {
 
 std::string listing(const Case& test) {
   const Program& program = test.program;
-  std::string out = fmt::format("launch: {} x {} subgroups of {}{}\n", test.launch.workgroups,
+  std::string out = fmt::format("launch: {} x {} subgroups of {}{}{}\n", test.launch.workgroups,
                                 test.launch.subgroups, test.launch.subgroup_size,
-                                program.specialized_shapes ? ", specialized shapes" : "");
+                                program.specialized_shapes ? ", specialized shapes" : "",
+                                program.maintenance1 ? ", maintenance1" : "");
   for (ArrayId id; const Array& array : program.arrays) {
     out += fmt::format("{}: {} {}{}[{}]\n", ArrayId{id.index++}, array.storage, array.scalar,
                        array.width > 1 ? fmt::format("x{}", array.width) : "", array.length);

@@ -80,6 +80,7 @@ struct Convert {
   COOPREF_STATEMENT(Convert, "convert", result, source, saturating);
 };
 
+/// It converts too, if the result has another component.
 struct Transpose {
   MatrixId result, source;
   COOPREF_STATEMENT(Transpose, "transpose", result, source);
@@ -101,12 +102,14 @@ struct PerElement {
   COOPREF_STATEMENT(PerElement, "per-element", result, function, sources, extras);
 };
 
-/// Each invocation loops over its components, so the lane layout does not show.
+/// Each invocation loops over its components, so the lane layout does not show. With
+/// `coordinates`, it asks for each component's row and column, and the function takes those first.
 struct PerComponent {
   MatrixId result;
   FunctionId function;
   std::vector<MatrixId> sources;
-  COOPREF_STATEMENT(PerComponent, "per-component", result, function, sources);
+  bool coordinates = false;
+  COOPREF_STATEMENT(PerComponent, "per-component", result, function, sources, coordinates);
 };
 
 enum class LayoutField : std::uint8_t { block_size, dimension, stride, slice, clamp_value };

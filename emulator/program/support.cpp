@@ -13,15 +13,9 @@ std::set<Feature> features_needed(const Program& program) {
     if (function.record) needed.insert(Feature::block_loads);
   }
   for (const Statement* statement : all_statements(program.body)) {
-    const auto* conversion = statement->as<op::Convert>();
+    if (const auto feature = feature_of_operation(program, *statement)) needed.insert(*feature);
     const auto* set = statement->as<op::SetLayout>();
     const auto* load = statement->as<op::LoadTensor>();
-    if (statement->as<op::Reduce>()) needed.insert(Feature::reductions);
-    if (statement->as<op::PerElement>()) needed.insert(Feature::per_element_operations);
-    if (statement->as<op::Transpose>() ||
-        (conversion && program[conversion->source].use != program[conversion->result].use)) {
-      needed.insert(Feature::conversions);
-    }
     if (set && set->field == op::LayoutField::block_size) needed.insert(Feature::block_loads);
     if (load && load->vector_width) needed.insert(Feature::decode_vector);
   }
@@ -29,6 +23,22 @@ std::set<Feature> features_needed(const Program& program) {
 }
 
 }  // namespace
+
+std::optional<Feature> feature_of_operation(const Program& program, const Statement& statement) {
+  const auto own = [&](Feature feature) {
+    return program.maintenance1 ? in_maintenance1(feature) : feature;
+  };
+  const auto* conversion = statement.as<op::Convert>();
+  const auto* each = statement.as<op::PerComponent>();
+  if (statement.as<op::Reduce>()) return own(Feature::reductions);
+  if (statement.as<op::PerElement>()) return own(Feature::per_element_operations);
+  if (statement.as<op::Transpose>() ||
+      (conversion && program[conversion->source].use != program[conversion->result].use)) {
+    return own(Feature::conversions);
+  }
+  if (each && each->coordinates) return Feature::ext_get_coordinate;
+  return std::nullopt;
+}
 
 MulAddRequest request_for(const Program& program, const op::MulAdd& product) {
   return request_for(program[product.a], program[product.b], program[product.c], product.saturating,
@@ -62,6 +72,10 @@ std::optional<std::string> why_unsupported(const Case& test, const Capabilities&
     if (const auto* product = statement->as<op::MulAdd>()) {
       note(check_listed(capabilities, test.launch, request_for(program, *product)));
     }
+    // The interpreter names a width that no device has.
+    const auto* load = statement->as<op::LoadTensor>();
+    if (load && load->vector_width == 8 && capabilities.max_decode_width < 8)
+      note(Breach{Rule::unlisted_feature, "vector decoders of 8 elements are not offered"});
   }
   return first;
 }

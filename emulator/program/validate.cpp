@@ -46,6 +46,11 @@ class Validator {
     require(expr.type == type, "{} must be {}, not {}", what, type, expr.type);
   }
 
+  void require_maintenance1(std::string_view what) const {
+    if (program_.maintenance1) return;
+    require(Breach{Rule::type_mismatch, fmt::format("{} needs \"maintenance1\": true", what)});
+  }
+
   // The types of cases are those that GLSL and PTX can hold in an array.
   void require_whole_bytes(Type type) const {
     require(format_of(type).width % 8 == 0, "cases have no {}, which is narrower than a byte",
@@ -260,13 +265,18 @@ class Validator {
   void check(const op::Convert& conversion) const {
     const MatrixType &from = program_[conversion.source], &to = program_[conversion.result];
     require(check_conversion(from, to));
+    if (from.use != to.use && to.use == Use::accumulator)
+      require_maintenance1("a conversion to an accumulator");
     require(!conversion.saturating || (is_float(to.component) && size_of(to.component) == 1 &&
                                        from.component != to.component),
             "only a conversion to an 8-bit float can saturate");
   }
 
   void check(const op::Transpose& transposition) const {
-    require(check_transpose(program_[transposition.source], program_[transposition.result]));
+    const MatrixType &from = program_[transposition.source], &to = program_[transposition.result];
+    require(check_transpose(from, to));
+    if (to.use != Use::b || to.component != from.component)
+      require_maintenance1("a transposition to an A matrix or to another component");
   }
 
   void check(const op::Reduce& reduction) const {
@@ -283,8 +293,12 @@ class Validator {
   }
 
   void check(const op::PerComponent& map) const {
-    check_call(map.function, check_sources(map.result, map.sources),
-               program_[map.result].component);
+    std::vector<Type> arguments = check_sources(map.result, map.sources);
+    if (map.coordinates) {
+      require_maintenance1("asking for coordinates");
+      arguments.insert(arguments.begin(), 2, Type::u32);
+    }
+    check_call(map.function, arguments, program_[map.result].component);
   }
 
   void check(const op::SetLayout& set) const {

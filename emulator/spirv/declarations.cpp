@@ -29,6 +29,10 @@ std::optional<Feature> feature_of(spv::Capability capability) {
       return Feature::block_loads;
     case CooperativeMatrixDecodeVectorNV:
       return Feature::decode_vector;
+    case CooperativeMatrixConversionsEXT:
+      return Feature::ext_conversions;
+    case CooperativeMatrixGetCoordinateEXT:
+      return Feature::ext_get_coordinate;
     default:
       return std::nullopt;
   }
@@ -119,7 +123,10 @@ class Declarations {
   }
 
   void require(std::optional<Feature> feature) {
-    if (!feature || b_.profile.capabilities.has(*feature)) return;
+    const Capabilities& listed = b_.profile.capabilities;
+    if (!feature || listed.has(*feature)) return;
+    // Both extensions give reductions and per-element operations the same capabilities.
+    if (feature != Feature::conversions && listed.has(in_maintenance1(*feature))) return;
     b_.report(Breach{Rule::unlisted_feature, fmt::format("the profile {} lacks the feature {}",
                                                          b_.profile.name, *feature)});
   }

@@ -103,7 +103,7 @@ class MatrixLowering {
 
   /// The model knows the profile's float controls. Where the module sets its own, the scalar
   /// instruction does each element.
-  bool emit_with_float_controls(const ScalarFunction& function) {
+  bool emit_with_float_controls(const ScalarFunction& function, bool transposed = false) {
     const auto is_controlled = [&](const DataType& type) {
       return type.element->is(DataType::Kind::floating) &&
              b_.float_modes.contains(type.element->width);
@@ -113,14 +113,15 @@ class MatrixLowering {
       return false;
     }
     const Value first = b_.value(in_[0]), last = b_.value(in_.operands.back());
-    emit_result([function, first, last, &to = type_.matrix](Team& team) {
+    emit_result([function, first, last, transposed, &to = type_.matrix](Team& team) {
       const Matrix& x = team.matrix(first.cell);
       const Matrix y = last.type->is_matrix()
                            ? team.matrix(last.cell)
                            : Matrix::filled(x.type, team.uniform(last.cell, "the scalar"));
-      team.context.enforce(check_conversion(x.type, to));
+      team.context.enforce((transposed ? check_transpose : check_conversion)(x.type, to));
       team.context.enforce(check_same_type(x.type, y.type));
       return per_element(team.context, to, [&](std::uint32_t row, std::uint32_t column) {
+        if (transposed) std::swap(row, column);
         return function(team.members.front(), x.at(row, column), y.at(row, column));
       });
     });
@@ -179,8 +180,8 @@ class MatrixLowering {
 
     const bool saturating = has(SaturatingAccumulationKHR);
     b_.program.products.push_back(request_for(types[0], types[1], types[2], saturating, {}));
-    const Form* form = b_.profile.capabilities.find_form(b_.program.products.back(),
-                                                         b_.program.launch.workgroup_size());
+    const Form* form =
+        b_.profile.capabilities.find_form(b_.program.products.back(), b_.program.launch);
     if (!integers && (!form || form->evidence == Evidence::assumed)) b_.note(Caveat::summation);
     const std::array cells = {cell(0), cell(1), cell(2)};
     emit_result([cells, types, saturating](Team& team) {
@@ -240,24 +241,29 @@ class MatrixLowering {
         return result;
       });
     }
-    if (b_.module.decoration(in_.result, spv::Decoration::CooperativeMatrixTransposeEXT)) {
-      b_.lacks("transposition");
-    }
+    const bool transposed =
+        b_.module.decoration(in_.result, spv::Decoration::CooperativeMatrixTransposeEXT)
+            .has_value();
     const auto function = conversion(b_, in_.opcode, type_of(0), type_);
-    if (!function || !emit_with_float_controls(*function)) {
+    if (!function || !emit_with_float_controls(*function, transposed)) {
       Type from = function ? function->from.format : type_.matrix.component;
       if (in_.opcode == Op::OpSConvert || in_.opcode == Op::OpUConvert) {
         from = integer_type(function->from.width, in_.opcode == Op::OpSConvert).format;
       }
       MatrixType to = type_.matrix;
       if (function) to.component = function->to.format;
-      emit_result([x, from, to, saturate = function && function->to.saturate](Team& team) {
-        const Matrix& source = team.matrix(x);
-        if (source.type.component == from) return convert(team.context, source, to, saturate);
-        return convert(team.context, bitcast(team.context, source, from), to, saturate);
-      });
+      emit_result(
+          [x, from, to, transposed, saturate = function && function->to.saturate](Team& team) {
+            const auto change = [&](const Matrix& of) {
+              return transposed ? transpose(team.context, of, to, saturate)
+                                : convert(team.context, of, to, saturate);
+            };
+            const Matrix& source = team.matrix(x);
+            if (source.type.component == from) return change(source);
+            return change(bitcast(team.context, source, from));
+          });
     }
-    watch_elements();
+    if (!transposed) watch_elements();
   }
 
   void transposition() {
@@ -335,9 +341,33 @@ void lower_store(Builder& b, const Instruction& in) {
                     });
 }
 
+void lower_coordinate(Builder& b, const Instruction& in) {
+  const DataType& type = *b.value(in[0]).type;
+  const Cell index = b.value(in[1]).cell;
+  b.emit([&type, index, result = b.define(in).cell](Subgroup& s) {
+    const std::uint32_t lanes = s.registers.lanes();
+    const std::uint32_t first = type.matrix.scope == Scope::workgroup ? s.index() * lanes : 0;
+    for (std::uint32_t axis = 0; axis < 2; ++axis) {
+      LaneValues values;
+      Mask undefined = s.registers[index].undefined;
+      for (std::uint32_t lane = 0; lane < lanes; ++lane) {
+        const auto at = static_cast<std::uint32_t>(s.registers.element(index, lane).bits);
+        const Element part = coordinate(type.matrix, type.lanes, first + lane, at)[axis];
+        values[lane] = part.bits;
+        undefined |= Mask{part.leeway.undefined} << lane;
+      }
+      s.registers.set_each(result + axis, values.data(), undefined, s.idle());
+    }
+  });
+}
+
 }  // namespace
 
 bool lower_matrix(Builder& builder, const Instruction& in) {
+  if (in.opcode == Op::OpCooperativeMatrixGetCoordinateEXT) {
+    lower_coordinate(builder, in);
+    return true;
+  }
   if (in.opcode == Op::OpCooperativeMatrixStoreKHR) {
     lower_store(builder, in);
     return true;

@@ -126,7 +126,9 @@ expect 2 "bad.txt:1: \"(\" is no regular expression" "${suite[@]}" --skips bad.t
 echo . >all.txt
 expect 4 "no test ran" "${suite[@]}" --skips all.txt
 expect 4 "no test of this device's suite is chosen" suite --device emulator --filter nothing
-expect 4 "there is no suite 2" suite --device emulator --suite-version 2
+expect 4 "there is no suite 3" suite --device emulator --suite-version 3
+expect 4 "no test of this device's suite" suite --device emulator --filter 'reduce_ext.*'
+expect 0 '"suite": 2' suite --device emulator --suite-version 2 --json --filter 'reduce_ext.subgroup_8.s32_8x8_acc.*'
 VK_LOADER_DRIVERS_SELECT=none expect 4 "no device vulkan:0" suite --device vulkan
 
 coopref=${coopref}_suite

@@ -40,13 +40,13 @@ int count_profile_cases(const std::string& device, bool with_profile, int count)
 // build checks it with a second compiler, which evaluates arguments in another order.
 TEST(Generator, ASeedGivesTheSameCasesEverywhere) {
   std::string texts;
-  for (const char* name : {"sm90", "sm90-vulkan"}) {
+  for (const char* name : {"sm90", "sm90-vulkan", "exact"}) {
     const Profile profile = load_profile(name);
     const Generator generator(profile.capabilities, profile);
     for (int index = 0; index < 40; ++index) texts += case_text({generator.generate(3, index)});
   }
   EXPECT_EQ(fmt::format("version {}: {:016x}", generator_version, digest(texts)),
-            "version 1: 5da49b1bea37a51c")
+            "version 2: e0fecfe06a16e92a")
       << "if the change is meant, raise generator_version and write the new text here";
 }
 
@@ -82,6 +82,10 @@ TEST(Generator, ReachesEveryOperationRankClampModeScopeAndSubgroupSize) {
     // Only a profile with lane layouts can say what these give.
     if (device == "exact") missing.erase("op:set-component");
     if (device == "exact") missing.insert({"size:8", "size:16", "size:32", "size:64"});
+    if (device == "exact") {
+      missing.insert({"extension:maintenance1", "convert:to-accumulator",
+                      "convert:while-transposing", "fragment:coordinate"});
+    }
     for (int rank = 1; rank <= 5; ++rank) {
       missing.insert({fmt::format("rank:{}", rank), fmt::format("view-rank:{}", rank)});
     }

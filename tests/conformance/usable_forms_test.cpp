@@ -38,7 +38,7 @@ Json some_form(Choices& choices) {
 }
 
 Json some_profile(Choices& choices) {
-  Json json = {{"format", 1},
+  Json json = {{"format", 2},
                {"subgroup_sizes", choices.one_of<Json>({{32}, {64, 32}, {4, 16}})},
                {"max_workgroup_size", choices.one_of({64, 96, 1024, 4096})},
                {"max_dimension", choices.one_of({8, 24, 256})},
@@ -51,6 +51,8 @@ Json some_profile(Choices& choices) {
   }
   for (auto count = choices.between(1, 3); count > 0; --count)
     json["forms"].push_back(some_form(choices));
+  if (choices.percent(30)) json["forms"].back()["subgroup_size"] = json["subgroup_sizes"].back();
+  if (choices.percent(30)) json["max_decode_width"] = 4;
   return json;
 }
 
@@ -74,7 +76,7 @@ TEST(UsableForms, OddProfilesGetOnlySoundCases) {
     const std::string text = some_profile(choices).dump();
     SCOPED_TRACE(text);
     const Profile profile = parse_profile(text, "odd");
-    const std::vector<SuiteTest> suite = suite_for(profile.capabilities);
+    const std::vector<SuiteTest> suite = suite_for(profile.capabilities, latest_suite_version);
     if (suite.empty()) {
       EXPECT_THROW(Generator(profile.capabilities, profile), Unsupported);
       ++unusable;

@@ -1,4 +1,6 @@
-coopref_test(device_runners back_end_test.cpp LIBRARIES coopref_conformance coopref::spirv)
+find_package(VulkanHeaders REQUIRED)
+coopref_test(device_runners back_end_test.cpp stand_ins_test.cpp vulkan_features_test.cpp
+  LIBRARIES coopref_conformance coopref::spirv Vulkan::Headers)
 
 add_executable(faulty_worker faulty_worker.cpp)
 target_link_libraries(faulty_worker PRIVATE coopref_runners)
@@ -6,3 +8,4 @@ target_compile_options(faulty_worker PRIVATE -O0)
 target_sources(device_runners_tests PRIVATE device_test.cpp)
 target_compile_definitions(device_runners_tests PRIVATE FAULTY_WORKER="$<TARGET_FILE:faulty_worker>")
 add_dependencies(device_runners_tests faulty_worker)
+target_compile_definitions(device_runners_tests PRIVATE SPV_ENABLE_UTILITY_CODE)

@@ -113,7 +113,8 @@ TEST(CudaBackEnd, NvrtcCompilesEveryInstruction) {
     Case test{.launch = {1, 4, 32}};
     Program& program = test.program;
     for (const Form& form : listed.forms) {
-      if (!form.serves(128) || (form.path == "mma" && form.scope == Scope::workgroup)) continue;
+      if (!form.serves(test.launch) || (form.path == "mma" && form.scope == Scope::workgroup))
+        continue;
       const auto first = static_cast<std::uint32_t>(program.matrices.size());
       for (const Use use : all_of<Use>()) program.matrices.push_back({form.operand(use)});
       program.body.emplace_back(
@@ -129,9 +130,9 @@ TEST(CudaBackEnd, PicksTheInstructionThatTheProfileDoes) {
   for (const Form& form : device.forms) {
     for (const std::string& path : {form.path, std::string()}) {
       const MulAddRequest request{form.types, form.shape, form.scope, form.saturating, path};
-      const Form* known = profile.find_form(request, 128);
+      const Form* known = profile.find_form(request, {1, 4, 32});
       ASSERT_NE(known, nullptr) << format_as(request);
-      EXPECT_EQ(format_as(*known), format_as(*device.find_form(request, 128)));
+      EXPECT_EQ(format_as(*known), format_as(*device.find_form(request, {1, 4, 32})));
     }
   }
 }

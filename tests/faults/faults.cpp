@@ -310,6 +310,29 @@ std::vector<Fault> of_arithmetic() {
                            [](Frame& f, const op::Transpose& transposition) {
                              transpose_if_square(f[transposition.result]);
                            }),
+      after<op::Convert>("ext-conversion-from-b-transposes",
+                         [](Frame& f, const op::Convert& conversion) {
+                           if (f[conversion.source].type.use == Use::b &&
+                               f[conversion.result].type.use == Use::accumulator)
+                             transpose_if_square(f[conversion.result]);
+                         }),
+      after<op::Transpose>("ext-transposition-ignored-when-converting",
+                           [](Frame& f, const op::Transpose& transposition) {
+                             if (f[transposition.source].type.component !=
+                                 f[transposition.result].type.component)
+                               transpose_if_square(f[transposition.result]);
+                           }),
+      after<op::PerComponent>("ext-coordinates-of-b-transpose",
+                              [](Frame& f, const op::PerComponent& each) {
+                                if (each.coordinates && f[each.result].type.use == Use::b)
+                                  transpose_if_square(f[each.result]);
+                              }),
+      before<op::Reduce>("ext-integer-reduction-loses-the-sign",
+                         [](Frame& f, op::Reduce& reduction) {
+                           if (f[reduction.source].type.component == Type::s32)
+                             change_each(f[reduction.source],
+                                         [](Bits bits, auto, auto) { return bits & 0x7fffffff; });
+                         }),
       before<op::Reduce>("reduction-leaves-out-the-last-column",
                          [](Frame& f, op::Reduce& reduction) {
                            const Position last = f[reduction.source].type.columns - 1;

@@ -30,12 +30,15 @@ std::ptrdiff_t matrix_operations(const Case& test) {
   });
 }
 
-TEST(Suite, CatchesEveryPlantedFaultOnAnUnknownDevice) {
-  ASSERT_GE(all().size(), 40);
+/// Version 2 answers for the faults in maintenance1, and version 1 for all others.
+void expect_faults_caught(std::uint32_t version, std::size_t at_least) {
   std::map<std::string, FaultyEmulator> uncaught;
-  for (const Fault& fault : all())
-    uncaught.emplace(fault.name, FaultyEmulator({std::string(fault.name)}));
-  std::vector<SuiteTest> tests = suite_for(listed);
+  for (const Fault& fault : all()) {
+    if (fault.name.starts_with("ext-") == (version == 2))
+      uncaught.emplace(fault.name, FaultyEmulator({std::string(fault.name)}));
+  }
+  ASSERT_GE(uncaught.size(), at_least);
+  std::vector<SuiteTest> tests = suite_for(listed, version);
   // Mixed, so that most faults fall early.
   std::ranges::sort(tests, {},
                     [](const SuiteTest& test) { return digest(test.name) * 0x9e3779b97f4a7c15; });
@@ -59,8 +62,8 @@ TEST(Suite, CatchesEveryPlantedFaultOnAnUnknownDevice) {
       const Case& reduced = reducer.test();
       EXPECT_LE(matrix_operations(reduced), 8) << name << "\n" << listing(reduced);
       EXPECT_EQ(sound.judge(reduced, expect(reduced, unknown)).verdict, Verdict::pass) << name;
-      RecordProperty(name, fmt::format("{}, {} operations, {}", test->name,
-                                       matrix_operations(reduced), reducer.group()));
+      testing::Test::RecordProperty(name, fmt::format("{}, {} operations, {}", test->name,
+                                                      matrix_operations(reduced), reducer.group()));
       return true;
     });
   }
@@ -86,6 +89,9 @@ TEST(Reducer, LeadsIntoNoCornerOfTensorAddressing) {
       EXPECT_TRUE(before.contains(feature) || !feature.starts_with("layout:")) << feature;
   }
 }
+
+TEST(Suite, CatchesEveryPlantedFaultOnAnUnknownDevice) { expect_faults_caught(1, 40); }
+TEST(Suite, VersionTwoCatchesThoseInMaintenance1) { expect_faults_caught(2, 4); }
 
 /// The groups of the first failures of a campaign, each with the faults that fail its reduced
 /// cases.

@@ -110,6 +110,9 @@ TEST(Elementwise, TransposeAndPerElement) {
       [](std::uint32_t row, std::uint32_t column) { return Element{10 * row + column}; });
   EXPECT_EQ(bits_of(x), (Values{0, 1, 2, 10, 11, 12}));
   EXPECT_EQ(bits_of(transpose(machine, x, tile(u8, 3, 2, Use::b))), (Values{0, 10, 1, 11, 2, 12}));
+  // SPV_EXT_cooperative_matrix_maintenance1: element (r, c) is converted, and stored at (c, r).
+  EXPECT_EQ(bits_of(transpose(machine, x, tile(f16, 3, 2, Use::a))),
+            (Values{0, 0x4900, 0x3C00, 0x4980, 0x4000, 0x4A00}));
 }
 
 Combiner combiner(Machine& machine, Operator op, Type type, Combiner::Algebra algebra) {
@@ -185,6 +188,15 @@ TEST(Lanes, Sm90HoldsWhatMmaSyncDoes) {
     expect_layout(tile(type, 16, 8),
                   [](auto g, auto t, auto i) { return (g + 8 * (i / 2)) * 8 + 2 * t + i % 2; });
   }
+}
+
+// PTX ISA, "Matrix Fragments for mma.m16n8k16": lane 13 is thread 1 of group 3.
+TEST(Lanes, ACoordinateNamesTheElementOfAComponent) {
+  const MatrixType type = tile(f32, 16, 8);
+  const LaneLayout layout = lane_layout(cached_profile("sm90"), type, 32);
+  const auto [row, column] = coordinate(type, layout, 13, 3);
+  EXPECT_EQ((Values{row.bits, column.bits}), (Values{11, 3}));
+  for (const Element& part : coordinate(type, layout, 13, 4)) EXPECT_TRUE(part.leeway.undefined);
 }
 
 TEST(Lanes, AShuffleMovesElementsAndLosesNone) {

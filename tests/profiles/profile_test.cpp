@@ -26,11 +26,11 @@ Profile load_text(std::string_view text) {
 
 TEST(Profile, AFileListsItsShapesAndNoOthers) {
   const Capabilities listed = load_text(toy).capabilities;
-  EXPECT_TRUE(listed.lists({Type::f16, Scope::subgroup, 4, 8, Use::a}, 4));
-  EXPECT_TRUE(listed.lists({Type::f16, Scope::subgroup, 8, 2, Use::b}, 4));
-  EXPECT_FALSE(listed.lists({Type::f16, Scope::subgroup, 4, 8, Use::b}, 4));
-  EXPECT_FALSE(listed.lists({Type::f16, Scope::subgroup, 8, 8, Use::a}, 4));
-  EXPECT_FALSE(listed.lists({Type::f16, Scope::workgroup, 4, 8, Use::a}, 4));
+  EXPECT_TRUE(listed.lists({Type::f16, Scope::subgroup, 4, 8, Use::a}, {.subgroup_size = 4}));
+  EXPECT_TRUE(listed.lists({Type::f16, Scope::subgroup, 8, 2, Use::b}, {.subgroup_size = 4}));
+  EXPECT_FALSE(listed.lists({Type::f16, Scope::subgroup, 4, 8, Use::b}, {.subgroup_size = 4}));
+  EXPECT_FALSE(listed.lists({Type::f16, Scope::subgroup, 8, 8, Use::a}, {.subgroup_size = 4}));
+  EXPECT_FALSE(listed.lists({Type::f16, Scope::workgroup, 4, 8, Use::a}, {.subgroup_size = 4}));
   EXPECT_EQ(listed.forms.at(0).evidence, Evidence::assumed);
 }
 
@@ -38,7 +38,9 @@ TEST(Profile, ErrorsNameTheFileAndThePlace) {
   const struct {
     std::string_view old, with, error;
   } all[] = {
-      {"\"format\": 1", "\"format\": 2", ": the file has format 2"},
+      {"\"format\": 1", "\"format\": 3", ": the file has format 3"},
+      {"\"path\"", R"("subgroup_size": 8, "path")",
+       ": the form p subgroup f16,f16,f32 4x2x8, subgroups of 8 is for none"},
       {"\"format\": 1,", "\"format\": 1", ": not valid JSON"},
       {"\"format\": 1", R"("extends": "sm91")", "#/extends: this is no built-in profile"},
       {"\"lanes\"", "\"lane\"", ": unknown key \"lane\""},
@@ -66,7 +68,8 @@ TEST(Profile, ErrorsNameTheFileAndThePlace) {
 TEST(Profile, AnExtensionKeepsTheFormsButNotTheDevices) {
   const Profile profile = load_text(R"({"extends": "lavapipe", "subgroup_sizes": [16]})");
   EXPECT_EQ(profile.capabilities.subgroup_sizes, std::vector<std::uint32_t>{16});
-  EXPECT_TRUE(profile.capabilities.lists({Type::s8, Scope::subgroup, 8, 8, Use::a}, 16));
+  EXPECT_TRUE(
+      profile.capabilities.lists({Type::s8, Scope::subgroup, 8, 8, Use::a}, {.subgroup_size = 16}));
   EXPECT_TRUE(profile.devices.empty());
 }
 

@@ -1,5 +1,6 @@
 // Cases: reading their files, and running them.
 #include "conformance/case_file.h"
+#include "emulator/program/support.h"
 #include "emulator/support/files.h"
 #include "tests/support/cases.h"
 #include "tests/support/errors.h"
@@ -137,6 +138,58 @@ TEST(Interpreter, ABranchOnAnUndefinedValueMakesWhatItAssignsUndefined) {
   EXPECT_TRUE(holds(breach_of(branching_on(expr::unary(Kind::entry, u32, expr::u32(0), 1))),
                     "uninitialized: store at statement 5"));
   EXPECT_EQ(breach_of(branching_on(invocation)), "no error");
+}
+
+/// An A matrix becomes an accumulator, gets its coordinates added, and is transposed to an A again.
+Case of_maintenance1() {
+  using expr::argument;
+  using expr::binary;
+  Case test = make_case({}, {{Storage::buffer, u8, 1, 8}},
+                        {{u8, Scope::subgroup, 2, 4, Use::a},
+                         {u32, Scope::subgroup, 2, 4, Use::accumulator},
+                         {u8, Scope::subgroup, 4, 2, Use::a}},
+                        {});
+  test.inputs[0] = {100, 100, 100, 100, 200, 200, 200, 250};
+  const Expr place =
+      binary(Operator::add, binary(Operator::multiply, argument(0), expr::u32(10)), argument(1));
+  test.program.functions = {{{u32, u32, u32}, binary(Operator::add, place, argument(2))}};
+  test.program.body = {load_rows(m0, a0, 4),
+                       op::Convert{m1, m0},
+                       op::PerComponent{m1, {0}, {m1}, true},
+                       op::Transpose{m2, m1},
+                       op::Barrier{Scope::subgroup, {Storage::buffer}},
+                       store_rows(m2, a0, 2)};
+  test.program.maintenance1 = true;
+  return test;
+}
+
+TEST(Maintenance1, ItsOperationsArePortable) {
+  const Expectation result = interpret(of_maintenance1(), exact);
+  EXPECT_EQ(result.buffers()[0], (Bytes{100, 210, 101, 211, 102, 212, 103, 263 - 256}));
+  EXPECT_TRUE(result.reliance.portable);
+}
+
+TEST(Maintenance1, OnlyACaseThatHasItTakesFormatTwo) {
+  const std::string text = case_text({of_maintenance1()});
+  EXPECT_TRUE(holds(text, "\"format\": 2"));
+  EXPECT_TRUE(load_text(text) == of_maintenance1());
+  EXPECT_TRUE(holds(case_text({load_text(doubling)}), "\"format\": 1"));
+}
+
+TEST(Maintenance1, EachOperationNeedsTheKeyAndItsOwnFeature) {
+  const Case whole = of_maintenance1();
+  for (const auto& [number, feature] : {std::pair(1, Feature::ext_conversions),
+                                        {2, Feature::ext_get_coordinate},
+                                        {3, Feature::ext_conversions}}) {
+    Case test = whole;
+    test.program.body = {whole.program.body[number]};
+    Capabilities listed{.forms = exact.capabilities.forms, .features = exact.capabilities.features};
+    listed.features.erase(feature);
+    EXPECT_TRUE(
+        holds(why_unsupported(test, listed).value_or(""), fmt::format("feature {} ", feature)));
+    test.program.maintenance1 = false;
+    EXPECT_TRUE(holds(message_of<InvalidInput>([&] { validate(test); }), "needs \"maintenance1\""));
+  }
 }
 
 TEST(Interpreter, ShuffledLanesChangeOnlyWhatDependsOnTheLayout) {

@@ -26,24 +26,73 @@ Capabilities frozen_list() {
   return read_capabilities(reader);
 }
 
-// Not an expected value but a promise: baselines name these tests.
-TEST(Suite, VersionOneNeverChanges) {
+Capabilities with_maintenance1(Capabilities listed) {
+  listed.features.insert({Feature::ext_reductions, Feature::ext_conversions,
+                          Feature::ext_per_element_operations, Feature::ext_get_coordinate});
+  return listed;
+}
+
+std::string digests_of(const std::vector<SuiteTest>& tests) {
   std::string names, digests;
-  const auto tests = suite_for(frozen_list());
   for (const SuiteTest& test : tests) {
     names += test.name + '\n';
     digests += fmt::to_string(digest(to_json(test.build()).dump()));
   }
-  EXPECT_EQ(fmt::format("{} tests, names {:016x}, cases {:016x}\n", tests.size(), digest(names),
-                        digest(digests)),
+  return fmt::format("{} tests, names {:016x}, cases {:016x}\n", tests.size(), digest(names),
+                     digest(digests));
+}
+
+// Not expected values but promises: baselines name these tests.
+TEST(Suite, VersionOneNeverChanges) {
+  EXPECT_EQ(digests_of(suite_for(with_maintenance1(frozen_list()))),
             read_file(COOPREF_TESTS_DIR "/released/1.0/suite/digests.txt"));
+}
+
+TEST(Suite, VersionTwoHoldsVersionOneAndNeverChanges) {
+  const Capabilities listed = with_maintenance1(frozen_list());
+  const std::vector<SuiteTest> first = suite_for(listed, 1);
+  std::vector<SuiteTest> kept, added;
+  for (const SuiteTest& test : suite_for(listed, 2))
+    (std::ranges::binary_search(first, test.name, {}, &SuiteTest::name) ? kept : added)
+        .push_back(test);
+  EXPECT_EQ(digests_of(kept), read_file(COOPREF_TESTS_DIR "/released/1.0/suite/digests.txt"));
+  EXPECT_EQ(digests_of(added), "316 tests, names 22876e33193fa636, cases e4ca206f8591a5e8\n");
+}
+
+TEST(Suite, VersionTwoTestsADeviceThatHasMaintenance1Alone) {
+  Capabilities listed = frozen_list();
+  listed.features.clear();
+  listed = with_maintenance1(listed);
+  Features missing = {"op:reduce type:s32",
+                      "op:reduce reduce:2x2",
+                      "op:per-element use:A",
+                      "op:convert convert:to-accumulator",
+                      "op:convert use:B",
+                      "op:transpose use:A",
+                      "op:transpose convert:while-transposing",
+                      "op:per-component fragment:coordinate"};
+  for (const SuiteTest& test : suite_for(listed, 2)) {
+    if (test.name.find("_ext") == test.name.npos) continue;
+    const Case built = test.build();
+    ASSERT_EQ(why_unsupported(built, listed).value_or(""), "") << test.name;
+    for (const Features& features : statement_features(built, listed)) {
+      std::erase_if(missing, [&](const std::string& pair) {
+        const std::size_t space = pair.find(' ');
+        return std::ranges::includes(
+            features,
+            Features{"extension:maintenance1", pair.substr(0, space), pair.substr(space + 1)});
+      });
+    }
+  }
+  EXPECT_EQ(missing, Features{});
 }
 
 TEST(Suite, ANameMeansOneCaseOnEveryDevice) {
   std::map<std::string, SuiteTest> first;
   int shared = 0;
   for (const char* device : {"sm90-vulkan", "sm80", "rdna3"}) {
-    for (const SuiteTest& test : suite_for(load_profile(device).capabilities)) {
+    for (const SuiteTest& test :
+         suite_for(with_maintenance1(load_profile(device).capabilities), latest_suite_version)) {
       EXPECT_EQ(test.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_."),
                 test.name.npos)
           << test.name;
@@ -143,8 +192,9 @@ bool may_be_skipped(const std::string& name) {
 class EachProfile : public testing::TestWithParam<std::string> {};
 
 TEST_P(EachProfile, DrawsNoViolationAsAnUnknownDevice) {
-  const Profile profile = load_profile(GetParam());
-  const auto tests = suite_for(profile.capabilities);
+  Profile profile = load_profile(GetParam());
+  if (profile.name == "sm90-vulkan") profile.capabilities = with_maintenance1(profile.capabilities);
+  const auto tests = suite_for(profile.capabilities, latest_suite_version);
   ASSERT_FALSE(tests.empty());
   for (std::size_t i = 0; i < tests.size(); i += scaled(10) < 10 ? 97 : 1) {
     const std::string& name = tests[i].name;

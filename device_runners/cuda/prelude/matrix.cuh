@@ -143,7 +143,9 @@ void convert_matrix(Matrix<T, S, Rows, Columns, To>& to,
 template <class To, class From>
 void transpose(To& to, const From& from, u8* scratch) {
   const Spilled<From> source(from, scratch);
-  assign(to, [&](int, uint row, uint column) { return source(column, row); });
+  assign(to, [&](int, uint row, uint column) {
+    return convert<typename To::Component>(source(column, row));
+  });
 }
 
 // Each thread folds what its own components need, row by row.
