@@ -55,6 +55,7 @@ void DeviceArguments::refuse_running_flags() const {
 Device open_device(const TargetOptions& options) {
   Device device(options.worker, options.timeout);
   fmt::print(stderr, "{}: {}, {}\n", device.info().id, device.info().name, device.info().driver);
+  require_health(device);
   return device;
 }
 

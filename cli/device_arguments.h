@@ -25,7 +25,7 @@ struct DeviceArguments {
   void refuse_running_flags() const;
 };
 
-/// Starts its worker, and says which device that got.
+/// Starts its worker, says which device that got, and checks that it works.
 Device open_device(const TargetOptions& options);
 
 }  // namespace coopref::cli

@@ -83,8 +83,10 @@ std::string judge_device(Json& report, const Outcome& outcome,
                          const std::vector<Difference>& differences, const ExecBuffers& buffers) {
   if (outcome.status != Outcome::Status::done) {
     const std::string verdict = outcome.status == Outcome::Status::crash ? "crash" : "timeout";
-    report.update({{"verdict", verdict}, {"detail", outcome.message}});
-    return fmt::format("{} in the {} phase: {}\n", verdict, outcome.phase, outcome.message);
+    report.update(
+        {{"verdict", verdict}, {"detail", outcome.message}, {"backtrace", outcome.backtrace}});
+    return fmt::format("{} in the {} phase: {}\n{}", verdict, outcome.phase, outcome.message,
+                       backtrace_lines(outcome.backtrace));
   }
   report.update(
       {{"verdict", differences.empty() ? "pass" : "difference"}, {"differences", Json::array()}});

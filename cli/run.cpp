@@ -155,7 +155,7 @@ ExitCode run(const RunFlags& arguments) {
       fmt::print("{}: {}{}{}{}\n", path.string(), judgement.verdict,
                  supported ? fmt::format(" ({} case)", kind) : "", remark.empty() ? "" : ": ",
                  with_margin(remark, "    "));
-      for (const std::string& frame : judgement.backtrace) fmt::print("  at {}\n", frame);
+      fmt::print("{}", backtrace_lines(judgement.backtrace));
     }
   }
   if (arguments.json) fmt::print("{}", pretty_json({{"results", results}}));

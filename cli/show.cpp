@@ -18,7 +18,7 @@ void print_case(const CaseFile& file) {
   if (const auto& result = file.result) {
     fmt::print("{} on {}, {}{}{}\n", result->verdict, result->device, result->driver,
                result->detail.empty() ? "" : ": ", result->detail);
-    for (const std::string& frame : result->backtrace) fmt::print("  at {}\n", frame);
+    fmt::print("{}", backtrace_lines(result->backtrace));
   }
 }
 

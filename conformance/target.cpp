@@ -15,7 +15,19 @@ Case known_good(const Capabilities& listed) {
           {Bytes(invocations * size_of(Type::u32))}};
 }
 
+Judgement judge_known_good(Device& device) {
+  Case test = known_good(device.info().capabilities);
+  return judge(test, {}, device, std::nullopt);
+}
+
 }  // namespace
+
+void require_health(Device& device) {
+  const Judgement judgement = judge_known_good(device);
+  if (!is_death(judgement.verdict)) return;
+  throw MachineFailure(fmt::format("{} does not work: a known-good case got a {} {}",
+                                   device.info().id, judgement.verdict, judgement.detail));
+}
 
 Target::Target(const TargetOptions& options) : device_(options.worker, options.timeout) {
   if (!options.profile) {
@@ -34,30 +46,18 @@ Judgement Target::judge(Case& test, std::span<const Buffers> further_inputs) {
   // The executor has no state to lose, and a faulty --compiler may break any case.
   if (info().id.api == Api::spirv) return coopref::judge(test, further_inputs, device_, profile_);
   // Only a device that has worked can be broken by a case.
-  if (!has_worked_) require_health();
+  if (!has_worked_) require_health(device_);
+  has_worked_ = true;
   Judgement judgement = coopref::judge(test, further_inputs, device_, profile_);
   if (is_death(judgement.verdict))
-    judgement.phase == Phase::run ? require_recovery(test, judgement) : require_health();
+    judgement.phase == Phase::run ? require_recovery(test, judgement) : require_health(device_);
   return judgement;
-}
-
-Judgement Target::judge_known_good() {
-  Case test = known_good(info().capabilities);
-  return coopref::judge(test, {}, device_, profile_);
-}
-
-void Target::require_health() {
-  const Judgement judgement = judge_known_good();
-  has_worked_ = !is_death(judgement.verdict);
-  if (has_worked_) return;
-  throw MachineFailure(fmt::format("{} does not work: a known-good case got a {} {}", info().id,
-                                   judgement.verdict, judgement.detail));
 }
 
 void Target::require_recovery(const Case& cause, const Judgement& loss) {
   std::string problem;
   try {
-    const Judgement judgement = judge_known_good();
+    const Judgement judgement = judge_known_good(device_);
     if (judgement.verdict == Verdict::pass) return;
     problem = fmt::format("a known-good case got a {} {}", judgement.verdict, judgement.detail);
   } catch (const MachineFailure&) {

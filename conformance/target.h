@@ -21,6 +21,9 @@ class DeviceWedged : public Error {
   Judgement judgement;
 };
 
+/// Throws MachineFailure if the device crashes or hangs on a case that has next to nothing in it.
+void require_health(Device& device);
+
 class Target {
  public:
   explicit Target(const TargetOptions& options);
@@ -32,16 +35,13 @@ class Target {
   std::string description() const;
   Device::Seconds compile_time() const { return device_.compile_time(); }
 
-  /// As coopref::judge. Throws DeviceWedged, and MachineFailure if the device cannot run even a
-  /// case that has nothing in it.
+  /// As coopref::judge. Throws DeviceWedged, and what require_health does.
   Judgement judge(Case& test, std::span<const Buffers> further_inputs);
   Judgement judge(Case test) { return judge(test, {}); }
 
   RecordedResult record(const Case& test, const Judgement& judgement) const;
 
  private:
-  Judgement judge_known_good();
-  void require_health();
   void require_recovery(const Case& cause, const Judgement& loss);
 
   Device device_;

@@ -121,6 +121,12 @@ Backtrace parse_backtrace(std::string_view text) {
   return frames;
 }
 
+std::string backtrace_lines(const Backtrace& backtrace) {
+  std::string lines;
+  for (const std::string& frame : backtrace) lines += fmt::format("  at {}\n", frame);
+  return lines;
+}
+
 std::string crash_site(const Backtrace& backtrace) {
   const auto place = [](std::string_view frame) {
     return frame.substr(0, frame.find(' ', frame.find("+0x")));

@@ -17,6 +17,9 @@ void report_crashes(int descriptor);
 /// Reads the text of those words.
 Backtrace parse_backtrace(std::string_view text);
 
+/// For people: a line for each frame.
+std::string backtrace_lines(const Backtrace& backtrace);
+
 /// The innermost frames that tell one fault from another, in a line. It is empty if the crash was
 /// in code that a driver generated, whose addresses mean nothing in another run.
 std::string crash_site(const Backtrace& backtrace);

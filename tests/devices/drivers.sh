@@ -81,6 +81,8 @@ vulkan no-robust-update 0 "same bits" --robust --validate
 vulkan no-memory 5 "vulkan:0: vkAllocateMemory failed with VK_ERROR_OUT_OF_DEVICE_MEMORY"
 vulkan no-memory-to-submit 5 "vkQueueSubmit failed with VK_ERROR_OUT_OF_HOST_MEMORY"
 vulkan greedy-compiler 1 "crash in the compile phase: vkCreateComputePipelines failed"
+vulkan crashing-compiler 1 "  at libvulkan.so.1+0x"
+vulkan dead 5 "vulkan:0 does not work"
 vulkan lost 1 "crash in the run phase: vkQueueWaitIdle: the device was lost"
 vulkan silently-lost 1 "crash in the run phase: the device was lost"
 # So the tests that run with --validate would fail on a message.
@@ -90,7 +92,7 @@ vulkan hazard 1 "validation layer: SYNC-HAZARD" --validate
 vulkan wrong-usage 1 "validation layer: VUID-VkWriteDescriptorSet" --validate
 # A campaign stops, and files nothing against the driver.
 LD_PRELOAD=$tampered_loader TAMPER=no-memory expect 5 "vkAllocateMemory" fuzz --device vulkan --count 1 --out full
-LD_PRELOAD=$tampered_loader TAMPER=lost expect 5 "does not work" fuzz --device vulkan --count 1 --out full
+LD_PRELOAD=$tampered_loader TAMPER=dead expect 5 "does not work" fuzz --device vulkan --count 1 --out full
 [[ -z $(find full -name '*.json') ]] || fail "expected no finding"
 
 # Two builds of a driver that give the same version have a campaign each.

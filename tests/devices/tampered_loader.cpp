@@ -11,6 +11,10 @@
 
 namespace {
 
+// Whether a dispatch has finished. A runner's first is of a known-good case, and a fault that is to
+// count against the driver must spare it.
+bool has_worked = false;
+
 template <class Struct>
 Struct& find(const void* chain, VkStructureType type) {
   const auto* link = static_cast<const VkBaseInStructure*>(chain);
@@ -89,18 +93,31 @@ extern "C" PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const c
 
   TAMPER("no-memory", vkAllocateMemory, [](auto...) { return VK_ERROR_OUT_OF_DEVICE_MEMORY; })
   TAMPER("no-memory-to-submit", vkQueueSubmit, [](auto...) { return VK_ERROR_OUT_OF_HOST_MEMORY; })
-  TAMPER("greedy-compiler", vkCreateComputePipelines,
-         [](auto...) { return VK_ERROR_OUT_OF_HOST_MEMORY; })
-  TAMPER("lost", vkQueueWaitIdle, [](auto...) { return VK_ERROR_DEVICE_LOST; })
-  TAMPER("silently-lost", vkQueueSubmit, [](auto...) { return VK_SUCCESS; })
+  TAMPER("dead", vkQueueWaitIdle, [](auto...) { return VK_ERROR_DEVICE_LOST; })
+
+  TAMPER(chosen, vkResetEvent, [](auto... arguments) {
+    has_worked = true;
+    return real(arguments...);
+  })
+  TAMPER("greedy-compiler", vkCreateComputePipelines, [](auto... arguments) {
+    return has_worked ? VK_ERROR_OUT_OF_HOST_MEMORY : real(arguments...);
+  })
+  TAMPER("crashing-compiler", vkCreateComputePipelines, [](auto... arguments) {
+    if (has_worked) std::abort();
+    return real(arguments...);
+  })
+  TAMPER("lost", vkQueueWaitIdle,
+         [](auto queue) { return has_worked ? VK_ERROR_DEVICE_LOST : real(queue); })
+  TAMPER("silently-lost", vkQueueSubmit,
+         [](auto... arguments) { return has_worked ? VK_SUCCESS : real(arguments...); })
 
   TAMPER("hazard", vkCmdDispatch, [](auto... arguments) {
     real(arguments...);
-    real(arguments...);
+    if (has_worked) real(arguments...);
   })
   TAMPER("wrong-usage", vkCreateBuffer, [](auto device, auto* info, auto* allocator, auto* buffer) {
     VkBufferCreateInfo wrong = *info;
-    wrong.usage &= ~VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+    if (has_worked) wrong.usage &= ~VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
     return real(device, &wrong, allocator, buffer);
   })
   return found;
