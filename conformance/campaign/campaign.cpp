@@ -45,7 +45,7 @@ class Campaign {
     const std::uint64_t left = progress_.planned - std::min(progress_.planned, progress_.earlier);
     const std::uint32_t jobs = std::clamp<std::uint64_t>(left, 1, options_.jobs);
     alone_ = jobs == 1;
-    run_jobs(jobs, [&](auto job, auto& stopping) {
+    const auto work = [&](auto job, auto& stopping) {
       std::vector<Target> targets = job == 0 ? std::move(first) : open_targets();
       while (const auto scheduled = stopping ? std::nullopt : next_case())
         try_case(targets, *scheduled);
@@ -53,7 +53,16 @@ class Campaign {
         progress_.job_time += Clock::now() - start_;
         listener_.progressed(progress_);
       });
-    });
+    };
+    try {
+      run_jobs(jobs, work);
+    } catch (const Error&) {
+      // Another job may have failed on the wedged device before its cause was known.
+      if (wedge_.empty()) throw;
+      throw Error(
+          wedge_ +
+          ". When the campaign resumes, the cases in flight run one at a time, to find the cause");
+    }
     return state_->summary(options_.count);
   }
 
@@ -173,10 +182,8 @@ class Campaign {
                  {.verdict = Verdict::unsupported, .detail = error.what()}, file.test);
     } catch (const DeviceWedged& wedged) {
       if (!alone_) {
-        throw Error(
-            fmt::format("{}. When the campaign resumes, the cases in flight run one at a time, to "
-                        "find the cause",
-                        wedged.what()));
+        locked([&] { wedge_ = wedged.what(); });
+        throw;
       }
       file_under(failure_kind(wedged.judgement) + ": the device did not recover", wedged.judgement,
                  wedged.test);
@@ -252,6 +259,7 @@ class Campaign {
   std::mutex mutex_;  // over the listener and all below
   std::optional<CampaignState> state_;
   std::exception_ptr broken_;
+  std::string wedge_;  // what a job said of a device that was wedged among several cases
   Progress progress_;
 };
 
