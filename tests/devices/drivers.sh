@@ -59,7 +59,7 @@ shader 'layout(binding = 1) uniform A { float a; }; layout(binding = 2) uniform 
 needs "2 uniform buffers" --bind 1=zeros:f32:4 --bind 2=@1
 shader 'layout(binding = 1) uniform A { float a; };' 'x[0] = a;'
 needs "2048 bytes in a uniform buffer" --bind 1=zeros:f32:512
-needs "bytes of buffers" --bind 1=zeros:f32:4 --buffer A=zeros:f32:4096
+needs "bytes of buffers" --bind 1=zeros:f32:4 --buffer A=zeros:f32:600000
 shader 'layout(binding = 1) buffer A { float a; };' 'x[0] = a;'
 needs "8192 bytes in a storage buffer" --bind 1=zeros:f32:2048
 shader 'layout(binding = 0) uniform A { float a; };' 'x[1] = a;'

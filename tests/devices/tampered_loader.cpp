@@ -39,7 +39,7 @@ void lower_limits(VkPhysicalDeviceProperties2& all) {
   limits.maxStorageBufferRange = 4096;
   auto& v11 = FIND(&all, Vulkan11Properties, VULKAN_1_1_PROPERTIES);
   v11.subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT;
-  v11.maxMemoryAllocationSize = 8192;
+  v11.maxMemoryAllocationSize = 2 << 20;
   auto& v12 = FIND(&all, Vulkan12Properties, VULKAN_1_2_PROPERTIES);
   v12.shaderRoundingModeRTEFloat32 = VK_FALSE;
   v12.shaderRoundingModeRTEFloat16 = v12.shaderRoundingModeRTZFloat32 = VK_TRUE;
