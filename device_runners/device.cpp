@@ -36,8 +36,8 @@ class Device::Worker {
   }
 
   ~Worker() {
-    process_.kill();
-    killpg(group_, SIGKILL);  // whatever it has started
+    std::ignore = process_.kill();  // it may have ended already
+    killpg(group_, SIGKILL);        // whatever it has started
     process_.wait(kill_timeout);
     std::error_code ignored;
     if (!scratch_.empty()) std::filesystem::remove_all(scratch_, ignored);
