@@ -27,8 +27,8 @@ class Command {
  public:
   Command(CLI::App& parent, const std::string& name, const std::string& summary, ExitCode& code);
 
-  /// An option such as "-o,--out", or a positional argument such as "FILE". `T` is a string, an
-  /// integer, an optional of these, or a vector of strings.
+  /// An option such as "-o,--out", or a positional argument such as "FILE". `T` is a string, a
+  /// number, an optional of these, or a vector of strings.
   template <class T>
   void option(const std::string& name, T& value, const std::string& help, bool required = false);
   template <class T>

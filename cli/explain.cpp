@@ -46,14 +46,14 @@ SearchOptions search_options(const ExplainFlags& arguments, const GemmOrder& ord
   const GemmOptions& given = arguments.options;
   SearchOptions options{.path = given.path,
                         .instruction_k = given.instruction_k,
-                        .any_accumulator = !given.types && !arguments.c,
+                        .order = order,
+                        .any_accumulator = !given.types,
                         .may_be_tf32 = !given.types,
                         .threads = given.threads};
   for (const auto& name :
        arguments.profile ? std::vector{*arguments.profile} : builtin_profile_names()) {
     options.profiles.push_back(load_profile(name));
   }
-  if (order != GemmOrder{}) options.order = order;
   return options;
 }
 
@@ -88,7 +88,7 @@ void add_explain(Command command) {
   command.required("A", arguments.a, "A .npy matrix, M x K, or a batch of them");
   command.required("B", arguments.b, "K x N");
   command.required("GOT", arguments.got, "M x N: the result to explain");
-  command.option("-c", arguments.c, "C, M x N, if the accumulator did not start from zero");
+  command.option("-c", arguments.c, "C, M x N, if one was added to the product");
   command.option("--profile", arguments.profile, "Try only this one");
   command.option("--at", arguments.at,
                  "[BATCH,]ROW,COL: show this element's terms and what each step drops");

@@ -22,7 +22,7 @@ ExitCode gemm(const GemmFlags& arguments) {
 
   const Type type = *settings.result_type;
   // D follows C, so that whoever passes raw bits gets raw bits back.
-  const bool like_c = files.c_kind() && type == form.types.accumulator;
+  const bool like_c = product.operands().c && type == form.types.accumulator;
   const NpyArray d{like_c ? *files.c_kind() : kind_of(type), size_of(type), product.result_shape(),
                    product.compute(*form.summation, settings)};
   write_npy(arguments.out, d);

@@ -29,6 +29,17 @@ void GemmArguments::declare_flags(Command& command) {
                  "Sum parts of K of this length apart, then add them");
   command.option("--promote-every", options.promote_every,
                  "Add the accumulator to an f32 total after so much of K");
+  command.option("--split-k-reduction", options.split_k_reduction,
+                 "How the parts are added: compute-type, output-type or in-place");
+  command.option("--leftover-first", options.leftover_first,
+                 "Start each chain with what tiles of this length leave over of it");
+  command.option("--tf32-rounding", options.tf32_rounding,
+                 "How f32 operands become tf32: toward-zero, nearest-even or nearest-away");
+  command.option("--alpha", options.alpha, "Multiply the finished product by this");
+  command.option("--beta", options.beta, "Add C after the product, multiplied by this");
+  command.option("--bias", bias, "N elements, added to every row after the product");
+  command.option("--epilogue", options.epilogue,
+                 "How those three are rounded: fuse-alpha, fuse-beta or round-first");
   command.option("--scaling", options.scaling,
                  "Type and block size of the scales: ue8m0/32, ue8m0/16 or ue4m3/16");
   command.option("--a-scales", a_scales, "Bytes, M x K/size");
@@ -69,6 +80,7 @@ GemmFiles::GemmFiles(const GemmArguments& arguments) : options_(arguments.option
   }
   if (arguments.a_scales) options_.a_scales = MatrixFile(*arguments.a_scales).matrix;
   if (arguments.b_scales) options_.b_scales = MatrixFile(*arguments.b_scales).matrix;
+  if (arguments.bias) options_.bias = operand(*arguments.bias).matrix;
   problem_ = pose_gemm(options_, a_, b_, c_, std::nullopt, [&](std::string_view argument) {
     return file_or_flag(arguments, argument);
   });

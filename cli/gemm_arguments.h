@@ -11,8 +11,8 @@ namespace coopref::cli {
 
 struct GemmArguments {
   std::string a, b;
-  std::optional<std::string> c, a_scales, b_scales, result_type;
-  GemmOptions options;  // but for the profile and the scales
+  std::optional<std::string> c, a_scales, b_scales, bias, result_type;
+  GemmOptions options;  // but for the profile and the arrays
 
   /// All but the three arrays, whose places differ between the commands.
   void declare_flags(Command& command);

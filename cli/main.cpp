@@ -51,7 +51,8 @@ Command::Command(CLI::App& parent, const std::string& name, const std::string& s
 template <class T>
 void Command::option(const std::string& name, T& value, const std::string& help, bool required) {
   CLI::Option* added = app_->add_option(name, value, help)->required(required);
-  if constexpr (std::is_constructible_v<T, std::uint32_t> && !std::is_same_v<T, Texts>) {
+  if constexpr (std::is_constructible_v<T, std::uint32_t> && !std::is_same_v<T, Texts> &&
+                !std::is_same_v<T, std::optional<double>>) {
     added->transform(CLI::Validator(to_decimal, ""));
   } else {
     added->check(name.starts_with('-') ? check_flag_value : check_not_empty);
@@ -71,6 +72,7 @@ template void Command::option(Text, std::uint64_t&, Text, bool);
 template void Command::option(Text, std::optional<std::string>&, Text, bool);
 template void Command::option(Text, std::optional<std::uint32_t>&, Text, bool);
 template void Command::option(Text, std::optional<std::uint64_t>&, Text, bool);
+template void Command::option(Text, std::optional<double>&, Text, bool);
 template void Command::option(Text, Texts&, Text, bool);
 
 void Command::flag(const std::string& name, bool& value, const std::string& help) {

@@ -87,7 +87,14 @@ void bind_gemm(nb::module_& module) {
       .def_rw("scaling", &GemmOptions::scaling)
       .def_rw("a_scales", &GemmOptions::a_scales)
       .def_rw("b_scales", &GemmOptions::b_scales)
-      .def_rw("threads", &GemmOptions::threads);
+      .def_rw("threads", &GemmOptions::threads)
+      .def_rw("leftover_first", &GemmOptions::leftover_first)
+      .def_rw("split_k_reduction", &GemmOptions::split_k_reduction)
+      .def_rw("tf32_rounding", &GemmOptions::tf32_rounding)
+      .def_rw("alpha", &GemmOptions::alpha)
+      .def_rw("beta", &GemmOptions::beta)
+      .def_rw("bias", &GemmOptions::bias)
+      .def_rw("epilogue", &GemmOptions::epilogue);
 
   const auto gemm = [](const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                        const std::optional<HostMatrix>& c, const std::optional<std::string>& name) {

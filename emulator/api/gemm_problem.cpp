@@ -8,6 +8,10 @@ namespace {
 
 bool is_unsigned(Type type) { return !is_float(type) && !is_signed_integer(type); }
 
+bool has_epilogue(const GemmOptions& options) {
+  return options.alpha || options.beta || options.bias || options.epilogue;
+}
+
 MulAddTypes choose_types(const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                          const std::optional<HostMatrix>& c, const ArgumentName& name) {
   if (options.types)
@@ -21,7 +25,8 @@ MulAddTypes choose_types(const GemmOptions& options, const HostMatrix& a, const 
   };
   const Type a_type = told(a, "A"), b_type = told(b, "B");
   if (!is_float(a_type)) return {a_type, b_type, c ? c->type : Type::s32};
-  return {a_type, b_type, c ? told(*c, "C") : a_type == Type::f64 ? Type::f64 : Type::f32};
+  if (c && !has_epilogue(options)) return {a_type, b_type, told(*c, "C")};
+  return {a_type, b_type, a_type == Type::f64 ? Type::f64 : Type::f32};
 }
 
 std::optional<Scaling> choose_scaling(const GemmOptions& options, const ArgumentName& name) {
@@ -31,6 +36,45 @@ std::optional<Scaling> choose_scaling(const GemmOptions& options, const Argument
                                    name("b_scales")));
   }
   return parse_argument(name("scaling"), [&] { return parse_scaling(*options.scaling); });
+}
+
+GemmOrder choose_order(const GemmOptions& options, const ArgumentName& name) {
+  const auto length = [&](std::optional<std::size_t> given, std::string_view argument) {
+    if (given == 0U) throw InvalidInput(name(argument) + " must be above 0");
+    return given;
+  };
+  const auto named = [&](auto parse, const std::optional<std::string>& given,
+                         std::string_view argument) {
+    return parse_argument(name(argument),
+                          [&] { return given ? std::optional(parse(*given)) : std::nullopt; });
+  };
+  return {length(options.split_k_size, "split_k_size"),
+          length(options.promote_every, "promote_every"),
+          length(options.leftover_first, "leftover_first"),
+          named(parse_name<SplitKReduction>, options.split_k_reduction, "split_k_reduction"),
+          named(parse_name<Tf32Rounding>, options.tf32_rounding, "tf32_rounding"),
+          named(parse_name<EpilogueRounding>, options.epilogue, "epilogue")};
+}
+
+EpilogueOperands choose_epilogue(const GemmOptions& options, const std::optional<HostMatrix>& c,
+                                 MulAddTypes types, const ArgumentName& name) {
+  const auto addend = [&](const HostMatrix& matrix, std::string_view argument) {
+    const auto type = result_type_of(matrix, types);
+    if (!type) {
+      throw InvalidInput(fmt::format("{} holds {}, which cannot be added to a product of {}",
+                                     name(argument), matrix.type, types));
+    }
+    return EpilogueOperands::Addend{*type, {matrix.shape, matrix.bytes}};
+  };
+  if (options.beta && !c) throw InvalidInput(name("beta") + " scales C, but there is none");
+  EpilogueOperands epilogue{options.alpha.value_or(1), options.beta.value_or(1)};
+  if (c) epilogue.c = addend(*c, "C");
+  if (options.bias) {
+    epilogue.bias = addend(*options.bias, "bias");
+    std::vector<std::size_t>& shape = epilogue.bias->array.shape;
+    if (shape.size() == 1) shape.insert(shape.begin(), 1);
+  }
+  return epilogue;
 }
 
 }  // namespace
@@ -67,16 +111,24 @@ GemmProblem pose_gemm(const GemmOptions& options, const HostMatrix& a, const Hos
                             options.path, options.instruction_k};
   const MulAddTypes types = request.types;
   GemmOperands operands{types, view_as(types.a, a, name("A")), view_as(types.b, b, name("B"))};
-  if (c) operands.c = view_as(types.accumulator, *c, name("C"));
+  if (has_epilogue(options)) {
+    operands.epilogue = choose_epilogue(options, c, types, name);
+  } else if (c) {
+    if (!holds(c->type, types.accumulator) && result_type_of(*c, types)) {
+      throw InvalidInput(
+          fmt::format("{} holds {}, which is neither {} nor its raw bits; to add it after the "
+                      "product, set {} to 1",
+                      name("C"), c->type, types.accumulator, name("beta")));
+    }
+    operands.c = view_as(types.accumulator, *c, name("C"));
+  }
   if (request.scaling) {
     operands.scales = {*request.scaling, view_as(Type::u8, *options.a_scales, name("a_scales")),
                        view_as(Type::u8, *options.b_scales, name("b_scales"))};
   }
-  if (options.split_k_size == 0U) throw InvalidInput(name("split_k_size") + " must be above 0");
-  if (options.promote_every == 0U) throw InvalidInput(name("promote_every") + " must be above 0");
   GemmProblem problem{request,
                       Gemm(std::move(operands)),
-                      {{options.split_k_size, options.promote_every},
+                      {choose_order(options, name),
                        !result || holds(*result, types.accumulator) ? types.accumulator : *result,
                        options.threads}};
   problem.gemm.check(problem.settings);

@@ -24,16 +24,9 @@ HostMatrix compute(const GemmProblem& problem, const Summation& summation) {
   return d;
 }
 
-/// What a library's own additions and conversions make of a NaN is not modelled.
-bool knows_nan(const GemmProblem& problem, const Summation& summation) {
-  return fixes_nan(summation) && problem.settings.order == GemmOrder{} &&
-         problem.settings.result_type == problem.request.types.accumulator;
-}
-
 std::string explain(const GemmProblem& problem, const GemmOptions& options, const Observed& got) {
-  SearchOptions search{.any_accumulator = !options.types && !problem.gemm.operands().c,
-                       .may_be_tf32 = !options.types,
-                       .threads = options.threads};
+  SearchOptions search{
+      .any_accumulator = !options.types, .may_be_tf32 = !options.types, .threads = options.threads};
   std::vector<std::string> names = builtin_profile_names();
   if (!options.profile.empty()) {
     std::erase(names, options.profile);
@@ -72,7 +65,7 @@ std::optional<std::string> gemm_mismatch(const HostMatrix& got, const GemmOption
   const GemmProblem problem = pose_for(got, options, a, b, c);
   const Summation summation = summation_for(problem, options);
   const HostMatrix expected = compute(problem, summation);
-  auto text = first_difference(got, expected, !knows_nan(problem, summation));
+  auto text = first_difference(got, expected, !problem.gemm.fixes_nan(summation, problem.settings));
   if (text) *text += explain(problem, options, {expected.type, got.bytes});
   return text;
 }
@@ -83,7 +76,7 @@ std::optional<std::string> bound_mismatch(const HostMatrix& got, const GemmOptio
   const GemmProblem problem = pose_for(got, options, a, b, c);
   check_result_shape(got, problem.gemm.result_shape());
   const Observed observed{*problem.settings.result_type, got.bytes};
-  if (got.bytes.empty() || judge_accuracy(problem.gemm, observed, options.threads).outside == 0)
+  if (got.bytes.empty() || judge_accuracy(problem.gemm, observed, problem.settings).outside == 0)
     return std::nullopt;
   return fmt::format("It is outside the error bound of {}.\n{}", problem.request.types,
                      explain(problem, options, observed));

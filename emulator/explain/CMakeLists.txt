@@ -1,1 +1,1 @@
-target_sources(coopref_emulator PRIVATE accuracy.cpp report.cpp search.cpp trace.cpp values.cpp)
+target_sources(coopref_emulator PRIVATE accuracy.cpp excerpt.cpp recipe.cpp report.cpp search.cpp trace.cpp values.cpp)

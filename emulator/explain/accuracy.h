@@ -22,7 +22,13 @@ struct Accuracy {
   std::optional<std::string> likely_cause;
 };
 
-Accuracy judge_accuracy(const Gemm& gemm, const Observed& observed, unsigned threads = 0);
+/// The bound holds for any order, but allows for parts in the result type only if the settings
+/// have them.
+Accuracy judge_accuracy(const Gemm& gemm, const Observed& observed,
+                        const GemmSettings& settings = {});
+
+/// The elements of a single product that are not the exact value, rounded once to nearest even.
+std::vector<Position> inexact_elements(const Gemm& gemm, const Observed& observed);
 
 struct Overflow {
   Position position;

@@ -20,10 +20,17 @@ class Report {
     json_["matches"] = Json::array();
     if (!search.matches.empty()) line("These give the same bits in every element:");
     for (const Recipe& recipe : search.matches) {
-      for (const std::string& form : recipe.flags) {
-        json_["matches"].push_back({{"flags", flags(form, recipe)}});
-        line("  {}", flags(form, recipe));
-      }
+      for (const std::string& form : recipe.flags) line("  {}", add_match(form, recipe));
+    }
+    if (search.strength) add(*search.strength);
+    if (!search.matches.empty()) json_["ambiguous"] = !search.rivals.empty();
+    if (!search.rivals.empty()) {
+      line("The data cannot tell that order from others, such as:");
+    } else if (search.strength) {
+      line("No other order that was tried matches.");
+    }
+    for (const Recipe& recipe : search.rivals) {
+      for (const std::string& form : recipe.flags) line("  {}", add_match(form, recipe));
     }
     if (search.matches.empty()) line("No profile and order gives these bits.");
     if (const auto& nearest = search.nearest) {
@@ -34,7 +41,8 @@ class Report {
     }
   }
 
-  void add(const Accuracy& accuracy) {
+  void add(const Accuracy& accuracy, bool as_tf32) {
+    if (as_tf32) line("It is outside the error bound of f32, so the operands are taken as tf32.");
     json_["outside_bound"] = accuracy.outside;
     if (const auto& first = accuracy.first_outside) {
       json_["first_outside"] = indices(first->position);
@@ -74,15 +82,35 @@ class Report {
                       {"got", got},
                       {"steps", Json::array()}};
     line("\nElement {} by {}", indices(position), flags(recipe.flags[0], recipe));
-    for (const Step& step : trace.steps) add(step, recipe.accumulator);
-    line("\nResult {}{}", describe(observed_.type, trace.result),
-         recipe.order == GemmOrder{} ? "" : ", the sum of the chains");
+    for (const Step& step : trace.steps) add(step, recipe.types.accumulator);
+    const bool has_chains = std::ranges::count(trace.steps, true, &Step::starts_chain) > 1;
+    line("\nResult {}{}{}", describe(observed_.type, trace.result),
+         has_chains ? ", the sum of the chains" : "",
+         recipe.read(gemm_).operands().epilogue ? ", after the epilogue" : "");
     line("Got    {}", describe(observed_.type, got));
   }
 
   Explanation finish(bool explained) const { return {text_, pretty_json(json_), explained}; }
 
  private:
+  std::string add_match(const std::string& form, const Recipe& recipe) {
+    json_["matches"].push_back({{"flags", flags(form, recipe)}});
+    return flags(form, recipe);
+  }
+
+  void add(const Strength& strength) {
+    const bool strong = strength.is_strong();
+    json_["strength"] = strong ? "strong" : "weak";
+    line(
+        "The match is {}: {} of {} elements in a sample differ from the exact product, rounded "
+        "once.",
+        strong ? "strong" : "weak", strength.telling, strength.sampled);
+    if (!strong)
+      line(
+          "So an order can match by chance. More elements, or a wider result type, would tell "
+          "more.");
+  }
+
   void add(const Step& step, Type type) {
     Json& json = json_["trace"]["steps"].emplace_back(Json{
         {"k", step.first_k}, {"c", step.c}, {"result", step.result}, {"dropped", step.dropped}});
@@ -107,10 +135,14 @@ class Report {
   }
 
   std::string flags(const std::string& form, const Recipe& recipe) const {
-    return fmt::format("{}{}{}", form, recipe.order,
-                       observed_.type == recipe.accumulator
-                           ? ""
-                           : fmt::format(" --result-type {}", observed_.type));
+    std::string text = fmt::format("{}{}", form, recipe.order);
+    if (const auto epilogue = recipe.read(gemm_).operands().epilogue) {
+      if (epilogue->alpha != 1) text += fmt::format(" --alpha {}", epilogue->alpha);
+      if (epilogue->c) text += fmt::format(" --beta {}", epilogue->beta);
+    }
+    if (observed_.type != recipe.types.accumulator)
+      text += fmt::format(" --result-type {}", observed_.type);
+    return text;
   }
 
   std::vector<std::size_t> indices(Position at) const {
@@ -124,19 +156,14 @@ class Report {
   Json json_;
 };
 
-Explanation report_on(const Gemm& gemm, const Observed& observed, const SearchResult& search,
-                      std::optional<Position> traced, unsigned threads) {
-  Report report(gemm, observed);
-  report.add(search);
-  bool explained = !search.matches.empty();
-  if (!explained) {
-    const Accuracy accuracy = judge_accuracy(gemm, observed, threads);
-    report.add(accuracy);
-    explained = accuracy.outside == 0;
+[[noreturn]] void refuse(const GemmOperands& operands, const SearchOptions& options) {
+  const MulAddTypes types = operands.types;
+  if (options.profiles.size() == 1) {
+    const auto scaling = operands.scales ? std::optional(operands.scales->scaling) : std::nullopt;
+    gemm_form(options.profiles[0],
+              {types, scaling, options.path, options.instruction_k});  // says why
   }
-  if (const auto overflow = first_overflow(gemm, observed)) report.add(*overflow);
-  if (traced) report.add_trace(search.nearest ? *search.nearest : search.matches.at(0), *traced);
-  return report.finish(explained);
+  throw Unsupported(fmt::format("no profile has a form for {} with this path and K", types));
 }
 
 }  // namespace
@@ -144,24 +171,27 @@ Explanation report_on(const Gemm& gemm, const Observed& observed, const SearchRe
 Explanation explain_result(const Gemm& gemm, const Observed& observed, const SearchOptions& options,
                            std::optional<Position> traced) {
   const SearchResult search = search_recipes(gemm, observed, options);
-  const bool tried = !search.matches.empty() || search.nearest;
-  GemmOperands operands = gemm.operands();
-  const MulAddTypes types = operands.types;
-  if (search.matches.empty() && options.may_be_tf32 && types.a == Type::f32 &&
-      types.b == Type::f32) {
-    operands.types.a = operands.types.b = Type::tf32;
-    const Gemm cut(operands);
-    const SearchResult as_tf32 = search_recipes(cut, observed, options);
-    if (!as_tf32.matches.empty() || (!tried && as_tf32.nearest))
-      return report_on(cut, observed, as_tf32, traced, options.threads);
+  if (search.matches.empty() && !search.nearest) refuse(gemm.operands(), options);
+  Report report(gemm, observed);
+  report.add(search);
+  bool explained = !search.matches.empty();
+  if (!explained) {
+    const GemmSettings settings{.order = options.order, .threads = options.threads};
+    Accuracy accuracy = judge_accuracy(gemm, observed, settings);
+    GemmOperands operands = gemm.operands();
+    bool as_tf32 = false;
+    if (accuracy.outside > 0 && options.tries_tf32(operands.types)) {
+      operands.types.a = operands.types.b = Type::tf32;
+      const Accuracy coarser = judge_accuracy(Gemm(operands), observed, settings);
+      as_tf32 = coarser.outside < accuracy.outside;
+      if (as_tf32) accuracy = coarser;
+    }
+    report.add(accuracy, as_tf32);
+    explained = accuracy.outside == 0;
   }
-  if (tried) return report_on(gemm, observed, search, traced, options.threads);
-  if (options.profiles.size() == 1) {
-    const auto scaling = operands.scales ? std::optional(operands.scales->scaling) : std::nullopt;
-    gemm_form(options.profiles[0],
-              {types, scaling, options.path, options.instruction_k});  // says why
-  }
-  throw Unsupported(fmt::format("no profile has a form for {} with this path and K", types));
+  if (const auto overflow = first_overflow(gemm, observed)) report.add(*overflow);
+  if (traced) report.add_trace(search.nearest ? *search.nearest : search.matches[0], *traced);
+  return report.finish(explained);
 }
 
 }  // namespace coopref

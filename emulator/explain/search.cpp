@@ -1,169 +1,165 @@
 #include "emulator/explain/search.h"
 
 #include <cmath>
-#include <set>
+#include <list>
 
+#include "emulator/explain/accuracy.h"
+#include "emulator/explain/excerpt.h"
 #include "emulator/numeric/parallel.h"
 
 namespace coopref {
 namespace {
 
-std::vector<Recipe> distinct_rules(const GemmOperands& operands, const SearchOptions& options) {
-  const auto scaling = operands.scales ? std::optional(operands.scales->scaling) : std::nullopt;
-  const auto fits = [&](const Form& form) {
-    return form.types.a == operands.types.a && form.types.b == operands.types.b &&
-           (options.any_accumulator || form.types == operands.types) && form.scaling == scaling &&
-           form.path == options.path.value_or(form.path) &&
-           form.shape.k == options.instruction_k.value_or(form.shape.k);
-  };
-  std::vector<Recipe> rules;
-  for (const Profile& profile : options.profiles) {
-    std::vector<Form> forms = gemm_forms(profile);
-    if (profile.capabilities.universal) forms = {gemm_form(profile, {operands.types, scaling})};
-    // Of a profile's forms with one rule, the one with the fewest flags speaks for all.
-    std::ranges::stable_partition(
-        forms, [&](const Form& form) { return form.path == profile.default_path; });
-    const std::string prefix = fmt::format("--profile {} ", profile.name);
-    for (const Form& form : forms) {
-      if (!fits(form)) continue;
-      auto rule = std::ranges::find_if(rules, [&](const Recipe& known) {
-        return known.summation == form.summation && known.accumulator == form.types.accumulator;
-      });
-      if (rule == rules.end()) {
-        rule = rules.insert(
-            rule, {*form.summation, form.types.accumulator, options.order.value_or(GemmOrder{})});
-      }
-      if (rule->flags.empty() || !rule->flags.back().starts_with(prefix)) {
-        rule->flags.push_back(prefix + gemm_flags(profile, form));
-      }
+/// A rule in an order. There are too many to make a Recipe of each.
+struct Trial {
+  const Recipe* rule;
+  const GemmOrder* order;
+
+  Recipe recipe() const {
+    Recipe whole = *rule;
+    whole.order = *order;
+    return whole;
+  }
+
+  /// The first `most` elements in which it differs from what was observed.
+  std::vector<Position> differences(const Gemm& given, const Observed& observed, std::size_t most,
+                                    unsigned threads) const {
+    const Gemm gemm = rule->read(given);
+    const GemmSettings settings{*order, observed.type, threads};
+    const Bytes computed = gemm.compute(rule->summation, settings);
+    const bool nan_is_known = gemm.fixes_nan(rule->summation, settings);
+    const std::uint32_t size = size_of(observed.type);
+    const std::size_t m = gemm.result_shape().end()[-2], n = gemm.result_shape().back();
+    const auto is_nan = [&](Bits bits) { return std::isnan(to_double(observed.type, bits)); };
+    std::vector<Position> found;
+    for (std::size_t i = 0; i * size < computed.size() && found.size() < most; ++i) {
+      const Bits x = read_bits(&computed[i * size], size);
+      const Bits y = read_bits(&observed.bytes[i * size], size);
+      if (x != y && (nan_is_known || !is_nan(x) || !is_nan(y)))
+        found.push_back({i / n / m, i / n % m, i % n});
     }
+    return found;
   }
-  return rules;
-}
+};
 
-/// Libraries cut K into a few parts of whole tiles, or promote after a power of two.
-std::vector<GemmOrder> library_orders(const GemmOperands& operands, std::size_t k) {
-  const std::size_t least_tile = operands.scales ? operands.scales->scaling.size : 8;
-  std::set<std::size_t> lengths;
-  for (std::size_t length = least_tile; length < k; length *= 2) lengths.insert(length);
-  for (std::size_t tile = least_tile; tile <= 256; tile *= 2) {
-    for (std::size_t parts = 2; parts <= 64; ++parts)
-      lengths.insert(((k - 1) / (parts * tile) + 1) * tile);
-  }
-  for (std::size_t length = 32; length < k && k <= 8192; length += 32) lengths.insert(length);
-
-  constexpr std::size_t fp8_promotion = 128;
-  std::vector<GemmOrder> orders;
-  for (const std::size_t length : lengths) {
-    if (length >= k) break;
-    orders.push_back({.split_k_size = length});
-    if (size_of(operands.types.a) == 1 && length > fp8_promotion)
-      orders.push_back({length, fp8_promotion});
-  }
-  return orders;
-}
-
-class Comparer {
+/// Compares trials with the result. Where one fails, most others fail too, so the places of the
+/// latest failures are kept as small products and tried first.
+class Sieve {
  public:
-  Comparer(const Gemm& gemm, const Observed& observed)
-      : gemm_(gemm), observed_(observed), m_(gemm.product(0).m), n_(gemm.product(0).n) {}
+  Sieve(const Gemm& gemm, const Observed& observed, unsigned threads)
+      : gemm_(gemm),
+        observed_(observed),
+        threads_(threads),
+        survey_(Excerpt::spread(gemm, observed, 128)) {}
 
-  /// Of the elements in a window at the middle of the first product.
-  double equal_share(const Recipe& recipe, std::size_t size) const {
-    return equal_share(recipe, {0, (m_ - std::min(size, m_)) / 2, (n_ - std::min(size, n_)) / 2},
-                       size);
+  Strength weigh() {
+    const std::vector<Position> telling = inexact_elements(survey_.gemm(), survey_.observed());
+    remember(survey_.gemm(), survey_.observed(), telling);
+    return {surveyed(), telling.size()};
   }
 
-  /// Nearly every wrong recipe fails on the first few elements.
-  bool matches(const Recipe& recipe) const {
-    constexpr std::size_t size = 256;
-    if (equal_share(recipe, 4) < 1 || equal_share(recipe, 32) < 1) return false;
-    for (Position at; at.batch < gemm_.batch_size(); ++at.batch) {
-      for (at.row = 0; at.row < m_; at.row += size) {
-        for (at.column = 0; at.column < n_; at.column += size) {
-          if (equal_share(recipe, at, size) < 1) return false;
-        }
-      }
+  /// Those that pass where others have failed.
+  std::vector<Trial> sift(const std::vector<Trial>& trials) const {
+    std::vector<char> passed(trials.size());
+    run_in_parallel(trials.size(), threads_,
+                    [&](std::size_t i) { passed[i] = static_cast<char>(passes(trials[i])); });
+    std::vector<Trial> left;
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      if (passed[i]) left.push_back(trials[i]);
     }
-    return true;
+    return left;
+  }
+
+  bool matches(Trial trial) {
+    const bool survey_is_all = surveyed() * size_of(observed_.type) == observed_.bytes.size();
+    return passes(trial) && matches(trial, survey_.gemm(), survey_.observed()) &&
+           (survey_is_all || matches(trial, gemm_, observed_));
+  }
+
+  double equal_share(Trial trial) const {
+    const auto differences =
+        trial.differences(survey_.gemm(), survey_.observed(), surveyed(), threads_);
+    return 1 - static_cast<double>(differences.size()) / static_cast<double>(surveyed());
   }
 
  private:
-  double equal_share(const Recipe& recipe, Position at, std::size_t size) const {
-    const Type type = observed_.type;
-    Product window = gemm_.product(at.batch).results(at.row, at.column, size, size);
-    window.types.accumulator = recipe.accumulator;
-    Bytes computed(window.m * window.n * size_of(type));
-    window.d = {computed.data(), window.n, size_of(type)};
-    multiply(recipe.summation, window, recipe.order, type);
+  std::size_t surveyed() const { return survey_.observed().bytes.size() / size_of(observed_.type); }
 
-    const bool nan_is_known =
-        fixes_nan(recipe.summation) && type == recipe.accumulator && recipe.order == GemmOrder{};
-    const Strided<const std::uint8_t> got{observed_.bytes.data(), n_, size_of(type)};
-    double equal = 0;
-    for (std::size_t i = 0; i < window.m; ++i) {
-      for (std::size_t j = 0; j < window.n; ++j) {
-        const Bits x = read_bits(window.d.at(i, j), got.size);
-        const Bits y = read_bits(got.at(at.batch * m_ + at.row + i, at.column + j), got.size);
-        equal += x == y || (!nan_is_known && std::isnan(to_double(type, x)) &&
-                            std::isnan(to_double(type, y)));
-      }
-    }
-    return equal / static_cast<double>(window.m * window.n);
+  bool passes(Trial trial) const {
+    return std::ranges::all_of(failures_, [&](const Excerpt& place) {
+      return trial.differences(place.gemm(), place.observed(), 1, 1).empty();
+    });
+  }
+
+  bool matches(Trial trial, const Gemm& gemm, const Observed& observed) {
+    const std::vector<Position> differences = trial.differences(gemm, observed, 256, threads_);
+    remember(gemm, observed, differences);
+    return differences.empty();
+  }
+
+  void remember(const Gemm& gemm, const Observed& observed, const std::vector<Position>& places) {
+    if (places.empty()) return;
+    failures_.push_front(Excerpt::around(gemm, observed, places));
+    if (failures_.size() > 16) failures_.pop_back();
   }
 
   const Gemm& gemm_;
   const Observed& observed_;
-  std::size_t m_, n_;
+  unsigned threads_;
+  Excerpt survey_;
+  std::list<Excerpt> failures_;
 };
 
 }  // namespace
 
-std::string format_as(const GemmOrder& order) {
-  std::string text;
-  if (order.split_k_size) text += fmt::format(" --split-k-size {}", *order.split_k_size);
-  if (order.promote_every) text += fmt::format(" --promote-every {}", *order.promote_every);
-  return text;
-}
-
 SearchResult search_recipes(const Gemm& gemm, const Observed& observed,
                             const SearchOptions& options) {
-  const Comparer comparer(gemm, observed);
-  const auto matching = [&](const std::vector<Recipe>& recipes) {
-    std::vector<char> matches(recipes.size());
-    run_in_parallel(recipes.size(), options.threads, [&](std::size_t i) {
-      matches[i] = static_cast<char>(comparer.matches(recipes[i]));
-    });
-    return matches;
+  constexpr std::size_t most_orders_at_once = 256;
+  const std::vector<Recipe> rules = distinct_rules(gemm, options);
+  const std::vector<GemmOrder> orders = library_orders(gemm, observed.type, options.order);
+  std::vector<const Recipe*> open, first_rules;
+  for (const Recipe& rule : rules) open.push_back(&rule);
+  const auto trials_of = [&](std::span<const GemmOrder> some) {
+    std::vector<Trial> trials;
+    for (const GemmOrder& order : some) {
+      for (const Recipe* rule : open) {
+        if (is_worth_trying(*rule, order, options.order, gemm)) trials.push_back({rule, &order});
+      }
+    }
+    return trials;
   };
 
-  const std::vector<Recipe> rules = distinct_rules(gemm.operands(), options);
-  const bool tries_orders = !options.order && is_float(observed.type);
-  const auto orders =
-      tries_orders ? library_orders(gemm.operands(), gemm.product(0).k) : std::vector<GemmOrder>();
+  Sieve sieve(gemm, observed, options.threads);
   SearchResult result;
-  std::vector<Recipe> reordered;
-  for (std::size_t i = 0; const char matches : matching(rules)) {
-    Recipe rule = rules[i++];
-    if (matches) {
-      result.matches.push_back(rule);
-      continue;
+  if (is_float(observed.type)) result.strength = sieve.weigh();
+  // The first orders go in small groups, to learn where trials fail.
+  for (std::size_t first = 0, count = 1; first < orders.size(); first += count) {
+    count = std::min({first + 1, most_orders_at_once, orders.size() - first});
+    for (const Trial trial : sieve.sift(trials_of(std::span(orders).subspan(first, count)))) {
+      if (std::ranges::count(open, trial.rule) == 0 || !sieve.matches(trial)) continue;
+      const bool is_rival = !result.matches.empty() && result.matches[0].order != *trial.order;
+      (is_rival ? result.rivals : result.matches).push_back(trial.recipe());
+      if (!is_rival) {
+        first_rules.push_back(trial.rule);
+      } else if (std::ranges::count(first_rules, trial.rule) == 0) {
+        std::erase(open, trial.rule);
+      } else {
+        for (const Recipe* rule : first_rules) std::erase(open, rule);
+      }
     }
-    for (const GemmOrder& order : orders) {
-      rule.order = order;
-      reordered.push_back(rule);
-    }
-  }
-  for (std::size_t i = 0; const char matches : matching(reordered)) {
-    if (matches) result.matches.push_back(reordered[i]);
-    ++i;
   }
   if (!result.matches.empty()) return result;
 
-  for (const Recipe& rule : rules) {
-    const double share = comparer.equal_share(rule, 64);
+  result.strength.reset();
+  const auto is_one_chain = [&](GemmOrder order) {
+    order.tf32_rounding = options.order.tf32_rounding;
+    return order == options.order;
+  };
+  for (const Trial trial :
+       trials_of({orders.begin(), std::ranges::find_if_not(orders, is_one_chain)})) {
+    const double share = sieve.equal_share(trial);
     if (result.nearest && share <= result.nearest_share) continue;
-    result.nearest = rule;
+    result.nearest = trial.recipe();
     result.nearest_share = share;
   }
   return result;

@@ -55,20 +55,26 @@ Step take_step(const Summation& summation, Product block, std::size_t first_k, B
 
 Trace trace_element(const Gemm& gemm, const Recipe& recipe, Position position, Type result_type) {
   const DefaultFloatEnvironment environment;
-  Product element = gemm.product(position.batch).results(position.row, position.column, 1, 1);
-  element.types.accumulator = recipe.accumulator;
+  const Gemm read = recipe.read(gemm);
+  Product whole = read.product(position.batch).results(position.row, position.column, 1, 1);
+  std::optional<Epilogue> epilogue = read.epilogue(position.batch);
+  if (epilogue) epilogue = epilogue->from(position.row, position.column);
   Trace trace{};
-  element.d = {bytes_of<Bits>({&trace.result, 1}).data(), 1, size_of(result_type)};
-  multiply(recipe.summation, element, recipe.order, result_type);
+  whole.d = {bytes_of<Bits>({&trace.result, 1}).data(), 1, size_of(result_type)};
+  multiply(recipe.summation, whole, recipe.order, epilogue, result_type);
 
+  const RoundedOperands operands(whole, recipe.order.tf32_rounding);
+  const Product& element = operands.product();
   const std::size_t split = recipe.order.split_k_size.value_or(element.k);
   const std::size_t chain = recipe.order.promote_every.value_or(split);
   const auto block = block_length(recipe.summation);
   Bits c = element.c.data ? read_bits(element.c.data, element.c.size) : 0;
   for (std::size_t k = 0; k < element.k;) {
     const std::size_t in_split = k % split, in_chain = in_split % chain;
+    const std::size_t left = std::min({element.k - k, chain - in_chain, split - in_split});
+    const std::size_t leftover = recipe.order.leftover(in_chain + left);
     const std::size_t length =
-        std::min({block ? *block : element.k, chain - in_chain, split - in_split});
+        std::min(block ? *block : left, in_chain < leftover ? leftover - in_chain : left);
     if (in_chain == 0 && k != 0) c = 0;
     Step& step =
         trace.steps.emplace_back(take_step(recipe.summation, element.terms(k, length), k, c));

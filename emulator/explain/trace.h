@@ -4,7 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "emulator/explain/search.h"
+#include "emulator/explain/recipe.h"
+#include "emulator/explain/values.h"
 
 namespace coopref {
 

@@ -11,8 +11,16 @@ double read(Type type, Array array, std::size_t row, std::size_t column) {
   return to_double(type, read_bits(array.at(row, column), array.size) & format_of(type).mask());
 }
 
-Operand scaled(Type type, double value, const Scale& scale) {
-  return {value * scale.value, power_of(type, value) * scale.power};
+Operand operand_at(Type type, Array array, std::size_t row, std::size_t column,
+                   const Scale& scale) {
+  const double value = read(type, array, row, column);
+  Operand operand{value * scale.value, power_of(type, value) * scale.power};
+  if (type == Type::tf32 && std::isfinite(value) && read(Type::f32, array, row, column) != value) {
+    const Format& format = format_of(type);
+    operand.spread = std::max(operand.power, power_of_two(format.min_exponent())) *
+                     power_of_two(-format.fraction_bits);
+  }
+  return operand;
 }
 
 }  // namespace
@@ -24,17 +32,18 @@ double power_of(Type type, double value) {
 
 Operand a_at(const Product& product, std::size_t row, std::size_t k) {
   const auto scaling = product.scaling;
-  return scaled(product.types.a, read(product.types.a, product.a, row, k),
-                scaling ? scale_table(scaling->type)[*product.a_scales.at(row, k / scaling->size)]
+  return operand_at(product.types.a, product.a, row, k,
+                    scaling
+                        ? scale_table(scaling->type)[*product.a_scales.at(row, k / scaling->size)]
                         : Scale{1, 1});
 }
 
 Operand b_at(const Product& product, std::size_t k, std::size_t column) {
   const auto scaling = product.scaling;
-  return scaled(product.types.b, read(product.types.b, product.b, k, column),
-                scaling
-                    ? scale_table(scaling->type)[*product.b_scales.at(k / scaling->size, column)]
-                    : Scale{1, 1});
+  return operand_at(
+      product.types.b, product.b, k, column,
+      scaling ? scale_table(scaling->type)[*product.b_scales.at(k / scaling->size, column)]
+              : Scale{1, 1});
 }
 
 double c_at(const Product& product, std::size_t row, std::size_t column) {

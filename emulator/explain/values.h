@@ -21,6 +21,7 @@ struct Position {
 struct Operand {
   double value;  // times its block scale
   double power;  // 2^e(x) times that of its scale, or 0 for a zero; a subnormal is less than this
+  double spread = 0;  // how much larger in magnitude it is, if a library rounds it up to tf32
 };
 
 Operand a_at(const Product& product, std::size_t row, std::size_t k);

@@ -3,7 +3,7 @@ find_package(TBB REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/multiprecision/cpp_int.hpp REQUIRED) # headers alone have no config
 
 target_sources(coopref_emulator PRIVATE
-  exact.cpp format.cpp gemm.cpp hard_inputs.cpp mul_add.cpp parallel.cpp product.cpp scale.cpp summation.cpp
+  exact.cpp format.cpp gemm.cpp gemm_order.cpp hard_inputs.cpp mul_add.cpp parallel.cpp product.cpp scale.cpp summation.cpp
   type_names.cpp kernels/kernels.cpp)
 # GCC would otherwise reorder the rows of a tile, so that each waits for its own last step.
 set_source_files_properties(kernels/kernels.cpp TARGET_DIRECTORY coopref_emulator PROPERTIES

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "emulator/numeric/float_environment.h"
 #include "emulator/numeric/kernels/kernels.h"
 #include "emulator/numeric/parallel.h"
 #include "emulator/support/multiples.h"
@@ -49,65 +48,10 @@ Strided<const std::uint8_t> matrix_of(const ArrayView& array, std::size_t index,
   return all.from(array.shape.size() == 3 ? index * rows_of(array) : 0, 0);
 }
 
-/// The results of `part(terms)` for the parts of K, added in rising order.
-template <class Sum, class Part>
-std::vector<Sum> sum_of_parts(const Product& product, std::optional<std::size_t> size, Part part) {
-  const std::size_t length = size.value_or(product.k);
-  std::vector<Sum> total = part(product.terms(0, length));
-  for (std::size_t first = length; first < product.k; first += length) {
-    Product terms = product.terms(first, length);
-    terms.c = {};
-    std::ranges::transform(total, part(terms), total.begin(), std::plus());
-  }
-  return total;
-}
-
-template <class Sum>
-void multiply_in_parts(const Summation& summation, const Product& product, const GemmOrder& order,
-                       Type result_type) {
-  const Type accumulator = product.types.accumulator;
-  const auto chain = [&](Product terms) {
-    std::vector<Sum> values(product.m * product.n);
-    terms.d = {reinterpret_cast<std::uint8_t*>(values.data()), product.n, sizeof(Sum)};
-    terms.d_type = sizeof(Sum) == size_of(accumulator) ? accumulator : Type::f32;
-    multiply(summation, terms);
-    return values;
-  };
-  const std::vector<Sum> total = sum_of_parts<Sum>(
-      product, order.split_k_size,
-      [&](const Product& part) { return sum_of_parts<Sum>(part, order.promote_every, chain); });
-  for (std::size_t row = 0; row < product.m; ++row) {
-    for (std::size_t column = 0; column < product.n; ++column) {
-      write_bits(product.d.at(row, column), product.d.size,
-                 from_double(result_type, total[row * product.n + column]));
-    }
-  }
-}
-
 }  // namespace
 
-void multiply(const Summation& summation, const Product& product, const GemmOrder& order,
-              Type result_type) {
-  const Type accumulator = product.types.accumulator;
-  const bool one_chain = order.split_k_size.value_or(product.k) >= product.k &&
-                         order.promote_every.value_or(product.k) >= product.k;
-  // Integers wrap, so they come out the same in any order.
-  if (!is_float(accumulator) || (one_chain && result_type == accumulator)) {
-    return multiply(summation, product);
-  }
-  const DefaultFloatEnvironment environment;
-  const auto in_parts =
-      accumulator == Type::f64 ? multiply_in_parts<double> : multiply_in_parts<float>;
-  for (std::size_t row = 0; row < product.m; row += kernel_rows) {
-    for (std::size_t column = 0; column < product.n; column += kernel_columns) {
-      in_parts(summation, product.results(row, column, kernel_rows, kernel_columns), order,
-               result_type);
-    }
-  }
-}
-
 Gemm::Gemm(GemmOperands operands) : operands_(std::move(operands)) {
-  const auto& [types, a, b, c, scales] = operands_;
+  const auto& [types, a, b, c, scales, epilogue] = operands_;
   check_array("A", a, types.a);
   check_array("B", b, types.b);
   const std::size_t m = rows_of(a), k = a.shape.back(), n = b.shape.back();
@@ -138,10 +82,20 @@ Gemm::Gemm(GemmOperands operands) : operands_(std::move(operands)) {
     check_array("the array of B's scales", scales->b, Type::u8);
     check_fit("the array of B's scales", scales->b, blocks, n);
   }
+  if (!epilogue) return;
+  if (!is_float(types.accumulator)) throw InvalidInput("integers take no alpha, beta or bias");
+  if (epilogue->c) {
+    check_array("C", epilogue->c->array, epilogue->c->type);
+    check_fit("C", epilogue->c->array, m, n);
+  }
+  if (epilogue->bias) {
+    check_array("the bias", epilogue->bias->array, epilogue->bias->type);
+    check_fit("the bias", epilogue->bias->array, 1, n);
+  }
 }
 
 Product Gemm::product(std::size_t index) const {
-  const auto& [types, a, b, c, scales] = operands_;
+  const auto& [types, a, b, c, scales, epilogue] = operands_;
   Product product{.types = types,
                   .m = rows_of(a),
                   .n = b.shape.back(),
@@ -157,6 +111,19 @@ Product Gemm::product(std::size_t index) const {
   return product;
 }
 
+std::optional<Epilogue> Gemm::epilogue(std::size_t index) const {
+  if (!operands_.epilogue) return std::nullopt;
+  const auto& [alpha, beta, c, bias] = *operands_.epilogue;
+  Epilogue epilogue{alpha, beta};
+  // As in BLAS, a beta of zero means that C is not read, and so may hold NaNs.
+  if (c && beta != 0) epilogue.c = {c->type, matrix_of(c->array, index, size_of(c->type))};
+  if (bias) {
+    epilogue.bias = {bias->type, matrix_of(bias->array, index, size_of(bias->type))};
+    epilogue.bias.array.columns = 0;  // so that every row is the first
+  }
+  return epilogue;
+}
+
 void Gemm::check(const GemmSettings& settings) const {
   const Type accumulator = operands_.types.accumulator;
   const Type result = settings.result_type.value_or(accumulator);
@@ -164,13 +131,26 @@ void Gemm::check(const GemmSettings& settings) const {
     throw InvalidInput(
         fmt::format("a result type is for rounding floats, not {} to {}", accumulator, result));
   }
-  for (const auto length : {settings.order.split_k_size, settings.order.promote_every}) {
+  const GemmOrder& order = settings.order;
+  if (order.tf32_rounding && (operands_.types.a != Type::tf32 || operands_.types.b != Type::tf32)) {
+    throw InvalidInput(
+        fmt::format("a tf32 rounding needs the types tf32,tf32,f32, not {}", operands_.types));
+  }
+  if (order.leftover_first && operands_.scales)
+    throw InvalidInput("a product with block scales cannot take its leftover first");
+  for (const auto length : {order.split_k_size, order.promote_every, order.leftover_first}) {
     if (length == 0U) throw InvalidInput("a part of K cannot have length 0");
     if (length && operands_.scales && *length % operands_.scales->scaling.size != 0) {
       throw InvalidInput(fmt::format("a part of K of length {} would cut a scale's block of {}",
                                      *length, operands_.scales->scaling.size));
     }
   }
+}
+
+bool Gemm::fixes_nan(const Summation& summation, const GemmSettings& settings) const {
+  const Type accumulator = operands_.types.accumulator;
+  return coopref::fixes_nan(summation) && settings.order == GemmOrder{} && !operands_.epilogue &&
+         settings.result_type.value_or(accumulator) == accumulator;
 }
 
 Bytes Gemm::compute(const Summation& summation, const GemmSettings& settings) const {
@@ -194,9 +174,10 @@ Bytes Gemm::compute(const Summation& summation, const GemmSettings& settings) co
     const std::size_t index = task / across / down;
     Product whole = product(index);
     whole.d = d.from(index * m, 0);
-    multiply(summation,
-             whole.results(task / across % down * rows, task % across * columns, rows, columns),
-             settings.order, type);
+    const std::size_t row = task / across % down * rows, column = task % across * columns;
+    std::optional<Epilogue> finish = epilogue(index);
+    if (finish) finish = finish->from(row, column);
+    multiply(summation, whole.results(row, column, rows, columns), settings.order, finish, type);
   });
   return result;
 }

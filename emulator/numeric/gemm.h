@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "emulator/numeric/gemm_order.h"
 #include "emulator/numeric/mul_add.h"
 #include "emulator/numeric/product.h"
 #include "emulator/numeric/scale.h"
@@ -23,21 +24,24 @@ struct BlockScales {
   ArrayView a, b;  // M x K/size and K/size x N, rounded up
 };
 
+/// What is done with the finished product: see Epilogue.
+struct EpilogueOperands {
+  struct Addend {
+    Type type;
+    ArrayView array;
+  };
+
+  double alpha = 1, beta = 1;
+  std::optional<Addend> c, bias;  // M x N, and 1 x N
+};
+
 /// A plain matrix among batches serves every product.
 struct GemmOperands {
   MulAddTypes types;
   ArrayView a, b;
-  std::optional<ArrayView> c;  // zero if absent
+  std::optional<ArrayView> c;  // which the first chain starts from; zero if absent
   std::optional<BlockScales> scales;
-};
-
-/// By default one chain of instructions runs from C through all of K. A library may instead cut K
-/// into parts, whose results it adds in rising order in f32 (in f64 for f64). C then starts the
-/// first chain, and the others start from zero.
-struct GemmOrder {
-  std::optional<std::size_t> split_k_size;
-  std::optional<std::size_t> promote_every;  // cuts each part of a split again
-  bool operator==(const GemmOrder&) const = default;
+  std::optional<EpilogueOperands> epilogue;
 };
 
 struct GemmSettings {
@@ -58,18 +62,18 @@ class Gemm {
 
   /// One product of the batch, with no D.
   Product product(std::size_t index) const;
+  std::optional<Epilogue> epilogue(std::size_t index) const;
 
   /// Throws InvalidInput if the settings make no sense for these operands.
   void check(const GemmSettings& settings) const;
   Bytes compute(const Summation& summation, const GemmSettings& settings = {}) const;
+  /// Whether a NaN among the results has known bits. What a library's own additions and
+  /// conversions make of one is not modelled.
+  bool fixes_nan(const Summation& summation, const GemmSettings& settings) const;
 
  private:
   GemmOperands operands_;
   std::vector<std::size_t> result_shape_;
 };
-
-/// Computes one product on the calling thread. Its D has the result type.
-void multiply(const Summation& summation, const Product& product, const GemmOrder& order,
-              Type result_type);
 
 }  // namespace coopref

@@ -33,6 +33,14 @@ std::string flags(const Profile& profile, const GemmRequest& request) {
 
 }  // namespace
 
+bool has_fma_form(MulAddTypes types) {
+  const auto fits = [&](Type type) {
+    return is_float(type) && size_of(type) <= size_of(types.accumulator);
+  };
+  return (types.accumulator == Type::f32 || types.accumulator == Type::f64) && fits(types.a) &&
+         fits(types.b);
+}
+
 std::vector<Form> gemm_forms(const Profile& profile) {
   std::vector<Form> forms;
   for (const auto* list : {&profile.capabilities.forms, &profile.capabilities.scaled_forms}) {
@@ -56,6 +64,13 @@ Form gemm_form(const Profile& profile, const GemmRequest& request) {
   wanted.path = request.path.value_or(profile.default_path);
   std::vector<Form> forms = gemm_forms(profile);
   if (const Form* form = find(forms, wanted)) return *form;
+  if (wanted.path == fma_path && has_fma_form(wanted.types) && !wanted.scaling) {
+    return {.path = *wanted.path,
+            .types = wanted.types,
+            .shape = {1, 1, 1},
+            .summation = ExactSum{1},
+            .evidence = Evidence::published};
+  }
   if (profile.capabilities.universal && wanted.path == profile.default_path) {
     return {.path = *wanted.path,
             .types = wanted.types,

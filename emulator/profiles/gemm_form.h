@@ -8,6 +8,11 @@
 
 namespace coopref {
 
+/// The path of libraries that do without the matrix unit: a chain of IEEE fused multiply-adds.
+/// Every profile has it, for floats with an accumulator of f32 or f64.
+inline constexpr std::string_view fma_path = "fma";
+bool has_fma_form(MulAddTypes types);
+
 struct GemmRequest {
   MulAddTypes types;
   std::optional<Scaling> scaling;

@@ -80,6 +80,15 @@ struct GemmOptions {
   std::optional<std::string> scaling{};              // of block scales, as in "ue8m0/32"
   std::optional<HostMatrix> a_scales{}, b_scales{};  // bytes: M x K/size and K/size x N
   unsigned threads = 0;                              // at most; 0 for all cores
+  std::optional<std::size_t> leftover_first{};       // a tile of K, whose remainder goes first
+  std::optional<std::string> split_k_reduction{};    // "compute-type", "output-type" or "in-place"
+  std::optional<std::string> tf32_rounding{};  // "toward-zero", "nearest-even" or "nearest-away"
+  /// With any of these four, the result is alpha * (A * B) + beta * C + bias. C is then added
+  /// after the product, and may have the result's type.
+  std::optional<double> alpha{}, beta{};
+  std::optional<HostMatrix> bias{};  // N elements, which every row gets
+  std::optional<std::string>
+      epilogue{};  // how it rounds: "fuse-alpha", "fuse-beta" or "round-first"
 };
 
 }  // namespace coopref::inline v1

@@ -24,6 +24,13 @@ class GemmOptions(TypedDict, total=False):
     a_scales: Array | None
     b_scales: Array | None
     threads: int
+    leftover_first: int | None
+    split_k_reduction: str | None
+    tf32_rounding: str | None
+    alpha: float | None
+    beta: float | None
+    bias: Array | None
+    epilogue: str | None
 
 
 def gemm(
@@ -39,7 +46,8 @@ def gemm(
 
     Each array is a matrix or a batch of them. Their dtypes give the types, unless `types` does, as
     in "tf32,tf32,f32"; unsigned arrays are then raw bits. Without `c` or `types` the accumulator is
-    f32, f64 or s32. A `result_type`, such as "bf16", rounds the result.
+    f32, f64 or s32. A `result_type`, such as "bf16", rounds the result. With `alpha`, `beta` or
+    `bias` the result is alpha * (a @ b) + beta * c + bias, and `c` may have the result's type.
     """
     if not isinstance(result_type, str | None):
         raise _core.InvalidInput(f"result_type is a name such as 'bf16', not {result_type!r}")
@@ -57,6 +65,8 @@ def problem(
             if scales.dtype.type is _SCALE_DTYPES.get(scale_type):
                 scales = scales.view(np.uint8)
             fields[name] = to_host(name, scales)
+    if fields.get("bias") is not None:
+        fields["bias"] = to_host("bias", fields["bias"])
     settings = _core.GemmOptions()
     configure(settings, {"profile": profile}, {"profile"})
     configure(settings, fields, GemmOptions.__annotations__)

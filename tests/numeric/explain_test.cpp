@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "emulator/explain/accuracy.h"
+#include "emulator/explain/search.h"
 #include "emulator/explain/trace.h"
 #include "emulator/numeric/hard_inputs.h"
 #include "emulator/support/npy.h"
@@ -23,6 +24,24 @@ TEST(Explain, FindsTheSplitThatCublasChose) {
   EXPECT_EQ(result.matches[0].order, GemmOrder{.split_k_size = 1408});
   EXPECT_EQ(result.matches[0].flags,
             std::vector<std::string>{"--profile sm90 --types f16,f16,f32"});
+}
+
+TEST(Explain, NoticesOneElementOutsideItsSamples) {
+  constexpr std::size_t m = 131, n = 3, k = 9;
+  const Bytes a = array_of(f16, std::vector<double>(2 * m * k, 1));
+  const Bytes b = array_of(f16, std::vector<double>(k * n, 1));
+  const Gemm gemm({halves, {{2, m, k}, a}, {{k, n}, b}});
+  const auto search = [&](const std::vector<double>& d) {
+    return search_recipes(gemm, {f32, array_of(f32, d)}, {.profiles = {load_profile("sm90")}});
+  };
+  std::vector<double> d(2 * m * n, k);
+  const SearchResult right = search(d);
+  ASSERT_FALSE(right.matches.empty());
+  EXPECT_EQ(right.matches[0].order, GemmOrder{});
+  EXPECT_EQ(right.strength->telling, 0);
+  EXPECT_FALSE(right.rivals.empty());
+  d.end()[-5] += 1;
+  EXPECT_TRUE(search(d).matches.empty());
 }
 
 /// A product, and what a plain f32 loop makes of it, with or without a bug.
@@ -127,7 +146,7 @@ TEST(Explain, ATraceShowsWhatEachTermLoses) {
   const MulAddInputs inputs{array_of(f16, {-0x1p13, -0.5, -0.25, -0.125}),
                             array_of(f16, {0x1p10, 1, 1, 1}), array_of(f32, {0x1p23})};
   const Gemm gemm({halves, {{1, 4}, inputs.a}, {{4, 1}, inputs.b}, ArrayView{{1, 1}, inputs.c}});
-  const Trace trace = trace_element(gemm, {AlignedSum{16, 25}, f32}, {}, f32);
+  const Trace trace = trace_element(gemm, {AlignedSum{16, 25}, halves}, {}, f32);
   ASSERT_EQ(trace.steps.size(), 1);
   EXPECT_EQ(trace.steps[0].last_place, -2);
   EXPECT_EQ(trace.steps[0].terms[2].dropped, 0);
@@ -135,10 +154,19 @@ TEST(Explain, ATraceShowsWhatEachTermLoses) {
   EXPECT_EQ(trace.steps[0].dropped, -0.125);
   EXPECT_EQ(to_double(f32, trace.result), -0.75);
 
-  const Trace split = trace_element(gemm, {AlignedSum{16, 25}, f32, {.split_k_size = 2}}, {}, f32);
+  const Trace split =
+      trace_element(gemm, {AlignedSum{16, 25}, halves, {.split_k_size = 2}}, {}, f32);
   ASSERT_EQ(split.steps.size(), 2);
   EXPECT_EQ(to_double(f32, split.steps[1].result), -0.375);
   EXPECT_EQ(to_double(f32, split.result), -0.875);
+
+  // Tiles of 3 leave the first product over, which cancels c before the small ones come.
+  const Trace ragged =
+      trace_element(gemm, {AlignedSum{16, 25}, halves, {.leftover_first = 3}}, {}, f32);
+  ASSERT_EQ(ragged.steps.size(), 2);
+  EXPECT_EQ(ragged.steps[1].first_k, 1);
+  EXPECT_EQ(to_double(f32, ragged.steps[1].result), -0.875);
+  EXPECT_EQ(ragged.result, ragged.steps[1].result);
 }
 
 }  // namespace

@@ -76,6 +76,70 @@ TEST(Gemm, PartsAreChainsAddedInF32) {
   }
 }
 
+TEST(Gemm, ALeftoverGoesFirstAndPartsMayBeRounded) {
+  const MulAddInputs inputs = hard_inputs(halves, {1, 1, 100}, Hardship::cancelling, 2);
+  const auto chain = [&](Bits c, std::size_t first, std::size_t end) {
+    reference::Dot dot{.types = halves, .c = c};
+    for (std::size_t k = first; k < end; ++k) {
+      dot.a.push_back(element(f16, inputs.a, k));
+      dot.b.push_back(element(f16, inputs.b, k));
+    }
+    return reference::result(hopper, dot);
+  };
+  const auto narrow = [](double x) { return to_double(bf16, from_double(bf16, x)); };
+  // Tiles of 32 leave 24 of the first part over, and 12 of the second.
+  const double x = to_double(f32, chain(chain(element(f32, inputs.c, 0), 0, 24), 24, 56));
+  const double y = to_double(f32, chain(chain(0, 56, 68), 68, 100));
+  const auto sum = [&](SplitKReduction reduction, Type result) {
+    return gemm_of(halves, {1, 1, 100}, inputs)
+        .compute(
+            hopper,
+            {{.split_k_size = 56, .leftover_first = 32, .split_k_reduction = reduction}, result});
+  };
+  using enum SplitKReduction;
+  EXPECT_EQ(sum(compute_type, f32), array_of(f32, {x + y}));
+  EXPECT_EQ(sum(output_type, bf16), array_of(bf16, {narrow(x) + narrow(y)}));
+  EXPECT_EQ(sum(in_place, bf16), array_of(bf16, {narrow(x) + y}));
+}
+
+TEST(Gemm, OperandsAreRoundedToTf32AsAsked) {
+  const double tie = 1 + 0x1p-11, up = 1 + 0x1p-10;
+  Bytes a = array_of(f32, {tie, -tie, up + 0x1p-11, tie + 0x1p-23, 0x1.FFFp127, 0});
+  write_bits(&a[20], 4, 0x7FFFFFFF);  // a NaN, from which no carry may run
+  const Bytes one = array_of(f32, {1});
+  const auto rounded = [&](Tf32Rounding rounding, const std::vector<double>& expected) {
+    const Bytes d = Gemm({{tf32, tf32, f32}, {{6, 1}, a}, {{1, 1}, one}})
+                        .compute(AlignedSum{8, 25}, {{.tf32_rounding = rounding}});
+    EXPECT_EQ(Bytes(d.begin(), d.end() - 4), array_of(f32, expected)) << name_of(rounding);
+    EXPECT_EQ(element(f32, d, 5), 0x7FFFFFFF);
+  };
+  rounded(Tf32Rounding::toward_zero, {1, -1, up, 1, 0x1.FFCp127});
+  rounded(Tf32Rounding::nearest_even, {1, -1, 1 + 0x1p-9, up, INFINITY});
+  rounded(Tf32Rounding::nearest_away, {up, -up, 1 + 0x1p-9, up, INFINITY});
+}
+
+TEST(Gemm, TheEpilogueReachesEveryElementOfABatch) {
+  constexpr std::size_t m = 2, n = 515;  // wider than one call of a kernel
+  std::vector<double> cs, biases, expected;
+  for (std::size_t j = 0; j < n; ++j) biases.push_back(static_cast<double>(j));
+  for (std::size_t i = 0; i < 2 * m * n; ++i) {
+    cs.push_back(static_cast<double>(i));
+    expected.push_back(0.5 * 6 + 1024 * cs[i] + biases[i % n]);
+  }
+  const Bytes a = array_of(f16, {2, 2}), b = array_of(f16, std::vector<double>(n, 3));
+  const Bytes c = array_of(f32, cs), bias = array_of(f16, biases);
+  const EpilogueOperands epilogue{0.5, 1024, {{f32, {{2, m, n}, c}}}, {{f16, {{1, n}, bias}}}};
+  const Gemm gemm({.types = halves, .a = {{m, 1}, a}, .b = {{1, n}, b}, .epilogue = epilogue});
+  EXPECT_TRUE(same_bits(f32, gemm.compute(hopper), array_of(f32, expected)));
+}
+
+TEST(Gemm, WithABetaOfZeroCIsNotRead) {
+  const Bytes two = array_of(f16, {2}), nan = array_of(f16, {NAN});
+  const EpilogueOperands epilogue{3, 0, {{f16, {{1, 1}, nan}}}};
+  const Gemm gemm({.types = halves, .a = {{1, 1}, two}, .b = {{1, 1}, two}, .epilogue = epilogue});
+  EXPECT_EQ(gemm.compute(hopper), array_of(f32, {12}));
+}
+
 TEST(Gemm, APlainMatrixServesAWholeBatch) {
   const Bytes a = array_of(f16, {1, 2, 3, 4}), b = array_of(f16, {10, 1});
   const Gemm gemm({halves, {{2, 1, 2}, a}, {{2, 1}, b}});

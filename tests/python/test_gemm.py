@@ -133,6 +133,12 @@ def test_takes_empty_arrays():
         ({"a": np.full((4, 4), 8, "i1"), "types": "s4,s4,s32"}, "^A holds values beyond"),
         ({"result_type": np.float16}, "^result_type is a name"),
         ({"split_k_size": -1}, "^split_k_size cannot be -1"),
+        ({"leftover_first": 0}, "^leftover_first must be above 0"),
+        ({"split_k_reduction": "tree"}, "^split_k_reduction: .* not one of: compute-type"),
+        ({"tf32_rounding": "nearest-even"}, "needs the types tf32,tf32,f32"),
+        ({"beta": 2}, "^beta scales C, but there is none"),
+        ({"bias": HALVES[0, :3]}, "^the bias has shape"),
+        ({"bias": np.ones(4, np.int32)}, "^bias holds s32"),
         ({"scaling": "ue8m0/32"}, "^scaling, a_scales and b_scales"),
     ],
 )
