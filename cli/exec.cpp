@@ -114,7 +114,8 @@ ExitCode exec(const ExecFlags& arguments) {
       load_shader(arguments.shader, arguments.defines, arguments.include_folders));
   std::optional<Device> device = device_if_named(arguments);
   const Profile profile = choose_profile(arguments, device);
-  const spirv::Executable executable(module, profile, dispatch);
+  const spirv::Pipeline pipeline(module, profile, dispatch);
+  const spirv::Executable executable(pipeline, dispatch);
 
   DispatchResult result;
   try {

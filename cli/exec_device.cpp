@@ -9,28 +9,24 @@ namespace coopref::cli {
 namespace {
 
 /// The executor went by a profile, which need not be the device's, and may have allowed breaches.
-void require_listed(const spirv::Program& program, const Capabilities& listed) {
+void require_listed(const spirv::Pipeline& pipeline, const Capabilities& listed) {
+  const simt::Program& program = pipeline.code.program;
   const auto require = [](const std::optional<Breach>& breach) {
     if (breach) throw Unsupported("on the device, " + breach->detail);
   };
   Scope widest = Scope::subgroup;
-  for (const spirv::DataType& type : program.types) {
-    if (!type.is_matrix()) continue;
-    require(check_listed(listed, program.launch, type.matrix));
-    widest = std::max(widest, type.matrix.scope);
+  for (const MatrixType& type : pipeline.summary.matrices) {
+    require(check_listed(listed, program.launch, type));
+    widest = std::max(widest, type.scope);
     if (program.local_size[0] % program.launch.subgroup_size != 0)
       throw Unsupported("on the device, matrices need whole subgroups along X");
   }
-  for (const MulAddRequest& product : program.products)
+  for (const MulAddRequest& product : pipeline.summary.products)
     require(check_listed(listed, program.launch, product));
-  std::uint64_t shared_size = 0;
-  for (const spirv::Resource& resource : program.resources) {
-    if (resource.kind == spirv::Resource::Kind::shared) shared_size += resource.type->size;
-  }
   // The runner holds the local size against the limits for this very subgroup size.
   Capabilities any_size = listed;
   any_size.max_workgroup_size = program.launch.workgroup_size();
-  require(check_launch(any_size, program.launch, widest, shared_size));
+  require(check_launch(any_size, program.launch, widest, pipeline.summary.shared_size()));
 }
 
 /// Vulkan wants all that the shader might use, although the emulator has shown that it does not.
@@ -38,7 +34,7 @@ void bind_resources(Kernel& kernel, const spirv::Executable& executable) {
   constexpr std::size_t stand_in_size = 256;
   kernel.own_buffers = {Bytes(stand_in_size)};
   std::size_t push_size = 0;
-  for (const spirv::Resource& resource : executable.program.resources) {
+  for (const spirv::Resource& resource : executable.pipeline.summary.resources) {
     if (resource.kind == spirv::Resource::Kind::push)
       push_size = std::max(push_size, resource.type->size);
     if (resource.kind != spirv::Resource::Kind::binding) continue;
@@ -60,16 +56,17 @@ void bind_resources(Kernel& kernel, const spirv::Executable& executable) {
 }  // namespace
 
 Outcome run_on_device(Device& device, const spirv::Executable& executable) {
-  const spirv::Program& program = executable.program;
-  require_listed(program, device.info().capabilities);
-  Kernel kernel{.spirv = executable.module.words(),
-                .entry_point = program.entry_point,
+  const spirv::Pipeline& pipeline = executable.pipeline;
+  const simt::Program& program = pipeline.code.program;
+  require_listed(pipeline, device.info().capabilities);
+  Kernel kernel{.spirv = pipeline.module.words(),
+                .entry_point = pipeline.summary.entry_point,
                 .push_constants = *executable.push.patched,
                 .workgroups = executable.dispatch.groups,
                 .local_size = program.local_size,
                 .subgroup_size = program.launch.subgroup_size};
   bind_resources(kernel, executable);
-  for (const auto& [id, constant] : program.specialized) {
+  for (const auto& [id, constant] : pipeline.summary.specialized) {
     write_bits(kernel.specialization.emplace_back(id, Bytes(constant.size)).value.data(),
                constant.size, constant.bits);
   }

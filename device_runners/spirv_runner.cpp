@@ -133,7 +133,8 @@ class SpirvRunner : public Runner {
       dispatch_.buffers.at(at.buffer).bindings.push_back({at.set, at.binding});
     }
     try {
-      buffers = spirv::run(spirv::Executable(*module_, profile_, dispatch_)).buffers;
+      const spirv::Pipeline pipeline(*module_, profile_, dispatch_);
+      buffers = spirv::run(spirv::Executable(pipeline, dispatch_)).buffers;
     } catch (const InvalidInput& error) {
       if (compiler_) throw Error(error.what());  // the module is the compiler's, not coopref's
       throw;

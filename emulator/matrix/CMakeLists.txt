@@ -1,3 +1,3 @@
 target_sources(coopref_emulator PRIVATE
-  context.cpp elementwise.cpp fragment.cpp multiply.cpp reduce.cpp
-  scalar.cpp strided.cpp tensor_access.cpp tensor_address.cpp tensor_layout.cpp transfer.cpp typing.cpp)
+  context.cpp elementwise.cpp fragment.cpp multiply.cpp reduce.cpp scalar.cpp scalar_function.cpp
+  strided.cpp tensor_access.cpp tensor_address.cpp tensor_layout.cpp transfer.cpp typing.cpp)

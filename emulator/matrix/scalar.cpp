@@ -4,53 +4,61 @@
 #include <cmath>
 
 #include "emulator/matrix/exactness.h"
+#include "emulator/matrix/scalar_function.h"
 
 namespace coopref {
 namespace {
 
-Element integer_quotient(Context& context, Operator op, Type type, std::int64_t x, std::int64_t y) {
-  if (y == 0 || (y == -1 && static_cast<double>(x) == lowest_value(type))) {
-    context.report(Rule::integer_division, fmt::format("{} / {} has no value in {}", x, y, type));
-    return Element::undefined();
+ScalarOp operation_for(Operator op, Type type) {
+  using enum ScalarOp;
+  const auto by_kind = [&](ScalarOp on_floats, ScalarOp on_signed, ScalarOp on_unsigned) {
+    return is_float(type) ? on_floats : is_signed_integer(type) ? on_signed : on_unsigned;
+  };
+  // clang-format off
+  switch (op) {
+    case Operator::add: return by_kind(fadd, iadd, iadd);
+    case Operator::subtract: return by_kind(fsubtract, isubtract, isubtract);
+    case Operator::multiply: return by_kind(fmultiply, imultiply, imultiply);
+    case Operator::divide: return by_kind(fdivide, sdivide, udivide);
+    case Operator::minimum: return by_kind(fmin, smin, umin);
+    case Operator::maximum: return by_kind(fmax, smax, umax);
+    case Operator::less: return by_kind(fless, sless, uless);
+    case Operator::equal: return by_kind(fequal, iequal, iequal);
+    case Operator::remainder: return by_kind(fremainder, sremainder, uremainder);
+    case Operator::bit_and: return bit_and;
+    case Operator::bit_or: return bit_or;
+    case Operator::bit_xor: return bit_xor;
+    case Operator::shift_left: return shift_left;
+    case Operator::shift_right: break;
   }
-  return {static_cast<Bits>(op == Operator::divide ? x / y : x % y) & format_of(type).mask()};
+  // clang-format on
+  return is_signed_integer(type) ? sshift_right : ushift_right;
 }
 
-Element apply_to_integers(Context& context, Operator op, Type type, Bits x, Bits y) {
-  const Format& format = format_of(type);
-  const std::int64_t a = to_integer(type, x);
-  const std::int64_t b = to_integer(type, y);
-  const auto wrap = [&](auto value) { return Element{static_cast<Bits>(value) & format.mask()}; };
-  switch (op) {
-    case Operator::add:
-      return wrap(x + y);
-    case Operator::subtract:
-      return wrap(x - y);
-    case Operator::multiply:
-      return wrap(x * y);
-    case Operator::divide:
-    case Operator::remainder:
-      return integer_quotient(context, op, type, a, b);
-    case Operator::minimum:
-      return wrap(std::min(a, b));
-    case Operator::maximum:
-      return wrap(std::max(a, b));
-    case Operator::less:
-      return {a < b};
-    case Operator::equal:
-      return {a == b};
-    case Operator::bit_and:
-      return {x & y};
-    case Operator::bit_or:
-      return {x | y};
-    case Operator::bit_xor:
-      return {x ^ y};
-    case Operator::shift_left:
-      return wrap(x << (y & (format.width - 1)));
-    case Operator::shift_right:
-      return wrap(a >> (y & (format.width - 1)));
-  }
-  return {};
+ScalarFunction function_for(const Profile& profile, Operator op, Type type) {
+  ScalarType scalar = ScalarType::of(type);
+  scalar.flush = std::ranges::count(profile.arithmetic.flushed, type) > 0;
+  return {operation_for(op, type), scalar, is_comparison(op) ? ScalarType{} : scalar};
+}
+
+ScalarFunction conversion_for(const Profile& profile, Type from, Type to, bool saturate) {
+  using enum ScalarOp;
+  const ScalarOp op = is_float(to) ? convert_by_rule
+                      : is_float(from)
+                          ? (is_signed_integer(to) ? float_to_signed : float_to_unsigned)
+                      : is_signed_integer(from) ? sign_extend
+                                                : zero_extend;
+  ScalarFunction function{op, ScalarType::of(from), ScalarType::of(to),
+                          &profile.conversion(from, to)};
+  function.to.saturate = saturate;
+  return function;
+}
+
+/// Operands that give no value break a rule, and leave the result undefined.
+Element checked(Context& context, const ScalarFunction& function, const ScalarOperands& operands) {
+  if (const auto bits = function.value(operands)) return {*bits};
+  context.enforce(function.breach(operands));
+  return {function.bits(operands), {.undefined = true}};
 }
 
 double flushed(const std::vector<Type>& types, Type type, double value) {
@@ -72,6 +80,7 @@ void require_firm(Context& context, const Element& x) {
   }
 }
 
+/// Unlike ScalarOp::fmin and fmax, it hands on one operand whole, with its leeway.
 Element select_float(Context& context, Operator op, const Element& x, const Element& y, double a,
                      double b) {
   if (std::isnan(a) || std::isnan(b)) {
@@ -86,8 +95,9 @@ Element select_float(Context& context, Operator op, const Element& x, const Elem
   return result;
 }
 
-Element apply_to_floats(Context& context, Operator op, Type type, const Element& x,
-                        const Element& y) {
+/// Finds how far a device may differ from `bits`, the result.
+Element with_leeway(Context& context, Operator op, Type type, const Element& x, const Element& y,
+                    Bits bits) {
   const ArithmeticRule& rule = context.profile().arithmetic;
   double a = to_double(type, x.bits);
   double b = to_double(type, y.bits);
@@ -99,13 +109,12 @@ Element apply_to_floats(Context& context, Operator op, Type type, const Element&
   if (is_comparison(op)) {
     require_firm(context, x);
     require_firm(context, y);
-    return {op == Operator::less ? a < b : a == b};
+    return {bits};
   }
   if (op == Operator::minimum || op == Operator::maximum) {
     return select_float(context, op, x, y, a, b);
   }
 
-  // A double has over twice the digits of f32, so rounding to it first changes no result.
   const double da = x.leeway.bound;
   const double db = y.leeway.bound;
   double wide = 0;
@@ -125,83 +134,58 @@ Element apply_to_floats(Context& context, Operator op, Type type, const Element&
     spread = da + db;
     exact = wide - a == b && wide - b == a;
   }
-  Bits bits = from_double(type, wide);
-  double value = to_double(type, bits);
+  const double value = to_double(type, bits);
   if (!exact || value != wide || !is_plain(type, value)) {
     context.rely_on(rule.evidence, "the rounding of arithmetic");
-    if (const double kept = flushed(rule.flushed, type, value); kept == 0) {
-      bits = from_double(type, value = kept);
-    }
   }
   return computed(type, bits, value, spread);
 }
 
-Element float_to_integer(Context& context, Type from, Type to, const Element& x) {
-  require_firm(context, x);
-  const double whole = std::trunc(to_double(from, x.bits));
-  if (whole >= lowest_value(to) && whole <= highest_value(to)) {
-    return {static_cast<Bits>(static_cast<std::int64_t>(whole)) & format_of(to).mask()};
-  }
-  context.report(Rule::float_to_integer,
-                 fmt::format("{} has no value in {}", describe(from, x.bits), to));
-  return Element::undefined();
-}
-
-Element to_float(Context& context, Type from, Type to, const Element& x, bool saturate) {
-  const double source = to_double(from, x.bits);
-  Bits bits = from_double(to, source);
-  double value = to_double(to, bits);
+Element to_float(Context& context, const ScalarFunction& function, const Element& x) {
+  const Type from = function.from.format, to = function.to.format;
+  const Bits bits =
+      convert_by_rule(*function.rule, from, to, x.bits, function.to.saturate, !x.leeway.any_nan);
+  const double source = to_double(from, x.bits), value = to_double(to, bits);
   if (value == source && is_plain(to, value) && (!is_float(from) || is_plain(from, source))) {
     return computed(to, bits, value, x.leeway.bound);
   }
-
-  const ConversionRule& rule = context.profile().conversion(from, to);
-  context.rely_on(rule.evidence, "an inexact conversion");
-  double wide = is_float(from) ? flushed(rule.flushed, from, source) : source;
-  if (saturate) wide = std::clamp(wide, lowest_value(to), highest_value(to));
-  if (to == Type::bf16) {
-    // SPV_KHR_bfloat16 converts through binary32, so wider sources round twice.
-    // Arithmetic leaves a NaN whose top bits are set, whatever its operands' were (seen on an
-    // H200).
-    const bool has_own_bits = from == Type::f32 && wide != 0 && !x.leeway.any_nan;
-    const Bits single = has_own_bits ? x.bits : from_double(Type::f32, wide);
-    bits = rule.keeps_top_bits ? single >> 16
-                               : from_double(to, to_double(Type::f32, single), rule.rounding);
-  } else {
-    bits = from_double(to, wide, rule.rounding);
-  }
-  value = to_double(to, bits);
-  if (const double kept = flushed(rule.flushed, to, value); kept == 0) {
-    bits = from_double(to, value = kept);
-  }
+  context.rely_on(function.rule->evidence, "an inexact conversion");
   return computed(to, bits, value, 0);
 }
 
 }  // namespace
 
 Element apply(Context& context, Operator op, Type type, const Element& x, const Element& y) {
-  if (x.leeway.undefined || y.leeway.undefined) return Element::undefined();
-  return is_float(type) ? apply_to_floats(context, op, type, x, y)
-                        : apply_to_integers(context, op, type, x.bits, y.bits);
+  const ScalarFunction function = function_for(context.profile(), op, type);
+  const bool shifts = op == Operator::shift_left || op == Operator::shift_right;
+  const ScalarOperands operands = {x.bits, shifts ? y.bits % function.from.width : y.bits};
+  if (x.leeway.undefined || y.leeway.undefined) {
+    return {function.bits(operands), {.undefined = true}};
+  }
+  if (!is_float(type)) return checked(context, function, operands);
+  return with_leeway(context, op, type, x, y, function.bits(operands));
 }
 
 Element negate(Context& context, Type type, const Element& x) {
   if (!is_float(type)) return apply(context, Operator::subtract, type, {}, x);
-  if (x.leeway.undefined) return x;
   // Only the sign changes, so even a device that flushes subnormals keeps this one.
-  const double value = to_double(type, x.bits);
+  const Bits bits = x.bits ^ format_of(type).sign_bit();
+  if (x.leeway.undefined) return {bits, x.leeway};
+  const double value = to_double(type, bits);
   if (!is_plain(type, value)) {
     context.rely_on(context.profile().arithmetic.evidence,
                     "arithmetic on a NaN, an infinity or a subnormal");
   }
-  return computed(type, x.bits ^ format_of(type).sign_bit(), -value, x.leeway.bound);
+  return computed(type, bits, value, x.leeway.bound);
 }
 
 Element convert(Context& context, Type from, Type to, const Element& x, bool saturate) {
-  if (from == to || x.leeway.undefined) return from == to ? x : Element::undefined();
-  if (is_float(to)) return to_float(context, from, to, x, saturate);
-  if (is_float(from)) return float_to_integer(context, from, to, x);
-  return {static_cast<Bits>(to_integer(from, x.bits)) & format_of(to).mask()};
+  if (from == to) return x;
+  const ScalarFunction function = conversion_for(context.profile(), from, to, saturate);
+  if (x.leeway.undefined) return {function.bits({x.bits}), {.undefined = true}};
+  if (is_float(to)) return to_float(context, function, x);
+  require_firm(context, x);
+  return checked(context, function, {x.bits});
 }
 
 Leeway reinterpreted(Context& context, const Leeway& leeway) {

@@ -1,19 +1,14 @@
 find_package(SPIRV-Tools REQUIRED)
 find_package(glslang REQUIRED)
-find_package(TBB REQUIRED)
 
 add_library(coopref_spirv STATIC
-  access_chain.cpp allowances.cpp arithmetic.cpp builder.cpp callback.cpp composite.cpp
-  control_flow.cpp conversion.cpp data_type.cpp declarations.cpp executable.cpp extended.cpp
-  glsl.cpp host_values.cpp matrix_memory.cpp matrix_operations.cpp memory_access.cpp module.cpp
-  registers.cpp run.cpp scalar_function.cpp subgroup.cpp subgroup_operations.cpp
-  synchronization.cpp team.cpp tensor_operations.cpp types.cpp validate.cpp variables.cpp
-  workgroup.cpp)
+  access_chain.cpp allowances.cpp arithmetic.cpp builder.cpp composite.cpp control_flow.cpp
+  conversion.cpp data_type.cpp declarations.cpp executable.cpp extended.cpp glsl.cpp host_values.cpp
+  matrix_operations.cpp memory_access.cpp module.cpp pipeline.cpp run.cpp subgroup_operations.cpp
+  synchronization.cpp tensor_operations.cpp types.cpp validate.cpp variables.cpp)
 add_library(coopref::spirv ALIAS coopref_spirv)
 target_link_libraries(coopref_spirv
   PUBLIC coopref::emulator glslang::glslang
-  PRIVATE glslang::glslang-default-resource-limits SPIRV-Tools TBB::tbb)
-# Two fields that were stored apart and are then loaded as one vector stall the processor.
-target_compile_options(coopref_spirv PRIVATE -fno-tree-slp-vectorize)
+  PRIVATE glslang::glslang-default-resource-limits SPIRV-Tools)
 # Gives spirv.hpp11 the names of its enumerators.
 target_compile_definitions(coopref_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)

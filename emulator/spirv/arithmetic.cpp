@@ -1,216 +1,71 @@
 // Arithmetic, bit, relational and logical instructions on scalars, vectors and ordinary matrices.
-#include <algorithm>
-#include <cmath>
+#include "emulator/spirv/arithmetic.h"
 
-#include "emulator/spirv/scalar_function.h"
+#include <algorithm>
+
+#include "emulator/matrix/scalar.h"
 
 namespace coopref::spirv {
 namespace {
 
-using MaybeBits = std::optional<Bits>;
-__extension__ using Wide = __int128;
-
-constexpr Bits low_bits(Bits count) { return count >= 64 ? ~Bits{0} : (Bits{1} << count) - 1; }
-
-template <bool Signed, auto F>
-void divide(Batch& batch) {
-  const Number& number = batch.function.from;
-  for (std::uint32_t i = 0; i < batch.count; ++i) {
-    const Bits x = batch.in[0][i], y = batch.in[1][i];
-    const Int a{x, number.signed_value(x)}, b{y, number.signed_value(y)};
-    const bool overflows = Signed && b.s == -1 && x == Bits{1} << (number.width - 1);
-    const bool has_value = y != 0 && !overflows;
-    batch.out[i] = has_value ? static_cast<Bits>(F(a, b)) & number.mask() : 0;
-    if (has_value) continue;
-    batch.undefined |= lane_bit(i);
-    if (!has_lane(batch.live, i)) continue;
-    batch.context_of(i).report(
-        Rule::integer_division,
-        Signed ? fmt::format("{} / {} has no value in s{}", a.s, b.s, number.width)
-               : fmt::format("{} / 0 has no value in u{}", x, number.width));
-  }
-}
-
-/// The sum with its last bit set if it is inexact, so that it can be rounded again in any mode.
-double odd_sum(double x, double y) {
-  const double sum = x + y, part = sum - x;
-  const double error = (x - (sum - part)) + (y - part);
-  const bool stays = error == 0 || !std::isfinite(sum) || (std::bit_cast<Bits>(sum) & 1) != 0;
-  return stays ? sum : std::nextafter(sum, error * INFINITY);
-}
-
-template <int Sign>
-void add(Batch& batch) {
-  if (batch.function.to.rounding == Rounding::nearest_even) {
-    return on_floats<[](double x, double y) { return x + Sign * y; }>(batch);
-  }
-  on_floats<[](double x, double y) { return odd_sum(x, Sign * y); }>(batch);
-}
-
-void fused_multiply_add(Batch& batch) {
-  if (batch.function.to.format == Type::f64) {
-    return on_floats<[](double x, double y, double z) { return std::fma(x, y, z); }>(batch);
-  }
-  on_floats<[](double x, double y, double z) { return odd_sum(x * y, z); }>(batch);
-}
-
-double float_modulo(double x, double y) {
-  const double remainder = std::fmod(x, y);
-  return remainder != 0 && (remainder < 0) != (y < 0) ? remainder + y : remainder;
-}
-
-Bits reversed(Int x) {
-  Bits result = 0;
-  for (std::uint32_t i = 0; i < x.width; ++i) result = result << 1 | (x.u >> i & 1);
-  return result;
-}
-
-MaybeBits field(Int base, Int offset, Int count, bool is_signed) {
-  if (count.u > base.width || offset.u > base.width - count.u) return std::nullopt;
-  if (count.u == 0) return 0;
-  const Bits bits = base.u >> offset.u & low_bits(count.u);
-  return is_signed && bits >> (count.u - 1) != 0 ? bits | ~low_bits(count.u) : bits;
-}
-
-MaybeBits with_field(Int base, Int insert, Int offset, Int count) {
-  if (count.u > base.width || offset.u > base.width - count.u) return std::nullopt;
-  if (count.u == 0) return base.u;
-  const Bits mask = low_bits(count.u) << offset.u;
-  return (base.u & ~mask) | (insert.u << offset.u & mask);
-}
-
-MaybeBits shifted(Int x, Int count, Bits result) {
-  return count.u < x.width ? MaybeBits(result) : std::nullopt;
-}
-
-Kernel integer_kernel(Op opcode) {
-  using enum Op;
+/// The operation of a comparison that is another with its operands exchanged.
+std::optional<ScalarOp> mirrored_operation(Op opcode) {
+  using enum ScalarOp;
   // clang-format off
   switch (opcode) {
-    case OpSNegate: return on_integers<[](Int x) { return -x.u; }>;
-    case OpIAdd: return on_integers<[](Int x, Int y) { return x.u + y.u; }>;
-    case OpISub: return on_integers<[](Int x, Int y) { return x.u - y.u; }>;
-    case OpIMul: return on_integers<[](Int x, Int y) { return x.u * y.u; }>;
-    case OpUDiv: return divide<false, [](Int x, Int y) { return x.u / y.u; }>;
-    case OpUMod: return divide<false, [](Int x, Int y) { return x.u % y.u; }>;
-    case OpSDiv: return divide<true, [](Int x, Int y) { return x.s / y.s; }>;
-    case OpSRem: return divide<true, [](Int x, Int y) { return x.s % y.s; }>;
-    case OpSMod: return divide<true, [](Int x, Int y) { return (Wide{x.s % y.s} + y.s) % y.s; }>;
-
-    case OpNot:
-    case OpLogicalNot: return on_integers<[](Int x) { return ~x.u; }>;
-    case OpBitwiseAnd: return on_integers<[](Int x, Int y) { return x.u & y.u; }>;
-    case OpBitwiseOr: return on_integers<[](Int x, Int y) { return x.u | y.u; }>;
-    case OpBitwiseXor: return on_integers<[](Int x, Int y) { return x.u ^ y.u; }>;
-    case OpShiftLeftLogical:
-      return on_integers<[](Int x, Int n) { return shifted(x, n, x.u << n.u % 64); }>;
-    case OpShiftRightLogical:
-      return on_integers<[](Int x, Int n) { return shifted(x, n, x.u >> n.u % 64); }>;
-    case OpShiftRightArithmetic:
-      return on_integers<[](Int x, Int n) { return shifted(x, n, x.s >> n.u % 64); }>;
-    case OpBitCount: return on_integers<[](Int x) { return std::popcount(x.u); }>;
-    case OpBitReverse: return on_integers<reversed>;
-    case OpBitFieldInsert: return on_integers<with_field>;
-    case OpBitFieldSExtract:
-      return on_integers<[](Int x, Int at, Int n) { return field(x, at, n, true); }>;
-    case OpBitFieldUExtract:
-      return on_integers<[](Int x, Int at, Int n) { return field(x, at, n, false); }>;
-
-    case OpIEqual:
-    case OpPtrEqual:
-    case OpLogicalEqual: return on_integers<[](Int x, Int y) { return x.u == y.u; }>;
-    case OpINotEqual:
-    case OpPtrNotEqual:
-    case OpLogicalNotEqual: return on_integers<[](Int x, Int y) { return x.u != y.u; }>;
-    case OpULessThan: return on_integers<[](Int x, Int y) { return x.u < y.u; }>;
-    case OpSLessThan: return on_integers<[](Int x, Int y) { return x.s < y.s; }>;
-    case OpULessThanEqual: return on_integers<[](Int x, Int y) { return x.u <= y.u; }>;
-    case OpSLessThanEqual: return on_integers<[](Int x, Int y) { return x.s <= y.s; }>;
-    case OpUGreaterThan: return on_integers<[](Int x, Int y) { return y.u < x.u; }>;
-    case OpSGreaterThan: return on_integers<[](Int x, Int y) { return y.s < x.s; }>;
-    case OpUGreaterThanEqual: return on_integers<[](Int x, Int y) { return x.u >= y.u; }>;
-    case OpSGreaterThanEqual: return on_integers<[](Int x, Int y) { return x.s >= y.s; }>;
-    default: return nullptr;
+    case Op::OpUGreaterThan: return uless;
+    case Op::OpSGreaterThan: return sless;
+    case Op::OpUGreaterThanEqual: return uless_equal;
+    case Op::OpSGreaterThanEqual: return sless_equal;
+    case Op::OpFOrdGreaterThan: return fless;
+    case Op::OpFOrdGreaterThanEqual: return fless_equal;
+    case Op::OpFUnordLessThan: return fnot_less_equal;
+    case Op::OpFUnordLessThanEqual: return fnot_less;
+    default: return std::nullopt;
   }
   // clang-format on
 }
 
-Kernel float_kernel(Op opcode) {
-  using enum Op;
-  using F = double;
-  // clang-format off
-  switch (opcode) {
-    case OpFNegate: return on_floats<[](F x) { return -x; }>;
-    case OpFAdd: return add<1>;
-    case OpFSub: return add<-1>;
-    case OpFMul:
-    case OpVectorTimesScalar:
-    case OpMatrixTimesScalar: return on_floats<[](F x, F y) { return x * y; }>;
-    case OpFDiv: return on_floats<[](F x, F y) { return x / y; }>;
-    case OpFRem: return on_floats<[](F x, F y) { return std::fmod(x, y); }>;
-    case OpFMod: return on_floats<float_modulo>;
-    case OpFmaKHR: return fused_multiply_add;
+bool is_floating(const DataType& type) { return type.scalar().is(DataType::Kind::floating); }
 
-    case OpIsNan: return on_floats<[](F x) { return std::isnan(x); }>;
-    case OpIsInf: return on_floats<[](F x) { return std::isinf(x); }>;
-    case OpFOrdEqual: return on_floats<[](F x, F y) { return x == y; }>;
-    case OpFOrdNotEqual: return on_floats<[](F x, F y) { return std::islessgreater(x, y); }>;
-    case OpFOrdLessThan: return on_floats<[](F x, F y) { return x < y; }>;
-    case OpFOrdLessThanEqual: return on_floats<[](F x, F y) { return x <= y; }>;
-    case OpFOrdGreaterThan: return on_floats<[](F x, F y) { return y < x; }>;
-    case OpFOrdGreaterThanEqual: return on_floats<[](F x, F y) { return x >= y; }>;
-    case OpFUnordEqual: return on_floats<[](F x, F y) { return !std::islessgreater(x, y); }>;
-    case OpFUnordNotEqual: return on_floats<[](F x, F y) { return x != y; }>;
-    case OpFUnordLessThan: return on_floats<[](F x, F y) { return !(x >= y); }>;
-    case OpFUnordLessThanEqual: return on_floats<[](F x, F y) { return !(x > y); }>;
-    case OpFUnordGreaterThan: return on_floats<[](F x, F y) { return !(x <= y); }>;
-    case OpFUnordGreaterThanEqual: return on_floats<[](F x, F y) { return !(x < y); }>;
-    default: return nullptr;
+/// Gives the result its value before the run, where that is known. A constant that has no value is
+/// merely undefined, since it may belong to code that never runs.
+bool fold_constant(Builder& b, const simt::Compute& step, const std::vector<Value>& operands) {
+  const simt::Scalar result{step.result, step.function.to.width};
+  ScalarOperands values{};
+  std::size_t known = 0;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    values[k] = b.bits(operands[k]);
+    if (!b.is_known(operands[k])) continue;
+    ++known;
+    // `false && x` and `true || x` do not depend on x.
+    const ScalarOp op = step.function.op;
+    if (result.width == 1 && op == (values[k] == 0 ? ScalarOp::bit_and : ScalarOp::bit_or)) {
+      b.set_constant(result, values[k]);
+      return true;
+    }
   }
-  // clang-format on
+  const auto value = known == operands.size() ? step.function.value(values) : std::nullopt;
+  if (!b.folding() && (!value || step.watched)) return false;
+  b.set_constant(result, step.function.bits(values), value.has_value());
+  return true;
 }
 
-/// The second member of the result of an extended operation.
-Kernel high_part(Op opcode) {
-  __extension__ using UnsignedWide = unsigned __int128;
-  // clang-format off
-  switch (opcode) {
-    case Op::OpIAddCarry:
-      return on_integers<[](Int x, Int y) { return low_bits(x.width) - x.u < y.u; }>;
-    case Op::OpISubBorrow:
-      return on_integers<[](Int x, Int y) { return x.u < y.u; }>;
-    case Op::OpUMulExtended:
-      return on_integers<[](Int x, Int y) { return Bits(UnsignedWide{x.u} * y.u >> x.width); }>;
-    default:
-      return on_integers<[](Int x, Int y) { return Bits(Wide{x.s} * y.s >> x.width); }>;
+/// What an instruction promises of its operands counts only where breaches are looked for.
+Value lower_core(Builder& b, const Instruction& in, ScalarOp op) {
+  const std::vector<Value> operands = operands_of(b, in);
+  const DataType& result = b.type(in.type);
+  ScalarFunction function{op, scalar_type_of(b, *b.value(in[0]).type), scalar_type_of(b, result)};
+  if (b.program.checks) {
+    const auto has = [&](spv::Decoration which) {
+      return b.module.decoration(in.result, which).has_value();
+    };
+    function.no_signed_wrap = has(spv::Decoration::NoSignedWrap);
+    function.no_unsigned_wrap = has(spv::Decoration::NoUnsignedWrap);
+    // Vulkan, Precision and Operation of SPIR-V Instructions, without maintenance8.
+    function.no_negative_operands = op == ScalarOp::smodulo || op == ScalarOp::sremainder;
   }
-  // clang-format on
-}
-
-Value extended_operation(Builder& b, const Instruction& in, Op low_part) {
-  const Value x = b.value(in[0]), y = b.value(in[1]);
-  return emit_composite(
-      b, b.type(in.type),
-      {emit(b, low_part, x, y), compute(b, high_part(in.opcode), *x.type, {x, y})});
-}
-
-/// `false && x` and `true || x` are defined whatever x is.
-Value logical(Builder& b, bool is_or, const Value& x, const Value& y) {
-  const Value result = emit(b, is_or ? Op::OpBitwiseOr : Op::OpBitwiseAnd, x, y);
-  if (!b.dispatch.checks) return result;
-  for (std::uint32_t i = 0; i < x.type->cells; ++i) {
-    b.emit(
-        [is_or, cell = result.cell + i, cells = std::array{x.cell + i, y.cell + i}](Subgroup& s) {
-          Registers& registers = s.registers;
-          if (registers[cell].undefined == 0) return;
-          for (const Cell operand : cells) {
-            const Mask deciding = is_or ? registers.truth(operand) : ~registers.truth(operand);
-            registers.cells()[cell].undefined &=
-                ~(deciding & ~registers[operand].undefined & s.active());
-          }
-        });
-  }
-  return result;
+  return compute(b, function, result, operands);
 }
 
 Value integer_dot(Builder& b, const Instruction& in, bool x_signed, bool y_signed,
@@ -218,69 +73,65 @@ Value integer_dot(Builder& b, const Instruction& in, bool x_signed, bool y_signe
   const DataType& result = b.type(in.type);
   const auto factors = [&](Value vector, bool is_signed) {
     // A scalar packs four bytes.
-    if (vector.type->cells == 1) {
-      const DataType& byte = b.add_type(integer_type(8, is_signed));
-      vector = emit_conversion(b, Op::OpBitcast, vector, b.add_type(array_type(byte, 4)));
+    if (vector.type->is_scalar()) {
+      vector = emit_conversion(b, Op::OpBitcast, vector, b.add_type(array_type(b.integer(8), 4)));
     }
     return emit_conversion(b, is_signed ? Op::OpSConvert : Op::OpUConvert, vector,
                            b.add_type(array_type(result, vector.type->count)));
   };
   const Value products =
-      emit(b, Op::OpIMul, factors(b.value(in[0]), x_signed), factors(b.value(in[1]), y_signed));
+      compute(b, ScalarOp::imultiply,
+              {factors(b.value(in[0]), x_signed), factors(b.value(in[1]), y_signed)});
   Value sum = products[0];
-  for (std::uint32_t i = 1; i < products.type->count; ++i)
-    sum = emit(b, Op::OpIAdd, sum, products[i]);
+  for (std::uint32_t i = 1; i < products.type->count; ++i) {
+    sum = compute(b, ScalarOp::iadd, {sum, products[i]});
+  }
   if (!accumulates) return sum;
-  constexpr auto signed_sum = [](Int x, Int y) {
-    const Wide highest = low_bits(x.width - 1);
-    return static_cast<Bits>(std::clamp(Wide{x.s} + y.s, -highest - 1, highest));
-  };
-  constexpr auto unsigned_sum = [](Int x, Int y) {
-    return x.u + std::min(y.u, low_bits(x.width) - x.u);
-  };
-  return compute(b, x_signed ? Kernel(on_integers<signed_sum>) : Kernel(on_integers<unsigned_sum>),
-                 result, {sum, b.value(in[2])});
+  return compute(b, x_signed ? ScalarOp::ssaturating_add : ScalarOp::usaturating_add,
+                 {sum, b.value(in[2])});
 }
 
-Value matrix_times_vector(Builder& b, const Value& matrix, const Value& vector) {
-  Value sum = emit(b, Op::OpFMul, matrix[0], vector[0]);
-  for (std::uint32_t i = 1; i < vector.type->count; ++i) {
-    sum = compute(b, fused_multiply_add, *sum.type, {matrix[i], vector[i], sum});
+/// The sum of the products of the parts.
+Value weighted_sum(Builder& b, const Value& parts, const Value& weights) {
+  b.note(Caveat::order);
+  Value sum = compute(b, ScalarOp::fmultiply, {parts[0], weights[0]});
+  for (std::uint32_t i = 1; i < weights.type->count; ++i) {
+    sum = compute(b, ScalarOp::fma, {parts[i], weights[i], sum});
   }
   return sum;
 }
 
-/// A composite with a part for each part of `source`.
-template <class Make>
-Value for_parts(Builder& b, const DataType& type, const Value& source, Make make) {
-  std::vector<Value> parts(source.type->count);
-  for (std::uint32_t i = 0; i < parts.size(); ++i) parts[i] = make(source[i]);
-  return emit_composite(b, type, parts);
-}
-
 std::optional<Value> compound(Builder& b, const Instruction& in) {
   using enum Op;
+  using enum ScalarOp;
   const auto x = [&] { return b.value(in[0]); };
   const auto y = [&] { return b.value(in[1]); };
+  const auto both = [&](ScalarOp low, ScalarOp high) {
+    return emit_composite(b, b.type(in.type),
+                          {compute(b, low, {x(), y()}), compute(b, high, {x(), y()})});
+  };
+  const auto for_parts_of_y = [&](auto make) {
+    std::vector<Value> parts(y().type->count);
+    for (std::uint32_t i = 0; i < parts.size(); ++i) parts[i] = make(y()[i]);
+    return emit_composite(b, b.type(in.type), parts);
+  };
   switch (in.opcode) {
-    case OpLogicalAnd:
-    case OpLogicalOr:
-      return logical(b, in.opcode == OpLogicalOr, x(), y());
     case OpAll:
     case OpAny: {
       Value result = x()[0];
       for (std::uint32_t i = 1; i < x().type->count; ++i) {
-        result = logical(b, in.opcode == OpAny, result, x()[i]);
+        result = compute(b, in.opcode == OpAny ? bit_or : bit_and, {result, x()[i]});
       }
       return result;
     }
     case OpIAddCarry:
-      return extended_operation(b, in, OpIAdd);
+      return both(iadd, ucarry);
     case OpISubBorrow:
-      return extended_operation(b, in, OpISub);
+      return both(isubtract, uless);
     case OpUMulExtended:
+      return both(imultiply, uhigh_product);
     case OpSMulExtended:
-      return extended_operation(b, in, OpIMul);
+      return both(imultiply, shigh_product);
     case OpSDot:
     case OpSDotAccSat:
       return integer_dot(b, in, true, true, in.opcode == OpSDotAccSat);
@@ -291,20 +142,13 @@ std::optional<Value> compound(Builder& b, const Instruction& in) {
     case OpSUDotAccSat:
       return integer_dot(b, in, true, false, in.opcode == OpSUDotAccSat);
     case OpDot:
-      return emit_dot(b, x(), y());
-    case OpOuterProduct:
-      return for_parts(b, b.type(in.type), y(),
-                       [&](const Value& v) { return emit(b, OpFMul, x(), v); });
-    case OpVectorTimesMatrix:
-      return for_parts(b, b.type(in.type), y(),
-                       [&](const Value& v) { return emit_dot(b, x(), v); });
     case OpMatrixTimesVector:
-      b.note(Caveat::order);
-      return matrix_times_vector(b, x(), y());
+      return weighted_sum(b, x(), y());
+    case OpOuterProduct:
+      return for_parts_of_y([&](const Value& part) { return compute(b, fmultiply, {x(), part}); });
+    case OpVectorTimesMatrix:
     case OpMatrixTimesMatrix:
-      b.note(Caveat::order);
-      return for_parts(b, b.type(in.type), y(),
-                       [&](const Value& column) { return matrix_times_vector(b, x(), column); });
+      return for_parts_of_y([&](const Value& column) { return weighted_sum(b, x(), column); });
     default:
       return std::nullopt;
   }
@@ -312,44 +156,154 @@ std::optional<Value> compound(Builder& b, const Instruction& in) {
 
 }  // namespace
 
-Kernel core_kernel(Op opcode) {
-  const Kernel kernel = integer_kernel(opcode);
-  return kernel ? kernel : float_kernel(opcode);
+std::optional<ScalarOp> core_operation(Op opcode) {
+  using enum ScalarOp;
+  // clang-format off
+  switch (opcode) {
+    case Op::OpSNegate: return inegate;
+    case Op::OpIAdd: return iadd;
+    case Op::OpISub: return isubtract;
+    case Op::OpIMul: return imultiply;
+    case Op::OpUDiv: return udivide;
+    case Op::OpUMod: return uremainder;
+    case Op::OpSDiv: return sdivide;
+    case Op::OpSRem: return sremainder;
+    case Op::OpSMod: return smodulo;
+    case Op::OpLogicalNot:
+    case Op::OpNot: return bit_not;
+    case Op::OpLogicalAnd:
+    case Op::OpBitwiseAnd: return bit_and;
+    case Op::OpLogicalOr:
+    case Op::OpBitwiseOr: return bit_or;
+    case Op::OpBitwiseXor: return bit_xor;
+    case Op::OpShiftLeftLogical: return shift_left;
+    case Op::OpShiftRightLogical: return ushift_right;
+    case Op::OpShiftRightArithmetic: return sshift_right;
+    case Op::OpBitCount: return bit_count;
+    case Op::OpBitReverse: return bit_reverse;
+    case Op::OpBitFieldInsert: return insert;
+    case Op::OpBitFieldSExtract: return sextract;
+    case Op::OpBitFieldUExtract: return uextract;
+    case Op::OpLogicalEqual:
+    case Op::OpPtrEqual:
+    case Op::OpIEqual: return iequal;
+    case Op::OpLogicalNotEqual:
+    case Op::OpPtrNotEqual:
+    case Op::OpINotEqual: return inot_equal;
+    case Op::OpULessThan: return uless;
+    case Op::OpSLessThan: return sless;
+    case Op::OpULessThanEqual: return uless_equal;
+    case Op::OpSLessThanEqual: return sless_equal;
+    case Op::OpFNegate: return fnegate;
+    case Op::OpFAdd: return fadd;
+    case Op::OpFSub: return fsubtract;
+    case Op::OpVectorTimesScalar:
+    case Op::OpMatrixTimesScalar:
+    case Op::OpFMul: return fmultiply;
+    case Op::OpFDiv: return fdivide;
+    case Op::OpFRem: return fremainder;
+    case Op::OpFMod: return fmodulo;
+    case Op::OpFmaKHR: return fma;
+    case Op::OpIsNan: return is_nan;
+    case Op::OpIsInf: return is_infinite;
+    case Op::OpFOrdEqual: return fequal;
+    case Op::OpFOrdNotEqual: return fless_greater;
+    case Op::OpFOrdLessThan: return fless;
+    case Op::OpFOrdLessThanEqual: return fless_equal;
+    case Op::OpFUnordEqual: return fnot_less_greater;
+    case Op::OpFUnordNotEqual: return fnot_equal;
+    case Op::OpFUnordGreaterThan: return fnot_less_equal;
+    case Op::OpFUnordGreaterThanEqual: return fnot_less;
+    default: return std::nullopt;
+  }
+  // clang-format on
 }
 
-Value emit(Builder& builder, Op opcode, const Value& x, const Value& y) {
-  return compute(builder, core_kernel(opcode), *x.type, {x, y});
+ScalarType scalar_type_of(const Builder& builder, const DataType& type) {
+  const DataType& scalar = type.scalar();
+  if (!scalar.is_scalar()) builder.reject("it takes scalars and vectors only");
+  ScalarType result{scalar.format, scalar.width};
+  // The execution modes do not apply to bf16 or the 8-bit floats.
+  if (!is_floating(scalar) || !has_arithmetic(scalar.format)) return result;
+  const auto found = builder.float_modes.find(scalar.width);
+  const FloatMode mode = found == builder.float_modes.end() ? FloatMode{} : found->second;
+  result.flush = mode.flush.value_or(
+      std::ranges::count(builder.profile.arithmetic.flushed, scalar.format) > 0);
+  result.rounding = mode.rounding;
+  return result;
+}
+
+std::vector<Value> operands_of(const Builder& builder, const Instruction& in, std::size_t first) {
+  std::vector<Value> values;
+  for (std::size_t i = first; i < in.operands.size(); ++i) values.push_back(builder.value(in[i]));
+  return values;
+}
+
+Value compute(Builder& builder, const ScalarFunction& function, const DataType& result,
+              const std::vector<Value>& operands) {
+  if (operands.size() != arity(function.op)) builder.reject("it has the wrong number of operands");
+  const Value value = builder.temporary(result);
+  const std::uint64_t words = result.scalar().words, count = result.words / words;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    simt::Compute step{function, value.first + static_cast<Register>(i * words)};
+    if (builder.program.finds_non_finite && is_floating(result)) step.watched.emplace();
+    std::vector<Value> parts;
+    for (const Value& operand : operands) {
+      const DataType& scalar = operand.type->scalar();
+      const bool serves_all = operand.type->is_scalar();
+      if (!serves_all && operand.type->words != count * scalar.words) {
+        builder.reject("its operands differ in size");
+      }
+      if (step.watched && is_floating(scalar)) (*step.watched)[parts.size()] = scalar.format;
+      parts.push_back(operand.as(scalar, serves_all ? 0 : i * scalar.words));
+      step.operands[parts.size() - 1] = parts.back().scalar();
+    }
+    if (!fold_constant(builder, step, parts)) builder.emit(step);
+  }
+  return value;
+}
+
+Value compute(Builder& builder, ScalarOp op, const DataType& result,
+              const std::vector<Value>& operands) {
+  if (operands.empty()) builder.reject("it has no operands");
+  return compute(
+      builder,
+      {op, scalar_type_of(builder, *operands.front().type), scalar_type_of(builder, result)},
+      result, operands);
+}
+
+Value compute(Builder& builder, ScalarOp op, const std::vector<Value>& operands) {
+  return compute(builder, op, *operands.front().type, operands);
 }
 
 Value emit_dot(Builder& builder, const Value& x, const Value& y) {
-  if (x.type->cells == 1) return emit(builder, Op::OpFMul, x, y);
-  builder.note(Caveat::order);
-  Value sum = emit(builder, Op::OpFMul, x[0], y[0]);
-  for (std::uint32_t i = 1; i < x.type->count; ++i) {
-    sum = compute(builder, fused_multiply_add, *sum.type, {x[i], y[i], sum});
-  }
-  return sum;
+  if (x.type->is_scalar()) return compute(builder, ScalarOp::fmultiply, {x, y});
+  return weighted_sum(builder, x, y);
 }
 
-void note_contraction(Builder& builder, const Instruction& in) {
-  if (builder.multiplies_floats &&
+void note_inexact(Builder& builder, const Instruction& in) {
+  using enum Op;
+  if ((in.opcode == OpFAdd || in.opcode == OpFSub) && builder.multiplies_floats &&
       !builder.module.decoration(in.result, spv::Decoration::NoContraction)) {
     builder.note(Caveat::fusion);
+  }
+  if (in.opcode == OpFRem || in.opcode == OpFMod ||
+      (in.opcode == OpFDiv && !builder.profile.arithmetic.exact_division)) {
+    builder.note(Caveat::approximation);
   }
 }
 
 bool lower_arithmetic(Builder& builder, const Instruction& in) {
-  using enum Op;
-  if (in.opcode == OpFAdd || in.opcode == OpFSub) note_contraction(builder, in);
-  if (in.opcode == OpFDiv || in.opcode == OpFRem || in.opcode == OpFMod) {
-    if (in.opcode != OpFDiv || !builder.profile.arithmetic.exact_division) {
-      builder.note(Caveat::approximation);
-    }
+  note_inexact(builder, in);
+  std::optional<Value> result;
+  if (const auto op = core_operation(in.opcode)) {
+    result = lower_core(builder, in, *op);
+  } else if (const auto mirrored = mirrored_operation(in.opcode)) {
+    result = compute(builder, *mirrored, builder.type(in.type),
+                     {builder.value(in[1]), builder.value(in[0])});
+  } else {
+    result = compound(builder, in);
   }
-  const Kernel kernel = core_kernel(in.opcode);
-  const auto result =
-      kernel ? compute(builder, kernel, builder.type(in.type), operands_of(builder, in))
-             : compound(builder, in);
   if (result) builder.alias(in.result, *result);
   return result.has_value();
 }

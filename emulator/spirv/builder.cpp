@@ -2,39 +2,35 @@
 
 #include <algorithm>
 
-#include "emulator/spirv/workgroup.h"
-
 namespace coopref::spirv {
 namespace {
 
-constexpr std::uint64_t max_cells = 1 << 20;
+constexpr std::uint64_t max_registers = 1 << 20;
 constexpr std::uint64_t max_memory = std::uint64_t{2} << 30;
-constexpr std::uint64_t cells_in_a_step = 16;
 
 }  // namespace
 
 Value Value::operator[](std::uint32_t index) const {
   const bool member = type->is(DataType::Kind::structure);
-  if (!member && index >= type->count) {
-    throw InvalidInput(fmt::format("with these constants, the module takes element {} of only {}",
-                                   index, type->count));
+  const std::size_t count = member ? type->members.size() : type->count;
+  if (index >= count) {
+    throw InvalidInput(
+        fmt::format("with these constants, the module takes element {} of only {}", index, count));
   }
-  const std::uint64_t offset = member ? type->members[index].cell : index * type->element->cells;
-  return {cell + static_cast<Cell>(offset), member ? type->members[index].type : type->element,
-          constant};
+  return member ? as(*type->members[index].type, type->members[index].word)
+                : as(*type->element, index * type->element->words);
 }
 
-// A constant that divides by zero is merely undefined: it may belong to code that never runs.
 Builder::Builder(const Module& source, const Profile& target, const Dispatch& settings,
-                 Program& result)
+                 simt::Program& lowered, Summary& summarized)
     : module(source),
       profile(target),
       dispatch(settings),
-      program(result),
-      folding_context_(target, {}, {.classify = false, .checks = false}),
-      folder_(result, folding_context_, nullptr, 0, 1, 1),
-      instruction_(&source.instructions().front()) {
-  folding_context_.describe_site = [this](std::uint32_t site) { return module.describe(site); };
+      program(lowered),
+      summary(summarized),
+      instruction_(&source.instructions().front()),
+      uses_(find_uses(source)),
+      constant_(lowered.image.size()) {
   multiplies_floats = std::ranges::any_of(module.instructions(), [](const Instruction& in) {
     return in.opcode == Op::OpFMul || in.opcode == Op::OpVectorTimesScalar ||
            in.opcode == Op::OpMatrixTimesScalar;
@@ -53,89 +49,134 @@ const DataType& Builder::type(Id id) const {
   return *found->second;
 }
 
+const DataType& Builder::integer(std::uint32_t width) {
+  const DataType*& type = integers_[width];
+  if (!type) type = &add_type(width == 1 ? boolean_type() : integer_type(width, false));
+  return *type;
+}
+
+void Builder::use(const DataType& type) {
+  if (folding_ || !type.has_matrices() || !used_.insert(&type).second) return;
+  if (type.element) use(*type.element);
+  for (const DataType::Member& member : type.members) use(*member.type);
+}
+
 Value Builder::value(Id id) const {
   const auto found = values_.find(id);
   if (found == values_.end()) reject(fmt::format("%{} has no value", id));
   return found->second;
 }
 
-void Builder::reject(std::string_view problem) const {
-  throw InvalidInput(
-      fmt::format("invalid SPIR-V: {}: {}", module.describe(instruction().site), problem));
+Value Builder::matrix_value(Id id) {
+  const Value matrix = value(id);
+  if (!matrix.type->is_matrix()) reject(fmt::format("%{} is no cooperative matrix", id));
+  use(*matrix.type);
+  return matrix;
 }
 
-void Builder::reserve(std::uint64_t bytes) {
-  reserved_ += bytes;
-  if (reserved_ <= max_memory) return;
-  throw Unsupported(
-      fmt::format("the shader needs over {} GiB for one workgroup's variables", max_memory >> 30));
-}
-
-void Builder::weigh(const DataType& moved) {
-  if (folding_ || moved.cells <= 4 * cells_in_a_step) return;
-  emit([steps = static_cast<std::int64_t>(moved.cells / cells_in_a_step)](Subgroup& subgroup) {
-    subgroup.workgroup().count_steps(steps);
-  });
-}
-
-void Builder::finish() {
-  program.image = std::move(folder_.registers.cells());
-  const Launch& launch = program.launch;
-  reserve(program.image.size() * launch.subgroups *
-          (sizeof(Register) + launch.subgroup_size * sizeof(Bits)));
+void Builder::alias(Id id, const Value& value) {
+  Value& known = values_[id] = value;
+  if (!value.borrowed) return;
+  if (is_constant(value.range())) {
+    known.borrowed = false;
+  } else if (uses(id).beyond_block) {
+    known = copy_of(value);
+  } else {
+    borrowed_.push_back(id);
+  }
 }
 
 Value Builder::temporary(const DataType& type) {
-  std::vector<Register>& cells = folder_.registers.cells();
-  if (cells.size() + type.cells > max_cells) {
-    lacks(fmt::format("more than {} scalars for each invocation", max_cells));
+  const std::size_t first = program.image.size();
+  if (first + type.words > max_registers) {
+    lacks(fmt::format("more than {} scalars for each invocation", max_registers));
   }
   reserve(type.matrix_bytes);
-  const Value value{static_cast<Cell>(cells.size()), &type, folding_};
-  cells.resize(cells.size() + type.cells);
-  return value;
+  program.image.resize(first + type.words);
+  constant_.resize(program.image.size());
+  return {static_cast<Register>(first), &type};
 }
 
 Value Builder::define(const Instruction& instruction) {
   return values_[instruction.result] = temporary(type(instruction.type));
 }
 
-Value Builder::filled(const DataType& type, const Element& element) {
-  Value value = temporary(type);
-  value.constant = true;
-  std::vector<Register>& cells = folder_.registers.cells();
+Value Builder::copy_of(const Value& value) {
+  const Value copy = temporary(*value.type);
+  emit_copy(copy, value);
+  return copy;
+}
+
+Value Builder::input(simt::Input::Kind kind, std::uint32_t axis) {
+  for (const simt::Input& known : program.inputs) {
+    if (known.kind == kind && known.axis == axis) return {known.to, &integer(32)};
+  }
+  const Value value = temporary(integer(32));
+  program.inputs.push_back({kind, axis, value.first});
+  return value;
+}
+
+void Builder::set_constant(simt::Scalar to, Bits bits, bool defined) {
+  for (std::uint32_t i = 0; i < to.words(); ++i) {
+    simt::Initial& initial = program.image[to.first + i];
+    initial.bits = static_cast<simt::Word>(bits >> 32 * i);
+    if (!defined && program.checks) initial.undefined_at = instruction().site;
+    constant_[to.first + i] = true;
+  }
+}
+
+Value Builder::filled(const DataType& type, Bits bits, bool defined) {
+  const Value value = temporary(type);
   const DataType* previous = nullptr;
-  for (Cell cell = value.cell; const Leaf& leaf : leaves(type)) {
-    if (leaf.type == previous) {
-      cells[cell] = cells[cell - 1];
-    } else if (leaf.type->is_matrix()) {
-      cells[cell].matrix = share(*leaf.type, Matrix::filled(leaf.type->matrix, element));
-    } else {
-      cells[cell] = {element.bits, element.leeway.undefined ? ~Mask{0} : 0};
+  for (Register at = value.first; const Leaf& leaf : leaves(type)) {
+    set_constant({at, 32 * leaf.words()}, bits, defined);
+    if (const simt::MatrixKind* kind = leaf.type->matrix) {
+      const auto origin = program.image[at].undefined_at;
+      program.image[at].matrix =
+          leaf.type == previous
+              ? program.image[at - 1].matrix
+              : share(*kind, Matrix::filled(kind->type, {bits, {.undefined = origin.has_value()}}),
+                      {origin});
     }
     previous = leaf.type;
-    ++cell;
+    at += leaf.words();
   }
   return value;
 }
 
-Value Builder::constant(const DataType& type, Bits bits) { return filled(type, {bits}); }
+Value Builder::constant(const DataType& type, Bits bits) {
+  if (!type.is_scalar()) return filled(type, bits, true);
+  Register& known = literals_[{bits, type.words}];
+  if (known == 0) known = filled(type, bits, true).first;
+  return {known, &type};
+}
 
 Value Builder::float_constant(const DataType& type, double value) {
   return constant(type, from_double(type.scalar().format, value));
 }
 
-Value Builder::undefined(const DataType& type) {
-  if (!undefined_.contains(&type)) {
-    const bool pointer = type.is(DataType::Kind::pointer);
-    undefined_[&type] = filled(type, {0, {.undefined = dispatch.checks || pointer}});
-  }
-  return undefined_[&type];
+Value Builder::undefined(const DataType& type) { return filled(type, 0, false); }
+
+bool Builder::is_constant(Range range) const {
+  if (range.end() > constant_.size()) reject("an operand is larger than its value");
+  return std::all_of(constant_.begin() + range.first, constant_.begin() + range.end(),
+                     std::identity());
+}
+
+bool Builder::is_known(const Value& value) const {
+  return value.type->is_scalar() && is_constant(value.range()) &&
+         std::ranges::none_of(std::span(program.image).subspan(value.first, value.type->words),
+                              [](const simt::Initial& x) { return x.undefined_at.has_value(); });
+}
+
+Bits Builder::bits(const Value& constant) const {
+  const Bits high = constant.type->width > 32 ? program.image[constant.first + 1].bits : 0;
+  return high << 32 | program.image[constant.first].bits;
 }
 
 std::uint32_t Builder::literal(Id id) const {
   const Value operand = value(id);
-  if (!operand.constant) lacks("an operand that is not a constant");
+  if (!is_constant(operand.range())) lacks("an operand that is not a constant");
   if (!is_known(operand)) {
     throw InvalidInput(fmt::format("with these constants, an operand of {} is undefined",
                                    module.describe(instruction().site)));
@@ -144,11 +185,70 @@ std::uint32_t Builder::literal(Id id) const {
 }
 
 Scope Builder::scope(Id id) const {
-  const auto given = static_cast<spv::Scope>(literal(id));
-  if (given != spv::Scope::Subgroup && given != spv::Scope::Workgroup) {
+  const Reach given = reach(id);
+  if (given != Reach::subgroup && given != Reach::workgroup) {
     lacks("scopes other than subgroup and workgroup");
   }
-  return given == spv::Scope::Subgroup ? Scope::subgroup : Scope::workgroup;
+  return given == Reach::subgroup ? Scope::subgroup : Scope::workgroup;
+}
+
+Reach Builder::reach(Id id) const {
+  const auto given = static_cast<spv::Scope>(literal(id));
+  return given == spv::Scope::Invocation  ? Reach::invocation
+         : given == spv::Scope::Subgroup  ? Reach::subgroup
+         : given == spv::Scope::Workgroup ? Reach::workgroup
+                                          : Reach::device;
+}
+
+void Builder::return_borrowed(Range variable, std::uint32_t from_site) {
+  std::erase_if(borrowed_, [&](Id id) {
+    if (uses(id).last_site < from_site) return true;
+    Value& value = values_[id];
+    if (!value.range().overlaps(variable)) return false;
+    value = copy_of(value);
+    return true;
+  });
+}
+
+void Builder::return_borrowed() { return_borrowed({0, ~0U}, instruction().site); }
+
+/// Lets the steps that have just computed a value write the variable, if nothing else needs it.
+bool Builder::compute_in_place(const Value& variable, const Value& value) {
+  const Instruction& store = instruction();
+  if (store.opcode != Op::OpStore || uses(store[1]).count != 1) return false;
+  const std::uint32_t site = module.definition(store[1]).site;
+  const auto moved = [&](Register result) { return result - value.first + variable.first; };
+  std::uint32_t first = position();
+  for (Register end = value.range().end(); end != value.first;) {
+    if (first == 0 || program.code[--first].site != site) return false;
+    const auto* step = std::get_if<simt::Compute>(&program.code[first].step);
+    if (!step || step->result < value.first ||
+        simt::Scalar{step->result, step->function.to.width}.range().end() != end) {
+      return false;
+    }
+    end = step->result;
+    const Range written_before{variable.first, moved(end) - variable.first};
+    for (const simt::Scalar& operand : step->operands) {
+      if (operand.range().overlaps(written_before) || operand.range().overlaps(value.range())) {
+        return false;
+      }
+    }
+  }
+  if (uses(store[1]).beyond_block) return false;
+  for (; first < position(); ++first) {
+    auto& step = std::get<simt::Compute>(program.code[first].step);
+    step.result = moved(step.result);
+    program.assignments.push_back(
+        {first, simt::Scalar{step.result, step.function.to.width}.range()});
+  }
+  return true;
+}
+
+void Builder::emit_assignment(const Value& variable, const Value& value) {
+  return_borrowed(variable.range(), instruction().site + 1);
+  if (variable.type->words == value.type->words && compute_in_place(variable, value)) return;
+  program.assignments.push_back({position(), variable.range()});
+  emit_copy(variable, value);
 }
 
 void Builder::lower(const Instruction& in) {
@@ -157,6 +257,7 @@ void Builder::lower(const Instruction& in) {
       in.opcode == Op::OpAssumeTrueKHR) {
     return;
   }
+  if (in.type != 0) use(type(in.type));
   // Matrices come first, since they share their arithmetic's opcodes with scalars.
   for (const auto family :
        {lower_matrix, lower_tensor, lower_memory, lower_composite, lower_arithmetic,
@@ -172,34 +273,54 @@ void Builder::fold(const std::function<void()>& lowering) {
   folding_ = false;
 }
 
-void Builder::emit(Step step) {
-  if (folding_) {
-    folding_context_.site = instruction().site;
-    step(folder_);
-  } else {
-    program.code.push_back({std::move(step), instruction().site});
-  }
+void Builder::emit(simt::Step step) {
+  if (folding_) lacks("this operation on specialization constants");
+  program.code.push_back({std::move(step), instruction().site});
 }
 
 void Builder::emit_copy(const Value& to, const Value& from) {
-  if (to.type->cells != from.type->cells) {
+  if (to.type->words != from.type->words) {
     throw InvalidInput(fmt::format("with these constants, the sizes of the operands of {} differ",
                                    module.describe(instruction().site)));
   }
-  weigh(*from.type);
-  emit([to = to.cell, from = from.range()](Subgroup& subgroup) { subgroup.copy(to, from); });
+  if (!folding_ || !is_constant(from.range())) {
+    return emit(simt::Copy{to.first, from.range(), from.type->has_matrices()});
+  }
+  std::copy_n(program.image.begin() + from.first, from.type->words,
+              program.image.begin() + to.first);
+  std::fill_n(constant_.begin() + to.first, from.type->words, true);
 }
 
-void Builder::emit_collective(Scope scope, Collective collective) {
-  if (folding_) lacks("matrix operations on specialization constants");
-  emit([scope, collective = std::move(collective)](Subgroup& subgroup) {
-    subgroup.meet(scope, collective);
-  });
+void Builder::emit_violation(const std::optional<Breach>& breach) {
+  if (breach) emit(simt::Violation{*breach});
 }
 
 void Builder::note(Caveat caveat) {
-  if (caveat == Caveat::none || folding_) return;
-  emit([caveat](Subgroup& subgroup) { subgroup.workgroup().note(caveat); });
+  if (folding_) return;
+  if (!visit_) {
+    visit_ = position();
+    emit(simt::Visit{static_cast<std::uint32_t>(program.caveats.size()), 0});
+  }
+  program.caveats.emplace_back(instruction().site, caveat);
+  ++std::get<simt::Visit>(program.code[*visit_].step).count;
+}
+
+void Builder::reject(std::string_view problem) const {
+  throw InvalidInput(
+      fmt::format("invalid SPIR-V: {}: {}", module.describe(instruction().site), problem));
+}
+
+void Builder::reserve(std::uint64_t bytes) {
+  reserved_ += bytes;
+  if (reserved_ <= max_memory) return;
+  throw Unsupported(
+      fmt::format("the shader needs over {} GiB for one workgroup's variables", max_memory >> 30));
+}
+
+void Builder::reserve_registers() {
+  // Each word has its undefined bits and their origin beside it.
+  const std::uint64_t row = 3 * sizeof(simt::Word) * simt::row_length(program.launch.subgroup_size);
+  reserve(program.image.size() * program.launch.subgroups * row);
 }
 
 void Builder::report(const std::optional<Breach>& breach) {
@@ -212,14 +333,16 @@ Label Builder::label() {
 }
 
 void Builder::place(Label label) {
-  program.positions[label] = static_cast<std::uint32_t>(program.code.size());
+  program.positions[label] = position();
+  visit_.reset();
+  borrowed_.clear();
 }
 
-const Function& Builder::function(Id id) {
-  const Function*& known = functions_[id];
+const simt::Function& Builder::function(Id id) {
+  const simt::Function*& known = functions_[id];
   if (known) return *known;
   const Instruction& header = module.definition(id);
-  Function function{label(), label(), {}, temporary(type(header.type)).range()};
+  simt::Function function{label(), label(), {}, temporary(type(header.type)).range()};
   for (const Instruction* in = &header; in->opcode != Op::OpLabel; ++in) {
     if (in->opcode == Op::OpFunctionEnd) lacks("a function without a body");
     if (in->opcode == Op::OpFunctionParameter) function.parameters.push_back(define(*in).range());

@@ -1,22 +1,33 @@
-// Lowers a module to a Program. Each family of instructions is a file with one `lower_*` function,
-// which emits closures over the registers of an instruction's operands.
+// Lowers a module to the machine's steps. Each family of instructions is a file with one `lower_*`
+// function.
 #pragma once
 
-#include <unordered_map>
+#include <unordered_set>
 
-#include "coopref/shader.h"
-#include "emulator/spirv/subgroup.h"
+#include "emulator/spirv/pipeline.h"
+#include "emulator/spirv/uses.h"
 
 namespace coopref::spirv {
 
-/// Where the value of an id lies.
+using simt::Caveat;
+using simt::Label;
+using simt::Range;
+using simt::Register;
+
+/// Where the value of an id lies. A composite takes consecutive registers.
 struct Value {
-  Cell cell = 0;
+  Register first = 0;
   const DataType* type = nullptr;
-  bool constant = false;
+  bool borrowed = false;                // the registers are a variable's, and may change
   std::optional<std::size_t> resource;  // that a pointer is known to point into
 
-  Range range() const { return {cell, static_cast<std::uint32_t>(type->cells)}; }
+  Range range() const { return {first, static_cast<std::uint32_t>(type->words)}; }
+  simt::Scalar scalar() const { return {first, type->width}; }
+  simt::MatrixRegister matrix() const { return {first, type->matrix}; }
+  /// The same registers from `word` on, read as another type.
+  Value as(const DataType& other, std::uint64_t word = 0) const {
+    return {first + static_cast<Register>(word), &other, borrowed};
+  }
   /// An element of an array or a vector, or a member of a structure.
   Value operator[](std::uint32_t index) const;
 };
@@ -29,43 +40,65 @@ struct FloatMode {
 
 class Builder {
  public:
-  Builder(const Module& source, const Profile& target, const Dispatch& settings, Program& result);
+  Builder(const Module& source, const Profile& target, const Dispatch& settings,
+          simt::Program& lowered, Summary& summarized);
 
   const Module& module;
   const Profile& profile;
   const Dispatch& dispatch;
-  Program& program;
+  simt::Program& program;
+  Summary& summary;
 
-  Id entry_point = 0;
-  bool vulkan_memory_model = false;
+  const Instruction* entry_point = nullptr;
   bool multiplies_floats = false;                  // somewhere in the module
   std::map<std::uint32_t, FloatMode> float_modes;  // by width
   std::vector<Id> unlowered_functions;
 
   // Types.
-  DataType& add_type(DataType type) { return program.types.emplace_back(std::move(type)); }
+  DataType& add_type(DataType type) { return summary.types.emplace_back(std::move(type)); }
   DataType& declare_type(Id id);
   const DataType& type(Id id) const;
+  /// Without a sign.
+  const DataType& integer(std::uint32_t width);
+  const DataType& boolean() { return integer(1); }
+  /// Notes that code which can run has to do with the matrices in this type.
+  void use(const DataType& type);
+  bool is_used(const DataType& matrix) const { return used_.contains(&matrix); }
 
   // Values.
   Value value(Id id) const;
-  void alias(Id id, const Value& value) { values_[id] = value; }
+  /// An operand that must be a cooperative matrix.
+  Value matrix_value(Id id);
+  void alias(Id id, const Value& value);
   Value temporary(const DataType& type);
   /// New registers for the instruction's result.
   Value define(const Instruction& instruction);
+  Value input(simt::Input::Kind kind, std::uint32_t axis = 0);
+  Uses uses(Id id) const { return uses_.contains(id) ? uses_.at(id) : Uses{}; }
+
+  // Constants.
   /// Every scalar in it has these bits.
   Value constant(const DataType& type, Bits bits);
   Value float_constant(const DataType& type, double value);
   Value undefined(const DataType& type);
+  /// Gives new registers their value before the run.
+  void set_constant(simt::Scalar to, Bits bits, bool defined = true);
+  bool is_constant(Range range) const;
   /// Whether a scalar is a constant, and defined.
-  bool is_known(const Value& value) const {
-    return value.constant && folder_.registers[value.cell].undefined == 0;
-  }
+  bool is_known(const Value& value) const;
   /// The bits of a scalar constant.
-  Bits bits(const Value& constant) const { return folder_.registers[constant.cell].value; }
+  Bits bits(const Value& constant) const;
   std::uint32_t literal(Id id) const;
   /// Subgroup or workgroup, from the id of a scope.
   Scope scope(Id id) const;
+  /// From the id of a memory scope.
+  Reach reach(Id id) const;
+
+  // Variables. Unoptimised code loads one for each use, and stores each result. A load borrows the
+  // variable's registers, and is copied only if they change before its last use.
+  void emit_assignment(const Value& variable, const Value& value);
+  /// Must come before a step that may write any variable.
+  void return_borrowed();
 
   // Code.
   /// The instruction that the next steps belong to.
@@ -75,9 +108,10 @@ class Builder {
   void lower(const Instruction& instruction);
   void fold(const std::function<void()>& lowering);
   bool folding() const { return folding_; }
-  void emit(Step step);
+  void emit(simt::Step step);
   void emit_copy(const Value& to, const Value& from);
-  void emit_collective(Scope scope, Collective collective);
+  /// Makes a breach arise here, if the run comes here.
+  void emit_violation(const std::optional<Breach>& breach);
   void note(Caveat caveat);
   /// Throws Unsupported, naming the instruction.
   [[noreturn]] void lacks(std::string_view what = {}) const { module.lacks(instruction(), what); }
@@ -85,30 +119,35 @@ class Builder {
   [[noreturn]] void reject(std::string_view problem) const;
   /// Counts memory that the program will take, and throws Unsupported past the limit.
   void reserve(std::uint64_t bytes);
-  /// Makes a move of many registers count as many steps.
-  void weigh(const DataType& moved);
+  void reserve_registers();
   /// Keeps the breach for the start of the run, where it may be allowed.
   void report(const std::optional<Breach>& breach);
 
   Label label();
   void place(Label label);
   /// Its body is lowered later.
-  const Function& function(Id id);
-
-  void finish();
+  const simt::Function& function(Id id);
 
  private:
-  Value filled(const DataType& type, const Element& element);
+  Value filled(const DataType& type, Bits bits, bool defined);
+  Value copy_of(const Value& value);
+  void return_borrowed(Range variable, std::uint32_t from_site);
+  bool compute_in_place(const Value& variable, const Value& value);
+  std::uint32_t position() const { return static_cast<std::uint32_t>(program.code.size()); }
 
-  Context folding_context_;
-  Subgroup folder_;
   bool folding_ = false;
   std::uint64_t reserved_ = 0;
   const Instruction* instruction_;
+  std::unordered_map<Id, Uses> uses_;
   std::unordered_map<Id, DataType*> types_;
+  std::map<std::uint32_t, const DataType*> integers_;
+  std::unordered_set<const DataType*> used_;
   std::unordered_map<Id, Value> values_;
-  std::unordered_map<Id, const Function*> functions_;
-  std::unordered_map<const DataType*, Value> undefined_;
+  std::vector<Id> borrowed_;
+  std::vector<bool> constant_;                                   // by register
+  std::map<std::pair<Bits, std::uint64_t>, Register> literals_;  // by bits and words
+  std::unordered_map<Id, const simt::Function*> functions_;
+  std::optional<std::uint32_t> visit_;  // the position of the block's step of that kind
 };
 
 // Each returns false if the instruction is not of its family.

@@ -1,6 +1,6 @@
 // Building composites, taking them apart, and choosing between values.
+#include "emulator/spirv/arithmetic.h"
 #include "emulator/spirv/memory_access.h"
-#include "emulator/spirv/scalar_function.h"
 
 namespace coopref::spirv {
 namespace {
@@ -13,13 +13,16 @@ Value part_of(Value whole, std::span<const std::uint32_t>& indices) {
   return whole;
 }
 
-Value component_pointer(Builder& b, const Value& matrix, std::uint32_t index) {
-  if (matrix.type->lanes.evidence == Evidence::assumed) b.note(Caveat::lane_layout);
+/// A pointer to a component of a vector or a matrix that is a value.
+Value component_pointer(Builder& b, const Value& whole, const Value& index) {
   DataType& pointer = b.add_type(integer_type(64, false));
   pointer.storage = spv::StorageClass::Function;
-  pointer.element = matrix.type->element;
-  return b.constant(pointer, matrix.cell + (std::min(index, ~0U - 1) + Bits{1}) *
-                                               RegisterAddress::component_step);
+  pointer.element = whole.type;
+  return emit_access_chain(b, b.constant(pointer, whole.first), {index});
+}
+
+Value component_pointer(Builder& b, const Value& matrix, std::uint32_t index) {
+  return component_pointer(b, matrix, b.constant(b.integer(64), index));
 }
 
 Value extract(Builder& b, const Instruction& in) {
@@ -61,14 +64,6 @@ Value transpose(Builder& b, const DataType& type, const Value& matrix) {
   return emit_composite(b, type, parts);
 }
 
-/// A pointer to a component of a vector that is a value.
-Value dynamic_component(Builder& b, const Value& vector, const Value& index) {
-  DataType& pointer = b.add_type(integer_type(64, false));
-  pointer.storage = spv::StorageClass::Function;
-  pointer.element = vector.type;
-  return emit_access_chain(b, b.constant(pointer, vector.cell), {index});
-}
-
 std::optional<Value> result_of(Builder& b, const Instruction& in) {
   using enum Op;
   switch (in.opcode) {
@@ -78,13 +73,13 @@ std::optional<Value> result_of(Builder& b, const Instruction& in) {
     case OpExpectKHR:
       return b.value(in[0]);
     case OpCopyLogical:
-      return Value{b.value(in[0]).cell, &b.type(in.type)};
+      return b.value(in[0]).as(b.type(in.type));
     case OpCompositeConstruct:
       return emit_composite(b, b.type(in.type), operands_of(b, in));
     case OpCompositeConstructReplicateEXT: {
       const DataType& type = b.type(in.type);
       const Value result = b.temporary(type);
-      if (type.cells == 0) return result;
+      if (type.words == 0) return result;
       for (std::uint32_t i = 0; i < std::max<std::size_t>(type.count, type.members.size()); ++i) {
         b.emit_copy(result[i], b.value(in[0]));
       }
@@ -99,10 +94,11 @@ std::optional<Value> result_of(Builder& b, const Instruction& in) {
     case OpTranspose:
       return transpose(b, b.type(in.type), b.value(in[0]));
     case OpVectorExtractDynamic:
-      return emit_load(b, dynamic_component(b, b.value(in[0]), b.value(in[1])), {});
+      return emit_load(b, component_pointer(b, b.value(in[0]), b.value(in[1])), {});
     case OpVectorInsertDynamic: {
-      const Value result = emit_composite(b, b.type(in.type), {b.value(in[0])});
-      emit_store(b, dynamic_component(b, result, b.value(in[2])), b.value(in[1]), {});
+      const Value result = b.temporary(b.type(in.type));
+      b.emit_copy(result, b.value(in[0]));
+      emit_store(b, component_pointer(b, result, b.value(in[2])), b.value(in[1]), {});
       return result;
     }
     case OpSelect:
@@ -115,34 +111,45 @@ std::optional<Value> result_of(Builder& b, const Instruction& in) {
 }  // namespace
 
 Value emit_composite(Builder& builder, const DataType& type, const std::vector<Value>& parts) {
-  std::uint64_t cells = 0;
-  for (const Value& part : parts) cells += part.type->cells;
-  if (cells != type.cells) {
-    throw InvalidInput(fmt::format("with these constants, {} has {} scalars for a type of {}",
-                                   builder.module.describe(builder.instruction().site), cells,
-                                   type.cells));
+  std::uint64_t words = 0;
+  bool in_a_row = true, borrowed = false;
+  for (const Value& part : parts) {
+    in_a_row = in_a_row && part.first == parts.front().first + words;
+    borrowed = borrowed || part.borrowed;
+    words += part.type->words;
   }
+  if (words != type.words) {
+    throw InvalidInput(fmt::format("with these constants, {} has {} words for a type of {}",
+                                   builder.module.describe(builder.instruction().site), words,
+                                   type.words));
+  }
+  if (in_a_row && !parts.empty()) return {parts.front().first, &type, borrowed};
   const Value result = builder.temporary(type);
-  for (Cell cell = result.cell; const Value& part : parts) {
-    builder.emit_copy({cell, part.type}, part);
-    cell += part.range().count;
+  for (std::uint64_t word = 0; const Value& part : parts) {
+    builder.emit_copy(result.as(*part.type, word), part);
+    word += part.type->words;
   }
   return result;
 }
 
 Value emit_select(Builder& builder, const Value& condition, const Value& yes, const Value& no) {
-  const Value result = builder.temporary(*yes.type);
-  for (std::uint32_t i = 0; i < result.type->cells; ++i) {
-    builder.emit([test = condition.cell + (condition.type->cells == 1 ? 0 : i),
-                  cell = result.cell + i, first = yes.cell + i, second = no.cell + i](Subgroup& s) {
-      Registers& registers = s.registers;
-      const Mask chosen = registers.truth(test) & s.active();
-      registers.copy(cell, chosen != 0 ? first : second, s.idle());
-      if (chosen != 0 && chosen != s.active()) registers.copy(cell, second, s.idle() | chosen);
-      registers.make_undefined(cell, registers[test].undefined & s.active());
-    });
+  if (builder.is_known(condition)) return builder.bits(condition) != 0 ? yes : no;
+  const DataType &type = *yes.type, &word = builder.integer(32);
+  if (no.type->words != type.words) builder.reject("its operands differ in size");
+  std::vector<Value> parts;
+  for (std::uint32_t index = 0; const Leaf& leaf : leaves(type)) {
+    const Value test = condition.type->is_scalar() ? condition : condition[index++];
+    for (std::uint32_t i = 0; i < leaf.words(); ++i) {
+      const Value first = yes.as(word, parts.size()), second = no.as(word, parts.size());
+      if (leaf.type->is_matrix()) {
+        parts.push_back(builder.temporary(*leaf.type));
+        builder.emit(simt::ChooseMatrix{parts.back().first, test.first, first.first, second.first});
+      } else {
+        parts.push_back(compute(builder, ScalarOp::select, word, {test, first, second}));
+      }
+    }
   }
-  return result;
+  return emit_composite(builder, type, parts);
 }
 
 bool lower_composite(Builder& builder, const Instruction& in) {

@@ -4,8 +4,6 @@
 #include <set>
 
 #include "emulator/spirv/builder.h"
-#include "emulator/spirv/memory_access.h"
-#include "emulator/spirv/scalar_function.h"
 #include "emulator/spirv/variables.h"
 
 namespace coopref::spirv {
@@ -19,32 +17,31 @@ struct Block {
   std::size_t rank = 0;  // in structured order
   std::size_t join = 0;  // the rank of the first block that all paths from this one reach
   bool is_join = false;
+  bool is_repeated = false;  // an edge leads back to it
   Label label = 0;
+  std::set<Id> sources;  // the blocks so far that lead to it, but for those that constants rule out
 
-  /// Each predecessor leaves its values in `incoming`, so that phis all change at once.
-  struct Phi {
-    const Instruction* instruction;
-    Value incoming;
-  };
-  std::vector<Phi> phis;
+  std::vector<const Instruction*> phis;
+  Range phi_registers;
 };
 
 /// A switch's cases: each value and its target.
 std::vector<std::pair<Bits, Id>> cases(const Builder& b, const Instruction& in) {
-  const std::size_t words = b.type(b.module.definition(in[0]).type).width == 64 ? 2 : 1;
+  const std::uint32_t width = b.type(b.module.definition(in[0]).type).width;
+  const std::size_t words = width == 64 ? 2 : 1;
   std::vector<std::pair<Bits, Id>> all;
   for (std::size_t i = 2; i < in.operands.size(); i += words + 1) {
-    all.emplace_back(in[i] | (words == 2 ? Bits{in[i + 1]} << 32 : 0), in[i + words]);
+    const Bits value = in[i] | (words == 2 ? Bits{in[i + 1]} << 32 : 0);
+    all.emplace_back(value & simt::first_lanes(width), in[i + words]);
   }
   return all;
 }
 
-/// Common instructions that change no variable, and whose result has registers of its own.
-bool only_reads(Op opcode) {
-  using enum Op;
-  return core_kernel(opcode) != nullptr || opcode == OpLoad || opcode == OpAccessChain ||
-         opcode == OpLine || opcode == OpCooperativeMatrixLoadKHR ||
-         opcode == OpCooperativeMatrixMulAddKHR;
+/// What a phi takes from a predecessor.
+Id incoming(const Instruction& phi, Id from) {
+  for (std::size_t i = 0;; i += 2) {
+    if (phi[i + 1] == from) return phi[i];
+  }
 }
 
 class FunctionLowering {
@@ -60,13 +57,18 @@ class FunctionLowering {
       Block& block = blocks_[id];
       block.label = b_.label();
       for (const Instruction& in : block.body) {
-        if (in.opcode == Op::OpPhi) block.phis.push_back({&in, b_.temporary(b_.type(in.type))});
+        if (in.opcode != Op::OpPhi) continue;
+        b_.begin(in);
+        const Range registers = b_.define(in).range();
+        if (block.phis.empty()) block.phi_registers.first = registers.first;
+        block.phi_registers.count += registers.count;
+        block.phis.push_back(&in);
       }
     }
     b_.place(function_.entry);
     for (const Id id : order_) {
       b_.place(blocks_[id].label);
-      if (blocks_[id].entries > 0) lower_block(id, blocks_[id]);
+      if (id == entry_ || !blocks_[id].sources.empty()) lower_block(id, blocks_[id]);
     }
     b_.place(function_.exit);
   }
@@ -77,7 +79,6 @@ class FunctionLowering {
     for (const Instruction* in = &header; in->opcode != Op::OpFunctionEnd; ++in) {
       if (in->opcode == Op::OpLabel) label = in;
       if (!label) continue;
-      for (const std::uint32_t word : in->operands) ++mentions_[word];
       if (entry_ == 0) entry_ = label->result;
       Block& block = blocks_[label->result];
       switch (in->opcode) {
@@ -126,6 +127,7 @@ class FunctionLowering {
     for (const Id id : order_) {
       const Block& block = blocks_[id];
       for (const Id next : block.successors) {
+        if (blocks_[next].rank <= block.rank) blocks_[next].is_repeated = true;
         if (block.entries > 0 && blocks_[next].rank > block.rank) ++blocks_[next].entries;
       }
     }
@@ -158,15 +160,13 @@ class FunctionLowering {
   }
 
   void lower_block(Id id, const Block& block) {
-    Range phis;
-    for (const auto& [in, incoming] : block.phis) {
-      b_.begin(*in);
-      const Value value = b_.define(*in);
-      b_.emit_copy(value, incoming);
-      if (phis.count == 0) phis.first = value.cell;
-      phis.count += value.range().count;
+    if (block.sources.size() == 1 && !block.is_repeated) {
+      for (const Instruction* phi : block.phis) {
+        const Value only = b_.value(incoming(*phi, *block.sources.begin()));
+        if (b_.is_known(only)) b_.alias(phi->result, only);
+      }
     }
-    if (block.is_join) emit_settle(block.label, phis);
+    if (block.is_join) emit_settle(block.label, block.phi_registers);
     for (const Instruction& in : block.body) {
       b_.begin(in);
       switch (in.opcode) {
@@ -177,30 +177,23 @@ class FunctionLowering {
         case Op::OpVariable:
           declare_local(b_, in);
           break;
-        case Op::OpLoad:
-          if (!read_in_place(in, block)) b_.lower(in);
-          break;
         case Op::OpFunctionCall:
           lower_call(in);
           break;
         case Op::OpBranch:
         case Op::OpBranchConditional:
         case Op::OpSwitch:
-          feed_phis(id, block);
-          lower_branch(in, block);
+          lower_branch(in, id);
           break;
         case Op::OpReturnValue:
-          b_.emit_copy({function_.result.first, b_.value(in[0]).type}, b_.value(in[0]));
+          emit_passing(function_.result, b_.value(in[0]));
           [[fallthrough]];
         case Op::OpReturn:
           emit_settle(function_.exit, function_.result);
-          b_.emit([](Subgroup& s) { s.resume(); });
+          b_.emit(simt::Return{});
           break;
         case Op::OpUnreachable:
-          b_.emit([](Subgroup& s) {
-            s.act_as(first_lane(s.active()));
-            s.context.fail(Rule::unreachable, "an invocation reached it");
-          });
+          b_.emit_violation(Breach{Rule::unreachable, "an invocation reached it"});
           break;
         default:
           b_.lower(in);
@@ -208,92 +201,97 @@ class FunctionLowering {
     }
   }
 
-  /// Unoptimised code loads a variable for each use. Where that use follows before anything can
-  /// change the variable, it reads the variable itself.
-  bool read_in_place(const Instruction& load, const Block& block) {
-    const auto variable = known_variable(b_, b_.value(load[0]));
-    if (!variable || variable->type->is(DataType::Kind::pointer) || mentions_[load.result] != 1)
-      return false;
-    for (const Instruction& in : std::span(&load + 1, &block.body.back())) {
-      if (!only_reads(in.opcode)) return false;
-      if (std::ranges::count(in.operands, load.result) == 0) continue;
-      b_.alias(load.result, *variable);
-      return true;
-    }
-    return false;
+  void emit_settle(Label join, Range chosen) {
+    if (b_.program.checks) b_.emit(simt::Settle{join, chosen});
   }
 
-  void emit_settle(Label end, Range chosen) {
-    if (!b_.dispatch.checks) return;
-    b_.emit([end, chosen](Subgroup& s) {
-      if (s.in_doubt() != 0) s.settle(end, chosen);
-    });
+  /// Copies an argument or a result.
+  void emit_passing(Range to, const Value& value) {
+    if (to.count != value.type->words) b_.reject("a value does not have the function's type");
+    b_.emit_copy({to.first, value.type}, value);
   }
 
   void lower_call(const Instruction& in) {
-    const Function& callee = b_.function(in[0]);
+    const simt::Function& callee = b_.function(in[0]);
     for (std::size_t i = 0; i < callee.parameters.size(); ++i) {
-      const Value argument = b_.value(in[i + 1]);
-      b_.emit_copy({callee.parameters[i].first, argument.type}, argument);
+      emit_passing(callee.parameters[i], b_.value(in[i + 1]));
     }
-    b_.emit([&callee](Subgroup& s) { s.call(callee); });
-    const Value result = b_.define(in);
-    if (callee.result.count > 0) b_.emit_copy(result, {callee.result.first, result.type});
+    b_.return_borrowed();
+    b_.emit(simt::Call{callee.entry});
+    // The next call overwrites the result, as a store does a variable.
+    b_.alias(in.result, {callee.result.first, &b_.type(in.type), true});
   }
 
-  void feed_phis(Id from, const Block& block) {
-    for (const Id next : std::set(block.successors.begin(), block.successors.end())) {
-      for (const auto& [in, incoming] : blocks_[next].phis) {
-        for (std::size_t i = 0; i < in->operands.size(); i += 2) {
-          if ((*in)[i + 1] == from) b_.emit_copy(incoming, b_.value((*in)[i]));
-        }
+  /// Gives the phis of a block their values, all at once.
+  void feed_phis(Id from, Block& target) {
+    target.sources.insert(from);
+    std::vector<Value> values;
+    for (const Instruction* phi : target.phis) {
+      Value& value = values.emplace_back(b_.value(incoming(*phi, from)));
+      if (!value.range().overlaps(target.phi_registers)) continue;
+      const Value old = std::exchange(value, b_.temporary(*value.type));
+      b_.emit_copy(value, old);
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      b_.emit_copy(b_.value(target.phis[i]->result), values[i]);
+    }
+  }
+
+  void emit_jump(Id from, Id to) {
+    Block& target = blocks_[to];
+    feed_phis(from, target);
+    // Lanes can only be waiting at a block that has another way in.
+    if (target.rank != blocks_[from].rank + 1 || target.entries != 1) {
+      b_.emit(simt::Jump{target.label});
+    }
+  }
+
+  /// The target of a branch whose selector is known before the run.
+  std::optional<Id> only_target(const Instruction& in) const {
+    if (in.opcode == Op::OpBranch) return in[0];
+    const Value selector = b_.value(in[0]);
+    if (!b_.is_known(selector)) return std::nullopt;
+    if (in.opcode == Op::OpBranchConditional) return b_.bits(selector) != 0 ? in[1] : in[2];
+    for (const auto& [value, target] : cases(b_, in)) {
+      if (value == b_.bits(selector)) return target;
+    }
+    return in[1];
+  }
+
+  void lower_branch(const Instruction& in, Id id) {
+    if (const auto target = only_target(in)) return emit_jump(id, *target);
+    const Block& block = blocks_[id];
+    // Lanes that leave a loop may still need its phis, so those that go round feed them apart.
+    std::map<Id, Label> labels;
+    for (const Id next : block.successors) {
+      Block& target = blocks_[next];
+      const bool apart = target.rank <= block.rank && !target.phis.empty();
+      if (labels.emplace(next, apart ? b_.label() : target.label).second && !apart) {
+        feed_phis(id, target);
       }
-    }
-  }
-
-  void lower_branch(const Instruction& in, const Block& block) {
-    const auto label = [&](Id id) { return blocks_[id].label; };
-    if (in.opcode == Op::OpBranch) {
-      // Lanes can only be waiting at a block that has another way in.
-      if (blocks_[in[0]].rank == block.rank + 1 && blocks_[in[0]].entries == 1) return;
-      return b_.emit([target = label(in[0])](Subgroup& s) { s.jump(target); });
     }
     const Value selector = b_.value(in[0]);
-    const Label join = block.join == order_.size() ? function_.exit : label(order_[block.join]);
-    const auto watch = [cell = selector.cell, join, checks = b_.dispatch.checks](Subgroup& s) {
-      const Mask undefined = s.registers[cell].undefined & s.active();
-      if (undefined != 0 && checks) s.doubt(undefined, join);
-    };
+    const Label join =
+        block.join == order_.size() ? function_.exit : blocks_[order_[block.join]].label;
     if (in.opcode == Op::OpBranchConditional) {
-      return b_.emit(
-          [watch, cell = selector.cell, yes = label(in[1]), no = label(in[2])](Subgroup& s) {
-            watch(s);
-            const Mask taken = s.registers.truth(cell) & s.active();
-            if (taken == 0 || taken == s.active()) return s.jump(taken != 0 ? yes : no);
-            s.park(yes, taken);
-            s.park(no, s.active() & ~taken);
-            s.resume();
-          });
+      b_.emit(simt::Branch{selector.first, labels[in[1]], labels[in[2]], join});
+    } else {
+      simt::Switch step{selector.scalar(), {}, labels[in[1]], join};
+      for (const auto& [value, target] : cases(b_, in))
+        step.cases.emplace_back(value, labels[target]);
+      std::ranges::sort(step.cases);
+      b_.emit(std::move(step));
     }
-    std::map<Bits, Label> targets;
-    for (const auto& [value, target] : cases(b_, in)) {
-      targets[value & ~Bits{0} >> (64 - selector.type->width)] = label(target);
+    for (const auto& [next, label] : labels) {
+      if (label == blocks_[next].label) continue;
+      b_.place(label);
+      emit_jump(id, next);
     }
-    b_.emit([watch, cell = selector.cell, targets, otherwise = label(in[1])](Subgroup& s) {
-      watch(s);
-      for (Mask rest = s.active(), same = 0; rest != 0; rest &= ~same) {
-        same = s.registers.agreeing(cell, rest);
-        const auto found = targets.find(s.registers.bits(cell, first_lane(same)));
-        s.park(found == targets.end() ? otherwise : found->second, same);
-      }
-      s.resume();
-    });
   }
 
   Builder& b_;
-  const Function& function_;
+  const simt::Function& function_;
   std::unordered_map<Id, Block> blocks_;
-  std::unordered_map<Id, int> mentions_;  // as an operand, or by chance as a literal
   std::vector<Id> order_;
   Id entry_ = 0;
 };

@@ -1,65 +1,11 @@
 // Conversions and bitcasts of scalars and vectors.
-#include <cmath>
-
-#include "emulator/matrix/scalar.h"
-#include "emulator/spirv/scalar_function.h"
+#include "emulator/spirv/arithmetic.h"
 
 namespace coopref::spirv {
 namespace {
 
-/// For the conversions in which the profile has a say, or which may break a rule.
-void by_the_model(Batch& batch) {
-  const ScalarFunction& function = batch.function;
-  std::fill_n(batch.out, batch.count, 0);
-  for_lanes(batch.live, [&](std::uint32_t i) {
-    const Element result = convert(batch.context_of(i), function.from.format, function.to.format,
-                                   {batch.in[0][i]}, function.to.saturate);
-    batch.out[i] = result.bits;
-    batch.undefined |= Mask{result.leeway.undefined} << i;
-  });
-}
-
-template <bool Signed>
-void to_wide_integer(Batch& batch) {
-  const Type from = batch.function.from.format;
-  for (std::uint32_t i = 0; i < batch.count; ++i) {
-    const double whole = std::trunc(to_double(from, batch.in[0][i]));
-    const bool fits = Signed ? whole >= -0x1p63 && whole < 0x1p63 : whole >= 0 && whole < 0x1p64;
-    batch.out[i] = !fits    ? 0
-                   : Signed ? static_cast<Bits>(static_cast<std::int64_t>(whole))
-                            : static_cast<Bits>(whole);
-    batch.undefined |= Mask{!fits} << i;
-    if (fits || !has_lane(batch.live, i)) continue;
-    batch.context_of(i).report(
-        Rule::float_to_integer,
-        fmt::format("{} has no value in {}64", describe(from, batch.in[0][i]), Signed ? 's' : 'u'));
-  }
-}
-
-template <bool Signed>
-void from_integer(Batch& batch) {
-  const ScalarFunction& function = batch.function;
-  std::array<double, max_lanes> values;
-  for (std::uint32_t i = 0; i < batch.count; ++i) {
-    const std::int64_t value = function.from.signed_value(batch.in[0][i]);
-    const bool negative = Signed && value < 0;
-    Bits magnitude = negative ? -static_cast<Bits>(value) : batch.in[0][i];
-    // One sticky bit stands for those that a double lacks, so that only the last step rounds.
-    if (magnitude >> 53 != 0 && function.to.format != Type::f64) {
-      magnitude = (magnitude | ((magnitude & 0x7FF) + 0x7FF)) & ~Bits{0x7FF};
-    }
-    values[i] = negative ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
-  }
-  function.to.encode(values.data(), batch.out, batch.count);
-}
-
-double quantized_to_f16(double x) {
-  const double rounded = to_double(Type::f16, from_double(Type::f16, x));
-  return std::abs(rounded) < 0x1p-14 ? std::copysign(0.0, x) : rounded;
-}
-
 /// Applies the decorations of the instruction. Tells whether it has a rounding mode of its own.
-bool decorate(const Builder& b, Number& to) {
+bool decorate(const Builder& b, ScalarType& to) {
   const Id result = b.instruction().result;
   to.saturate =
       b.module.decoration(result, spv::Decoration::SaturatedToLargestFloat8NormalConversionEXT)
@@ -74,78 +20,78 @@ bool decorate(const Builder& b, Number& to) {
   return true;
 }
 
+/// Values of 32 and of 64 bits lie alike in registers. Narrower ones are shifted into place.
 Value bitcast(Builder& b, const Value& x, const DataType& to) {
-  if (x.type->cells == to.cells) return {x.cell, &to, x.constant};
-  const Value result = b.temporary(to);
-  const std::uint32_t from_width = x.type->scalar().width, to_width = to.scalar().width;
-  if (from_width > to_width) {
-    const DataType& shift = b.add_type(integer_type(32, false));
-    for (std::uint32_t i = 0, bit = 0; i < to.cells; ++i, bit += to_width) {
-      const Value source{x.cell + bit / from_width, &x.type->scalar()};
-      b.emit_copy(result[i], compute(b, core_kernel(Op::OpShiftRightLogical), to.scalar(),
-                                     {source, b.constant(shift, bit % from_width)}));
-    }
-    return result;
+  const std::uint32_t from_width = std::min(x.type->scalar().width, 32U),
+                      to_width = std::min(to.scalar().width, 32U);
+  if (from_width == 0 || x.type->words * from_width != to.words * to_width) {
+    b.reject("its types differ in size");
   }
-  const DataType& whole = b.add_type(integer_type(to_width, false));
-  const std::uint32_t parts = to_width / from_width;
-  const Value part_width = b.constant(whole, from_width);
-  for (std::uint32_t i = 0; i < to.cells; ++i) {
-    Value joined{x.cell + i * parts + parts - 1, &whole};
-    for (std::uint32_t part = parts - 1; part-- > 0;) {
-      joined =
-          compute(b, on_integers<[](Int high, Int low, Int n) { return high.u << n.u | low.u; }>,
-                  whole, {joined, x[i * parts + part], part_width});
+  if (from_width == to_width) return x.as(to);
+  const DataType &source = b.integer(from_width), &target = b.integer(to_width);
+  const auto count = [&](std::uint32_t bits) { return b.constant(b.integer(32), bits); };
+  std::vector<Value> words;
+  for (std::uint32_t bit = 0; words.size() < to.words; bit += to_width) {
+    const auto part = [&](std::uint32_t at) { return x.as(source, at / from_width); };
+    if (from_width > to_width) {
+      words.push_back(
+          compute(b, ScalarOp::ushift_right, target, {part(bit), count(bit % from_width)}));
+      continue;
     }
-    b.emit_copy({result.cell + i, &whole}, joined);
+    Value joined = compute(b, ScalarOp::zero_extend, target, {part(bit)});
+    for (std::uint32_t shift = from_width; shift < to_width; shift += from_width) {
+      const Value next = compute(b, ScalarOp::zero_extend, target, {part(bit + shift)});
+      joined = compute(b, ScalarOp::bit_or,
+                       {joined, compute(b, ScalarOp::shift_left, {next, count(shift)})});
+    }
+    words.push_back(joined);
   }
-  return result;
+  return emit_composite(b, to, words);
+}
+
+std::optional<ScalarOp> conversion_operation(Op opcode) {
+  using enum ScalarOp;
+  // clang-format off
+  switch (opcode) {
+    case Op::OpConvertPtrToU:
+    case Op::OpConvertUToPtr:
+    case Op::OpUConvert: return zero_extend;
+    case Op::OpSConvert: return sign_extend;
+    case Op::OpQuantizeToF16: return quantize_to_f16;
+    case Op::OpConvertFToS: return float_to_signed;
+    case Op::OpConvertFToU: return float_to_unsigned;
+    case Op::OpConvertSToF: return signed_to_float;
+    case Op::OpConvertUToF: return unsigned_to_float;
+    case Op::OpFConvert: return float_to_float;
+    default: return std::nullopt;
+  }
+  // clang-format on
 }
 
 }  // namespace
 
 std::optional<ScalarFunction> conversion(const Builder& b, Op opcode, const DataType& from,
                                          const DataType& to) {
-  using enum Op;
-  ScalarFunction function{nullptr, number_of(b, from), number_of(b, to)};
-  const auto with = [&](Kernel kernel) {
-    function.kernel = kernel;
-    return function;
-  };
+  using enum ScalarOp;
+  const auto op = conversion_operation(opcode);
+  if (!op) return std::nullopt;
+  ScalarFunction function{*op, scalar_type_of(b, from), scalar_type_of(b, to)};
+  const bool from_integer = op == signed_to_float || op == unsigned_to_float;
+  if (!from_integer && op != float_to_float) return function;
   // The opcode, not the type, tells whether an integer is signed.
-  const bool is_signed = opcode == OpConvertFToS || opcode == OpConvertSToF;
-  switch (opcode) {
-    case OpUConvert:
-    case OpConvertPtrToU:
-    case OpConvertUToPtr:
-      return with(on_integers<[](Int x) { return x.u; }>);
-    case OpSConvert:
-      return with(on_integers<[](Int x) { return x.s; }>);
-    case OpQuantizeToF16:
-      return with(on_floats<quantized_to_f16>);
-    case OpConvertFToS:
-    case OpConvertFToU:
-      if (function.to.width == 64)
-        return with(is_signed ? to_wide_integer<true> : to_wide_integer<false>);
-      function.to.format = integer_type(function.to.width, is_signed).format;
-      return with(by_the_model);
-    case OpConvertSToF:
-    case OpConvertUToF:
-      function.from.format = integer_type(function.from.width, is_signed).format;
-      break;
-    case OpFConvert:
-      break;
-    default:
-      return std::nullopt;
-  }
+  if (from_integer)
+    function.from.format = integer_type(function.from.width, op == signed_to_float).format;
+
+  // The profile has a say, unless the module fixes the rounding.
   const bool pinned = decorate(b, function.to) || function.to.rounding != Rounding::nearest_even;
   const ConversionRule& rule = b.profile.conversion(function.from.format, function.to.format);
   const bool usual = rule.rounding == Rounding::nearest_even && rule.flushed.empty() &&
                      function.to.format != Type::bf16;
-  const bool wide_integer = opcode != OpFConvert && function.from.width == 64;
-  if (!usual && !pinned && !wide_integer) return with(by_the_model);
-  if (opcode == OpFConvert) return with(on_floats<[](double x) { return x; }>);
-  return with(is_signed ? from_integer<true> : from_integer<false>);
+  if (!usual && !pinned && !(from_integer && function.from.width == 64)) {
+    function.op = convert_by_rule;
+    function.rule = &rule;
+  }
+  return function;
 }
 
 Value emit_conversion(Builder& builder, Op opcode, const Value& x, const DataType& to) {
@@ -154,25 +100,10 @@ Value emit_conversion(Builder& builder, Op opcode, const Value& x, const DataTyp
 }
 
 bool lower_conversion(Builder& builder, const Instruction& in) {
-  using enum Op;
-  switch (in.opcode) {
-    case OpBitcast:
-    case OpUConvert:
-    case OpSConvert:
-    case OpFConvert:
-    case OpConvertFToS:
-    case OpConvertFToU:
-    case OpConvertSToF:
-    case OpConvertUToF:
-    case OpConvertPtrToU:
-    case OpConvertUToPtr:
-    case OpQuantizeToF16:
-      builder.alias(in.result, emit_conversion(builder, in.opcode, builder.value(in[0]),
-                                               builder.type(in.type)));
-      return true;
-    default:
-      return false;
-  }
+  if (in.opcode != Op::OpBitcast && !conversion_operation(in.opcode)) return false;
+  builder.alias(in.result,
+                emit_conversion(builder, in.opcode, builder.value(in[0]), builder.type(in.type)));
+  return true;
 }
 
 }  // namespace coopref::spirv

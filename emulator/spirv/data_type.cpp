@@ -13,7 +13,7 @@ std::uint64_t saturated_product(std::uint64_t x, std::uint32_t y) {
 
 DataType scalar_type(Kind kind, std::uint32_t width, Type format) {
   return {.kind = kind,
-          .cells = 1,
+          .words = width > 32 ? 2U : 1U,
           .size = size_of(format),
           .alignment = size_of(format),
           .width = width,
@@ -22,7 +22,7 @@ DataType scalar_type(Kind kind, std::uint32_t width, Type format) {
 }
 
 void add_leaves(const DataType& type, std::uint64_t offset, std::vector<Leaf>& all) {
-  if (type.cells == 0) return;  // however many empty parts it has
+  if (type.words == 0) return;  // however many empty parts it has
   if (type.is(Kind::array)) {
     for (std::uint32_t i = 0; i < type.count; ++i) {
       add_leaves(*type.element, offset + i * type.stride, all);
@@ -30,7 +30,7 @@ void add_leaves(const DataType& type, std::uint64_t offset, std::vector<Leaf>& a
   } else if (type.is(Kind::structure)) {
     for (const auto& member : type.members) add_leaves(*member.type, offset + member.offset, all);
   } else {
-    all.insert(all.end(), type.cells, {&type, offset});
+    all.insert(all.end(), type.is_scalar() ? 1 : type.words, {&type, offset});
   }
 }
 
@@ -56,7 +56,7 @@ DataType float_type(Type format) {
 DataType array_type(const DataType& element, std::uint32_t count,
                     std::optional<std::uint64_t> stride) {
   return {.kind = Kind::array,
-          .cells = saturated_product(element.cells, count),
+          .words = saturated_product(element.words, count),
           .size = saturated_product(stride.value_or(element.size), count),
           .alignment = element.alignment,
           .matrix_bytes = saturated_product(element.matrix_bytes, count),

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "emulator/matrix/fragment.h"
 #include "emulator/matrix/tensor_layout.h"
+#include "emulator/simt/matrix_value.h"
 #include "emulator/spirv/module.h"
 
 namespace coopref::spirv {
@@ -26,12 +26,12 @@ struct DataType {
   struct Member {
     const DataType* type;
     std::uint64_t offset;  // in memory
-    std::uint64_t cell;    // in registers
+    std::uint64_t word;    // in registers
     std::string name;
   };
 
   Kind kind = Kind::nothing;
-  std::uint64_t cells = 0;  // registers that a value takes: one for each scalar or matrix in it
+  std::uint64_t words = 0;  // registers that a value takes: two for 64 bits, and one for a matrix
   std::uint64_t size = 0;   // bytes that it takes in memory
   std::uint32_t alignment = 1;
   std::uint64_t matrix_bytes = 0;  // that the cooperative matrices in a value take
@@ -47,12 +47,13 @@ struct DataType {
   std::vector<Member> members;
   spv::StorageClass storage{};
 
-  MatrixType matrix{};
-  LaneLayout lanes;
+  const simt::MatrixKind* matrix = nullptr;
   TensorLayoutType layout;
   TensorViewType view;
 
   bool is(Kind other) const { return kind == other; }
+  bool is_scalar() const { return width != 0; }
+  bool has_matrices() const { return matrix_bytes != 0; }
   bool is_matrix() const { return is(Kind::cooperative_matrix); }
   /// The type of the components of a vector or a matrix, or else this one.
   const DataType& scalar() const {
@@ -75,10 +76,12 @@ DataType float_type(Type format);
 DataType array_type(const DataType& element, std::uint32_t count,
                     std::optional<std::uint64_t> stride = {});
 
-/// One register's worth of a value.
+/// A scalar, a matrix, or a field of a tensor layout or view.
 struct Leaf {
   const DataType* type;
   std::uint64_t offset;
+
+  std::uint32_t words() const { return type->width > 32 ? 2 : 1; }
 };
 /// In the order of their registers.
 std::vector<Leaf> leaves(const DataType& type);

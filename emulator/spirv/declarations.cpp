@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <set>
 
-#include "emulator/matrix/typing.h"
 #include "emulator/spirv/builder.h"
 #include "emulator/spirv/host_values.h"
 #include "emulator/spirv/types.h"
@@ -51,13 +50,14 @@ class Declarations {
       declare(in);
     }
     b_.begin(*entry_);
-    check_launch();
+    settle_launch();
+    declare_built_ins(b_);
     for (const auto& [name, text] : unused_) {
       // Hosts pass the same ids to many shaders, but a name that matches nothing is a slip.
       if (name.empty() || name.find_first_not_of("0123456789") != name.npos) {
         throw InvalidInput(fmt::format("the module has no specialization constant {:?}", name));
       }
-      b_.program.warnings.push_back(
+      b_.summary.warnings.push_back(
           fmt::format("the module has no specialization constant {}", name));
     }
   }
@@ -77,8 +77,8 @@ class Declarations {
     if (!entry_ || (wanted.empty() && names.size() > 1)) {
       throw InvalidInput(fmt::format("name one of the entry points: {}", fmt::join(names, ", ")));
     }
-    b_.entry_point = (*entry_)[1];
-    b_.program.entry_point = entry_->text(2);
+    b_.entry_point = entry_;
+    b_.summary.entry_point = entry_->text(2);
   }
 
   void declare(const Instruction& in) {
@@ -86,11 +86,11 @@ class Declarations {
       case Op::OpCapability:
         return require(feature_of(static_cast<spv::Capability>(in[0])));
       case Op::OpMemoryModel:
-        b_.vulkan_memory_model = static_cast<spv::MemoryModel>(in[1]) == spv::MemoryModel::Vulkan;
+        b_.program.glsl450 = static_cast<spv::MemoryModel>(in[1]) != spv::MemoryModel::Vulkan;
         return;
       case Op::OpExecutionMode:
       case Op::OpExecutionModeId:
-        if (in[0] == b_.entry_point) set_mode(in);
+        if (in[0] == (*entry_)[1]) set_mode(in);
         return;
       case Op::OpDecorate:
         if (static_cast<Decoration>(in[1]) == Decoration::BuiltIn &&
@@ -157,7 +157,9 @@ class Declarations {
 
   std::optional<std::string> given_value(Id id, std::uint32_t spec_id) {
     std::optional<std::string> text;
-    for (const std::string& key : {std::to_string(spec_id), module_.name(id)}) {
+    std::vector<std::string> keys = module_.all_names(id);
+    keys.insert(keys.begin(), std::to_string(spec_id));
+    for (const std::string& key : keys) {
       const auto found = b_.dispatch.constants.find(key);
       if (key.empty() || found == b_.dispatch.constants.end()) continue;
       unused_.erase(key);
@@ -188,7 +190,7 @@ class Declarations {
       if (const auto text = given_value(in[0], *spec_id)) {
         const std::string name = fmt::format("specialization constant {}", *spec_id);
         fallback = parse_value(type, name, *text);
-        b_.program.specialized[*spec_id] = {fallback, static_cast<std::uint32_t>(type.size)};
+        b_.summary.specialized[*spec_id] = {fallback, static_cast<std::uint32_t>(type.size)};
       }
     }
     return fallback;
@@ -236,9 +238,7 @@ class Declarations {
   void declare_matrix(const Instruction& in) {
     // Its lane layout needs the launch, whose constants glslang may declare after it.
     settle_launch();
-    const MatrixType& type = declare_matrix_type(b_, in).matrix;
-    b_.report(check_listed(b_.profile.capabilities, b_.program.launch, type));
-    widest_ = std::max(widest_.value_or(type.scope), type.scope);
+    declare_matrix_type(b_, in);
   }
 
   std::uint32_t size_of_axis(std::size_t axis) {
@@ -255,7 +255,7 @@ class Declarations {
   }
 
   void settle_launch() {
-    Program& program = b_.program;
+    simt::Program& program = b_.program;
     if (program.invocations() != 0) return;
     constexpr std::uint32_t most = 1 << 12;
     double total = 1;
@@ -273,35 +273,11 @@ class Declarations {
     const auto& offered = b_.profile.capabilities.subgroup_sizes;
     const std::uint32_t size = b_.dispatch.subgroup_size.value_or(
         std::ranges::count(offered, 32) > 0 ? 32 : offered.front());
-    if (!std::has_single_bit(size) || size > max_lanes) {
+    if (!std::has_single_bit(size) || size > simt::max_lanes) {
       throw InvalidInput(
-          fmt::format("a subgroup size is a power of two up to {}, not {}", max_lanes, size));
+          fmt::format("a subgroup size is a power of two up to {}, not {}", simt::max_lanes, size));
     }
     program.launch = {1, (program.invocations() + size - 1) / size, size};
-  }
-
-  void check_launch() {
-    settle_launch();
-    const Program& program = b_.program;
-    if (widest_ && program.invocations() % program.launch.subgroup_size != 0) {
-      // No layout exists for a part of a subgroup, so this cannot be allowed.
-      throw UndefinedBehavior(fmt::format(
-          "{}: matrices need whole subgroups of {}, but the local size is {} "
-          "(VUID-VkPipelineShaderStageCreateInfo-module-08987)",
-          Rule::invalid_launch, program.launch.subgroup_size, fmt::join(program.local_size, ",")));
-    }
-    if (widest_ && program.local_size[0] % program.launch.subgroup_size != 0) {
-      b_.report(Breach{Rule::invalid_launch,
-                       fmt::format("matrices need a local size X that is a multiple of {}, not {} "
-                                   "(VUID-VkPipelineShaderStageCreateInfo-module-08987)",
-                                   program.launch.subgroup_size, program.local_size[0])});
-    }
-    std::uint64_t shared_size = 0;
-    for (const Resource& resource : program.resources) {
-      if (resource.kind == Resource::Kind::shared) shared_size += resource.type->size;
-    }
-    b_.report(coopref::check_launch(b_.profile.capabilities, program.launch,
-                                    widest_.value_or(Scope::subgroup), shared_size));
   }
 
   Builder& b_;
@@ -310,7 +286,6 @@ class Declarations {
   const Instruction* entry_ = nullptr;
   const Instruction* size_mode_ = nullptr;
   Id size_constant_ = 0;  // it overrides the execution mode
-  std::optional<Scope> widest_;
 };
 
 }  // namespace

@@ -3,27 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "emulator/numeric/float_environment.h"
-#include "emulator/spirv/builder.h"
 #include "emulator/spirv/glsl.h"
 #include "emulator/support/files.h"
 
 namespace coopref::spirv {
 namespace {
-
-void lower(const Module& module, const Profile& profile, const Dispatch& dispatch,
-           Program& program) {
-  Builder builder(module, profile, dispatch, program);
-  lower_declarations(builder);
-  builder.emit([&entry = builder.function(builder.entry_point)](Subgroup& s) { s.call(entry); });
-  builder.emit([](Subgroup& s) { s.resume(); });
-  while (!builder.unlowered_functions.empty()) {
-    const Id next = builder.unlowered_functions.back();
-    builder.unlowered_functions.pop_back();
-    lower_function(builder, next);
-  }
-  builder.finish();
-}
 
 bool is_bound_to(const ShaderBuffer& buffer, const Resource& resource) {
   return resource.kind == Resource::Kind::binding &&
@@ -54,13 +38,11 @@ void check_dispatch(const Dispatch& dispatch) {
 
 }  // namespace
 
-Executable::Executable(const Module& source, const Profile& target, const Dispatch& settings)
-    : module(source), profile(target), dispatch(settings) {
-  const DefaultFloatEnvironment environment;  // for the constants
+Executable::Executable(const Pipeline& lowered, const Dispatch& settings)
+    : pipeline(lowered), dispatch(settings), warnings(lowered.summary.warnings) {
   check_dispatch(dispatch);
-  lower(module, profile, dispatch, program);
-  const auto& resources = program.resources;
-  if (resources.size() + dispatch.buffers.size() >= (1U << (64 - Address::offset_bits)) - 1) {
+  const auto& resources = pipeline.summary.resources;
+  if (resources.size() + dispatch.buffers.size() >= (1U << (64 - simt::Address::offset_bits)) - 1) {
     throw Unsupported("the executor does not support so many buffers");
   }
 
@@ -74,9 +56,8 @@ Executable::Executable(const Module& source, const Profile& target, const Dispat
       data.addresses = write_values(*block->type, buffer.values, dispatch.buffers,
                                     data.patched.emplace(buffer.bytes));
     } else if (block == resources.end() && !buffer.bindings.empty() && buffer.name.empty()) {
-      program.warnings.push_back(fmt::format("the module has no binding {}.{}",
-                                             buffer.bindings.front().set,
-                                             buffer.bindings.front().binding));
+      warnings.push_back(fmt::format("the module has no binding {}.{}", buffer.bindings.front().set,
+                                     buffer.bindings.front().binding));
     }
   }
 
@@ -88,8 +69,8 @@ Executable::Executable(const Module& source, const Profile& target, const Dispat
   }
   if (const std::uint64_t size = block == resources.end() ? 0 : block->type->size;
       bytes.size() > size) {
-    program.warnings.push_back(fmt::format(
-        "the module uses only {} of the {} bytes of push constants", size, bytes.size()));
+    warnings.push_back(fmt::format("the module uses only {} of the {} bytes of push constants",
+                                   size, bytes.size()));
   }
 }
 
@@ -124,7 +105,8 @@ std::vector<std::uint32_t> load_shader(const std::filesystem::path& path,
 DispatchResult run_shader(const std::vector<std::uint32_t>& spirv, const Dispatch& dispatch) {
   const Profile profile = load_profile(dispatch.profile);
   const spirv::Module module(spirv);
-  return run(spirv::Executable(module, profile, dispatch));
+  const spirv::Pipeline pipeline(module, profile, dispatch);
+  return run(spirv::Executable(pipeline, dispatch));
 }
 
 }  // namespace coopref

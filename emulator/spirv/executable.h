@@ -1,8 +1,8 @@
-// A module with all that the host gives it, ready to run.
+// A pipeline with all that the host gives it, ready to run.
 #pragma once
 
 #include "emulator/spirv/host_values.h"
-#include "emulator/spirv/program.h"
+#include "emulator/spirv/pipeline.h"
 
 namespace coopref::spirv {
 
@@ -12,10 +12,10 @@ struct HostData {
   std::vector<AddressSlot> addresses;
 };
 
-/// It refers to its three arguments.
+/// It refers to its two arguments.
 struct Executable {
   /// Throws InvalidInput or Unsupported. Nothing has run yet.
-  Executable(const Module& source, const Profile& target, const Dispatch& settings);
+  Executable(const Pipeline& lowered, const Dispatch& settings);
   Executable(const Executable&) = delete;
 
   const Bytes& bytes_of(std::size_t buffer) const {
@@ -24,14 +24,17 @@ struct Executable {
   /// The index of the host's buffer for a resource, if it has one.
   std::optional<std::size_t> buffer_for(const Resource& resource) const;
 
-  const Module& module;
-  const Profile& profile;
+  const Pipeline& pipeline;
   const Dispatch& dispatch;
-  Program program;
   std::vector<HostData> buffers;
   HostData push;
+  std::vector<std::string> warnings;
 };
 
+/// Runs on the caller's bytes, one span for each of the dispatch's buffers. The addresses among a
+/// buffer's values are written there first. The result has no buffers.
+DispatchResult run(const Executable& executable, std::span<const std::span<std::uint8_t>> bytes);
+/// Runs on copies of the dispatch's buffers.
 DispatchResult run(const Executable& executable);
 
 }  // namespace coopref::spirv

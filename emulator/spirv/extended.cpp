@@ -1,102 +1,70 @@
-// GLSL.std.450. What devices approximate is computed in double precision and rounded once.
-#include <cmath>
-#include <numbers>
-
+// The instructions of GLSL.std.450.
+#include "emulator/spirv/arithmetic.h"
 #include "emulator/spirv/extended_set.h"
 #include "emulator/spirv/memory_access.h"
-#include "emulator/spirv/scalar_function.h"
 
 namespace coopref::spirv {
 namespace {
 
-using F = double;
-
-/// A NaN loses, and -0 is less than +0.
-F minimum(F x, F y) { return std::isnan(x) || y < x || (y == x && std::signbit(y)) ? y : x; }
-F maximum(F x, F y) { return -minimum(-x, -y); }
-F clamped(F x, F low, F high) { return minimum(maximum(x, low), high); }
-
-F smooth_step(F low, F high, F x) {
-  const F t = clamped((x - low) / (high - low), 0, 1);
-  return t * t * (3 - 2 * t);
-}
-
-F exponent_of(F x) { return x == 0 || !std::isfinite(x) ? 0 : std::logb(x) + 1; }
-F scaled(F x, F exponent) {
-  return std::ldexp(x, static_cast<int>(clamped(exponent, -4096, 4096)));
-}
-std::int64_t top_bit(Bits x) { return static_cast<std::int64_t>(std::bit_width(x)) - 1; }
-
-// clang-format off
-Kernel exact_kernel(Glsl which) {
-  using enum Glsl;
+std::optional<ScalarOp> scalar_operation(Glsl which) {
+  using enum ScalarOp;
+  // clang-format off
   switch (which) {
-    case Round:  // halves may go either way; NVIDIA and Mesa both round them to even
-    case RoundEven: return on_floats<[](F x) { return std::nearbyint(x); }>;
-    case Trunc: return on_floats<[](F x) { return std::trunc(x); }>;
-    case Floor: return on_floats<[](F x) { return std::floor(x); }>;
-    case Ceil: return on_floats<[](F x) { return std::ceil(x); }>;
-    case Fract: return on_floats<[](F x) { return x - std::floor(x); }>;
-    case FAbs: return on_floats<[](F x) { return std::abs(x); }>;
-    case FSign: return on_floats<[](F x) { return 0 < x ? 1.0 : x < 0 ? -1.0 : 0.0; }>;
-    case Step: return on_floats<[](F edge, F x) { return x < edge ? 0.0 : 1.0; }>;
-    case FMin:
-    case NMin: return on_floats<minimum>;
-    case FMax:
-    case NMax: return on_floats<maximum>;
-    case FClamp:
-    case NClamp: return on_floats<clamped>;
-    case Fma: return core_kernel(Op::OpFmaKHR);
-
-    case SAbs: return on_integers<[](Int x) { return x.s < 0 ? -x.u : x.u; }>;
-    case SSign: return on_integers<[](Int x) { return 0 < x.s ? 1 : x.s < 0 ? -1 : 0; }>;
-    case UMin: return on_integers<[](Int x, Int y) { return std::min(x.u, y.u); }>;
-    case SMin: return on_integers<[](Int x, Int y) { return std::min(x.s, y.s); }>;
-    case UMax: return on_integers<[](Int x, Int y) { return std::max(x.u, y.u); }>;
-    case SMax: return on_integers<[](Int x, Int y) { return std::max(x.s, y.s); }>;
-    case UClamp:
-      return on_integers<[](Int x, Int lo, Int hi) { return std::min(std::max(x.u, lo.u), hi.u); }>;
-    case SClamp:
-      return on_integers<[](Int x, Int lo, Int hi) { return std::min(std::max(x.s, lo.s), hi.s); }>;
-    case FindILsb: return on_integers<[](Int x) { return top_bit(x.u & -x.u); }>;
-    case FindUMsb: return on_integers<[](Int x) { return top_bit(x.u); }>;
-    case FindSMsb: return on_integers<[](Int x) { return top_bit(x.s < 0 ? ~x.s : x.s); }>;
-    default: return nullptr;
+    case Glsl::Round:  // halves may go either way; NVIDIA and Mesa both round them to even
+    case Glsl::RoundEven: return round_even;
+    case Glsl::Trunc: return truncate;
+    case Glsl::Floor: return floor;
+    case Glsl::Ceil: return ceil;
+    case Glsl::Fract: return fract;
+    case Glsl::FAbs: return fabs;
+    case Glsl::FSign: return fsign;
+    case Glsl::Step: return step;
+    case Glsl::FMin:
+    case Glsl::NMin: return fmin;
+    case Glsl::FMax:
+    case Glsl::NMax: return fmax;
+    case Glsl::FClamp:
+    case Glsl::NClamp: return fclamp;
+    case Glsl::Fma: return fma;
+    case Glsl::SAbs: return sabs;
+    case Glsl::SSign: return ssign;
+    case Glsl::UMin: return umin;
+    case Glsl::SMin: return smin;
+    case Glsl::UMax: return umax;
+    case Glsl::SMax: return smax;
+    case Glsl::UClamp: return uclamp;
+    case Glsl::SClamp: return sclamp;
+    case Glsl::FindILsb: return lowest_bit;
+    case Glsl::FindUMsb: return uhighest_bit;
+    case Glsl::FindSMsb: return shighest_bit;
+    case Glsl::Radians: return radians;
+    case Glsl::Degrees: return degrees;
+    case Glsl::Sin: return sin;
+    case Glsl::Cos: return cos;
+    case Glsl::Tan: return tan;
+    case Glsl::Asin: return asin;
+    case Glsl::Acos: return acos;
+    case Glsl::Atan: return atan;
+    case Glsl::Atan2: return atan2;
+    case Glsl::Sinh: return sinh;
+    case Glsl::Cosh: return cosh;
+    case Glsl::Tanh: return tanh;
+    case Glsl::Asinh: return asinh;
+    case Glsl::Acosh: return acosh;
+    case Glsl::Atanh: return atanh;
+    case Glsl::Pow: return pow;
+    case Glsl::Exp: return exp;
+    case Glsl::Exp2: return exp2;
+    case Glsl::Log: return log;
+    case Glsl::Log2: return log2;
+    case Glsl::Sqrt: return sqrt;
+    case Glsl::InverseSqrt: return inverse_sqrt;
+    case Glsl::FMix: return mix;
+    case Glsl::SmoothStep: return smooth_step;
+    default: return std::nullopt;
   }
+  // clang-format on
 }
-
-Kernel approximate_kernel(Glsl which) {
-  using enum Glsl;
-  switch (which) {
-    case Radians: return on_floats<[](F x) { return x * (std::numbers::pi / 180); }>;
-    case Degrees: return on_floats<[](F x) { return x * (180 / std::numbers::pi); }>;
-    case Sin: return on_floats<[](F x) { return std::sin(x); }>;
-    case Cos: return on_floats<[](F x) { return std::cos(x); }>;
-    case Tan: return on_floats<[](F x) { return std::tan(x); }>;
-    case Asin: return on_floats<[](F x) { return std::asin(x); }>;
-    case Acos: return on_floats<[](F x) { return std::acos(x); }>;
-    case Atan: return on_floats<[](F x) { return std::atan(x); }>;
-    case Atan2: return on_floats<[](F y, F x) { return std::atan2(y, x); }>;
-    case Sinh: return on_floats<[](F x) { return std::sinh(x); }>;
-    case Cosh: return on_floats<[](F x) { return std::cosh(x); }>;
-    case Tanh: return on_floats<[](F x) { return std::tanh(x); }>;
-    case Asinh: return on_floats<[](F x) { return std::asinh(x); }>;
-    case Acosh: return on_floats<[](F x) { return std::acosh(x); }>;
-    case Atanh: return on_floats<[](F x) { return std::atanh(x); }>;
-    // Devices compute exp2(y * log2(x)), so that no power of a negative number has a value.
-    case Pow: return on_floats<[](F x, F y) { return x < 0 ? F{NAN} : std::pow(x, y); }>;
-    case Exp: return on_floats<[](F x) { return std::exp(x); }>;
-    case Exp2: return on_floats<[](F x) { return std::exp2(x); }>;
-    case Log: return on_floats<[](F x) { return std::log(x); }>;
-    case Log2: return on_floats<[](F x) { return std::log2(x); }>;
-    case Sqrt: return on_floats<[](F x) { return std::sqrt(x); }>;
-    case InverseSqrt: return on_floats<[](F x) { return 1 / std::sqrt(x); }>;
-    case FMix: return on_floats<[](F x, F y, F a) { return x * (1 - a) + y * a; }>;
-    case SmoothStep: return on_floats<smooth_step>;
-    default: return nullptr;
-  }
-}
-// clang-format on
 
 /// The instructions that are made of others.
 class Compound {
@@ -116,7 +84,7 @@ class Compound {
       case Ldexp: {
         const DataType& wide = like(type_, float_type(Type::f64));
         const Value product = compute(
-            b_, on_floats<scaled>, wide,
+            b_, ScalarOp::scale, wide,
             {convert(Op::OpFConvert, x_[0], wide), convert(Op::OpConvertSToF, x_[1], wide)});
         return convert(Op::OpFConvert, product, type_);
       }
@@ -151,7 +119,7 @@ class Compound {
   /// A type of the same shape.
   const DataType& like(const DataType& shape, DataType scalar) {
     const DataType& element = b_.add_type(std::move(scalar));
-    return shape.cells == 1 ? element : b_.add_type(array_type(element, shape.count));
+    return shape.is_scalar() ? element : b_.add_type(array_type(element, shape.count));
   }
   Value convert(Op opcode, const Value& x, const DataType& to) {
     return emit_conversion(b_, opcode, x, to);
@@ -159,15 +127,14 @@ class Compound {
   Value number(const Value& beside, double value) {
     return b_.float_constant(beside.type->scalar(), value);
   }
-  Value times(const Value& x, const Value& y) { return emit(b_, Op::OpFMul, x, y); }
-  Value minus(const Value& x, const Value& y) { return emit(b_, Op::OpFSub, x, y); }
+  Value times(const Value& x, const Value& y) { return compute(b_, ScalarOp::fmultiply, {x, y}); }
+  Value minus(const Value& x, const Value& y) { return compute(b_, ScalarOp::fsubtract, {x, y}); }
   Value apply(Glsl which, const std::vector<Value>& operands) {
-    return compute(b_, extended_kernel(which), *operands.front().type, operands);
+    return compute(b_, *scalar_operation(which), operands);
   }
   Value length(const Value& x) { return apply(Sqrt, {emit_dot(b_, x, x)}); }
   Value if_negative(const Value& x, const Value& yes, const Value& no) {
-    const Value negative = compute(b_, core_kernel(Op::OpFOrdLessThan), b_.add_type(boolean_type()),
-                                   {x, number(x, 0)});
+    const Value negative = compute(b_, ScalarOp::fless, b_.boolean(), {x, number(x, 0)});
     return emit_select(b_, negative, yes, no);
   }
 
@@ -175,18 +142,11 @@ class Compound {
   Value split(bool at_the_point) {
     const Value x = x_[0];
     const DataType& second_type = x_.size() > 1 ? *x_[1].type->element : *type_.members[1].type;
-    constexpr auto fraction = [](F value) {
-      F whole = 0;
-      return std::modf(value, &whole);
-    };
-    constexpr auto significand = [](F value) { return scaled(value, -exponent_of(value)); };
     const Value first =
-        compute(b_, at_the_point ? Kernel(on_floats<fraction>) : Kernel(on_floats<significand>),
-                *x.type, {x});
-    const Value second =
-        at_the_point ? apply(Trunc, {x})
-                     : convert(Op::OpConvertFToS, compute(b_, on_floats<exponent_of>, *x.type, {x}),
-                               second_type);
+        compute(b_, at_the_point ? ScalarOp::signed_fraction : ScalarOp::significand, {x});
+    const Value second = at_the_point ? apply(Trunc, {x})
+                                      : convert(Op::OpConvertFToS,
+                                                compute(b_, ScalarOp::exponent, {x}), second_type);
     if (x_.size() == 1) return emit_composite(b_, type_, {first, second});
     emit_store(b_, x_[1], second, {});
     return first;
@@ -207,8 +167,8 @@ class Compound {
     const DataType& fields = like(type_, integer_type(32 / type_.count, is_signed));
     const Value steps = convert(is_signed ? Op::OpConvertSToF : Op::OpConvertUToF,
                                 convert(Op::OpBitcast, x_[0], fields), type_);
-    const Value unit =
-        emit(b_, Op::OpFDiv, steps, number(steps, highest_value(fields.scalar().format)));
+    const Value unit = compute(b_, ScalarOp::fdivide,
+                               {steps, number(steps, highest_value(fields.scalar().format))});
     return apply(FMax, {unit, number(unit, -1)});
   }
 
@@ -220,7 +180,7 @@ class Compound {
       case Distance:
         return length(minus(x, y));
       case Normalize:
-        return emit(b_, Op::OpFDiv, x, length(x));
+        return compute(b_, ScalarOp::fdivide, {x, length(x)});
       case Cross: {
         const auto minor = [&](int i, int j) {
           return minus(times(x[i], y[j]), times(y[i], x[j]));
@@ -234,7 +194,7 @@ class Compound {
       case Refract: {
         const Value eta = x_[2], cosine = emit_dot(b_, y, x), one = number(x, 1);
         const Value k = minus(one, times(times(eta, eta), minus(one, times(cosine, cosine))));
-        const Value along = emit(b_, Op::OpFAdd, times(eta, cosine), apply(Sqrt, {k}));
+        const Value along = compute(b_, ScalarOp::fadd, {times(eta, cosine), apply(Sqrt, {k})});
         return if_negative(k, b_.constant(type_, 0), minus(times(x, eta), times(y, along)));
       }
       default:
@@ -249,23 +209,18 @@ class Compound {
 
 }  // namespace
 
-Kernel extended_kernel(Glsl which) {
-  const Kernel kernel = exact_kernel(which);
-  return kernel ? kernel : approximate_kernel(which);
-}
-
 bool lower_extended(Builder& builder, const Instruction& in) {
   if (in.opcode != Op::OpExtInst && in.opcode != Op::OpExtInstWithForwardRefsKHR) return false;
   const std::string set = builder.module.set_of(in);
   if (set != glsl_set) return set.starts_with("NonSemantic.");
   const auto which = static_cast<Glsl>(in[1]);
-  if (approximate_kernel(which)) builder.note(Caveat::approximation);
+  const auto op = scalar_operation(which);
+  if (op && is_approximate(*op)) builder.note(Caveat::approximation);
   // Unlike OpFmaKHR, this one may round twice.
   if (which == Glsl::Fma) builder.note(Caveat::fusion);
-  const Kernel kernel = extended_kernel(which);
-  builder.alias(in.result, kernel ? compute(builder, kernel, builder.type(in.type),
-                                            operands_of(builder, in, 2))
-                                  : Compound(builder, in).lower(which));
+  builder.alias(in.result,
+                op ? compute(builder, *op, builder.type(in.type), operands_of(builder, in, 2))
+                   : Compound(builder, in).lower(which));
   return true;
 }
 

@@ -7,8 +7,6 @@ namespace coopref::spirv {
 
 inline constexpr std::string_view glsl_set = "GLSL.std.450";
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wshadow"  // GCC takes Glsl::Step to hide the class Step
 // clang-format off
 enum class Glsl : std::uint32_t {
   Bad, Round, RoundEven, Trunc, FAbs, SAbs, FSign, SSign, Floor, Ceil, Fract, Radians, Degrees, Sin,
@@ -22,7 +20,6 @@ enum class Glsl : std::uint32_t {
   NClamp,
 };
 // clang-format on
-#pragma GCC diagnostic pop
 constexpr auto names(Glsl) {
   return name_list(
       "Bad", "Round", "RoundEven", "Trunc", "FAbs", "SAbs", "FSign", "SSign", "Floor", "Ceil",

@@ -96,10 +96,10 @@ void Module::index() {
     };
     switch (in.opcode) {
       case Op::OpName:
-        names_[{in[0], whole}] = in.text(1);
+        names_[{in[0], whole}].push_back(in.text(1));
         break;
       case Op::OpMemberName:
-        names_[{in[0], in[1]}] = in.text(2);
+        names_[{in[0], in[1]}].push_back(in.text(2));
         break;
       case Op::OpDecorate:
         decorate(whole, 1);
@@ -141,7 +141,12 @@ std::optional<std::uint32_t> Module::decoration(Id id, spv::Decoration which,
 
 std::string Module::name(Id id, std::uint32_t member) const {
   const auto found = names_.find({id, member});
-  return found == names_.end() ? "" : found->second;
+  return found == names_.end() ? "" : found->second.back();
+}
+
+std::vector<std::string> Module::all_names(Id id) const {
+  const auto found = names_.find({id, whole});
+  return found == names_.end() ? std::vector<std::string>() : found->second;
 }
 
 std::string Module::describe(std::uint32_t site) const {

@@ -52,6 +52,8 @@ class Module {
                                           std::uint32_t member = whole) const;
   /// Empty where the module has none.
   std::string name(Id id, std::uint32_t member = whole) const;
+  /// An id may have several.
+  std::vector<std::string> all_names(Id id) const;
   /// The extended instruction set of an OpExtInst.
   std::string set_of(const Instruction& extended) const { return definition(extended[0]).text(0); }
 
@@ -69,7 +71,7 @@ class Module {
   std::vector<Instruction> instructions_;
   std::map<Id, std::uint32_t> definitions_;
   std::map<std::tuple<Id, std::uint32_t, spv::Decoration>, std::uint32_t> decorations_;
-  std::map<std::pair<Id, std::uint32_t>, std::string> names_;
+  std::map<std::pair<Id, std::uint32_t>, std::vector<std::string>> names_;
 };
 
 /// The specifications' names of enumerants.

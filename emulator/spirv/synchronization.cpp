@@ -1,146 +1,95 @@
 // Barriers and atomics.
-#include "emulator/spirv/extended_set.h"
+#include "emulator/spirv/arithmetic.h"
 #include "emulator/spirv/memory_access.h"
-#include "emulator/spirv/scalar_function.h"
-#include "emulator/spirv/team.h"
-#include "emulator/spirv/workgroup.h"
 
 namespace coopref::spirv {
 namespace {
 
-Semantics semantics_of(const Builder& b, Id scope, Id mask) {
+Semantics semantics_of(const Builder& b, Id scope, Id operand) {
   using enum spv::MemorySemanticsMask;
-  const auto has = [&](spv::MemorySemanticsMask bits) {
-    return (b.literal(mask) & static_cast<std::uint32_t>(bits)) != 0;
-  };
-  const auto given = static_cast<spv::Scope>(b.literal(scope));
-  const auto storages = static_cast<Storages>(has(UniformMemory) + 2 * has(WorkgroupMemory));
-  return {given == spv::Scope::Subgroup    ? Reach::subgroup
-          : given == spv::Scope::Workgroup ? Reach::workgroup
-                                           : Reach::device,
-          storages, has(Acquire | AcquireRelease | SequentiallyConsistent),
-          has(Release | AcquireRelease | SequentiallyConsistent)};
+  const auto given = static_cast<spv::MemorySemanticsMask>(b.literal(operand));
+  const auto has = [&](spv::MemorySemanticsMask bits) { return (given & bits) != MaskNone; };
+  return {
+      .scope = b.reach(scope),
+      .storages = static_cast<Storages>((has(UniformMemory) ? storage_bit(Storage::buffer) : 0) |
+                                        (has(WorkgroupMemory) ? storage_bit(Storage::shared) : 0)),
+      .acquire = has(Acquire | AcquireRelease | SequentiallyConsistent),
+      .release = has(Release | AcquireRelease | SequentiallyConsistent),
+      .make_available = has(MakeAvailable),
+      .make_visible = has(MakeVisible)};
 }
 
-void control_barrier(Builder& b, const Instruction& in) {
-  const Semantics semantics = semantics_of(b, in[1], in[2]);
-  if (b.scope(in[0]) == Scope::subgroup) {
-    // Unlike a workgroup's, this barrier waits for the active invocations only.
-    return b.emit([=](Subgroup& s) {
-      s.context.begin_collective();
-      if (s.context.races) s.context.races->control_barrier(s.index(), s.active(), semantics);
-    });
-  }
-  b.emit_collective(Scope::workgroup, [=](Team& team) {
-    team.context.begin_collective();
-    if (team.context.races) team.context.races->control_barrier(semantics);
-  });
-}
-
-void memory_barrier(Builder& b, const Instruction& in) {
-  b.emit([semantics = semantics_of(b, in[0], in[1])](Subgroup& s) {
-    if (s.context.races) s.context.races->memory_barrier(s.index(), s.active(), semantics);
-  });
-}
-
-/// From the old value and the operand to the new value.
-Kernel update_of(Op opcode) {
+/// What an atomic does, and for an update its operation.
+std::optional<std::pair<simt::Atomic::Kind, ScalarOp>> atomic_effect(Op opcode) {
   using enum Op;
+  using enum ScalarOp;
+  using enum simt::Atomic::Kind;
   // clang-format off
   switch (opcode) {
-    case OpAtomicLoad:
-    case OpAtomicStore:
-    case OpAtomicExchange:
-    case OpAtomicCompareExchange: return on_integers<[](Int, Int operand) { return operand.u; }>;
+    case OpAtomicLoad: return {{load, {}}};
+    case OpAtomicStore: return {{store, {}}};
+    case OpAtomicExchange: return {{exchange, {}}};
+    case OpAtomicCompareExchange: return {{compare_exchange, {}}};
     case OpAtomicIIncrement:
-    case OpAtomicIAdd: return core_kernel(OpIAdd);
+    case OpAtomicIAdd: return {{update, iadd}};
     case OpAtomicIDecrement:
-    case OpAtomicISub: return core_kernel(OpISub);
-    case OpAtomicAnd: return core_kernel(OpBitwiseAnd);
-    case OpAtomicOr: return core_kernel(OpBitwiseOr);
-    case OpAtomicXor: return core_kernel(OpBitwiseXor);
-    case OpAtomicFAddEXT: return core_kernel(OpFAdd);
-    case OpAtomicSMin: return extended_kernel(Glsl::SMin);
-    case OpAtomicUMin: return extended_kernel(Glsl::UMin);
-    case OpAtomicSMax: return extended_kernel(Glsl::SMax);
-    case OpAtomicUMax: return extended_kernel(Glsl::UMax);
-    case OpAtomicFMinEXT: return extended_kernel(Glsl::NMin);
-    case OpAtomicFMaxEXT: return extended_kernel(Glsl::NMax);
-    default: return nullptr;
+    case OpAtomicISub: return {{update, isubtract}};
+    case OpAtomicAnd: return {{update, bit_and}};
+    case OpAtomicOr: return {{update, bit_or}};
+    case OpAtomicXor: return {{update, bit_xor}};
+    case OpAtomicSMin: return {{update, smin}};
+    case OpAtomicUMin: return {{update, umin}};
+    case OpAtomicSMax: return {{update, smax}};
+    case OpAtomicUMax: return {{update, umax}};
+    case OpAtomicFAddEXT: return {{update, fadd}};
+    case OpAtomicFMinEXT: return {{update, fmin}};
+    case OpAtomicFMaxEXT: return {{update, fmax}};
+    default: return std::nullopt;
   }
   // clang-format on
 }
 
-struct Atomic {
-  Cell pointer, result, operand;
-  std::optional<Cell> comparator;
-  ScalarFunction update;
-  Transfer::Robustness robustness;
-  bool writes, uses_old;
-  Semantics semantics;
-
-  void operator()(Subgroup& s) const {
-    Registers& registers = s.registers;
-    const Mask lanes = addressing_lanes(s, pointer);
-    Bits* olds = registers.open(result, ~lanes, s.idle());
-    for_lanes(lanes, [&](std::uint32_t lane) {
-      s.act_as(lane);
-      const Bits address = registers.bits(pointer, lane);
-      Memory& memory =
-          writes ? s.workgroup().memory_to_write(address) : s.workgroup().memory(address);
-      RaceDetector* races = std::exchange(s.context.races, nullptr);
-      Transfer transfer(s.context, memory, robustness);
-      s.context.races = races;
-      const std::uint32_t size = size_of(update.to.format);
-      if (races && memory.contains(Address::offset(address), size)) {
-        const auto kind = writes ? RaceDetector::Atomic::update : RaceDetector::Atomic::load;
-        s.context.report(memory, races->atomic(memory, s.context.agent, s.context.site,
-                                               Address::offset(address), size, kind, semantics));
-      }
-      const Element old = transfer.read(Address::offset(address), update.to.format);
-      olds[lane] = old.bits;
-      if (old.leeway.undefined) registers.make_undefined(result, lane_bit(lane));
-      if (!writes || (comparator && registers.bits(*comparator, lane) != old.bits)) return;
-      Element next = update(s, uses_old ? old : Element{}, registers.element(operand, lane));
-      next.leeway.undefined |= has_lane(s.in_doubt(), lane);
-      transfer.write(Address::offset(address), update.to.format, next);
-    });
-  }
-};
-
-void atomic(Builder& b, const Instruction& in, Kernel kernel) {
-  using enum Op;
+void lower_atomic(Builder& b, const Instruction& in, simt::Atomic::Kind kind, ScalarOp op) {
+  using enum simt::Atomic::Kind;
   const Value pointer = b.value(in[0]);
-  const DataType& type = *pointer.type->element;
-  if (type.cells != 1) b.lacks("vectors");
-  const bool compares = in.opcode == OpAtomicCompareExchange, writes = in.opcode != OpAtomicLoad;
-  const Value operand =
-      in.operands.size() > 3 ? b.value(in[compares ? 4 : 3]) : b.constant(type, 1);
-  const Value result = in.result != 0 ? b.define(in) : b.temporary(type);
-  if (writes) note_written(b, pointer);
-  if (pointer.type->storage != spv::StorageClass::Workgroup) b.program.has_buffer_atomics = true;
-  if (writes && in.opcode != OpAtomicStore) b.note(Caveat::atomic_order);
-  const Number number = number_of(b, type);
-  b.emit(Atomic{pointer.cell,
-                result.cell,
-                operand.cell,
-                compares ? std::optional(b.value(in[5]).cell) : std::nullopt,
-                {kernel, number, number},
-                robustness_of(pointer),
-                writes,
-                in.opcode != OpAtomicStore && in.opcode != OpAtomicExchange,
-                semantics_of(b, in[1], in[2])});
+  const DataType& type = target_of(b, pointer);
+  if (type.width < 8) b.lacks("vectors");
+  if (kind != load && kind != store) b.note(Caveat::atomic_order);
+  const bool compares = kind == compare_exchange;
+  const ScalarType scalar = scalar_type_of(b, type);
+  const auto operand = [&](std::size_t i) {
+    const Value value = i < in.operands.size() ? b.value(in[i]) : b.constant(type, 1);
+    if (value.type->width != type.width) b.reject("its pointer and its value differ in size");
+    return value.first;
+  };
+  simt::Atomic step{.kind = kind,
+                    .at = memory_operand(b, pointer, {}, kind != load),
+                    .update = {op, scalar, scalar},
+                    .operand = operand(compares ? 4 : 3),
+                    .comparator = compares ? operand(5) : 0,
+                    .semantics = semantics_of(b, in[1], in[2]),
+                    .if_unequal = semantics_of(b, in[1], in[compares ? 3 : 2])};
+  if (kind != store && b.uses(in.result).count > 0) {
+    step.result = b.temporary(type).first;
+    b.alias(in.result, {*step.result, &type});
+  }
+  b.emit(step);
 }
 
 }  // namespace
 
 bool lower_synchronization(Builder& builder, const Instruction& in) {
   if (in.opcode == Op::OpControlBarrier) {
-    control_barrier(builder, in);
+    const Semantics semantics = semantics_of(builder, in[1], in[2]);
+    if (builder.scope(in[0]) == Scope::subgroup) {
+      builder.emit(simt::SubgroupBarrier{semantics});
+    } else {
+      builder.emit(simt::WorkgroupBarrier{semantics});
+    }
   } else if (in.opcode == Op::OpMemoryBarrier) {
-    memory_barrier(builder, in);
-  } else if (const Kernel kernel = update_of(in.opcode)) {
-    atomic(builder, in, kernel);
+    builder.emit(simt::Fence{semantics_of(builder, in[0], in[1])});
+  } else if (const auto effect = atomic_effect(in.opcode)) {
+    lower_atomic(builder, in, effect->first, effect->second);
   } else {
     return false;
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "emulator/matrix/typing.h"
+
 namespace coopref::spirv {
 namespace {
 
@@ -68,8 +70,8 @@ DataType structure(Builder& b, const Instruction& in) {
     const auto given = decoration(Decoration::Offset);
     const std::uint64_t offset = given ? *given : aligned(type.size, member->alignment);
     is_explicit = given.has_value();
-    type.members.push_back({member, offset, type.cells, b.module.name(in.result, i)});
-    type.cells = std::min(type.cells + member->cells, saturated_size);
+    type.members.push_back({member, offset, type.words, b.module.name(in.result, i)});
+    type.words = std::min(type.words + member->words, saturated_size);
     type.matrix_bytes = std::min(type.matrix_bytes + member->matrix_bytes, saturated_size);
     type.size = std::min(std::max(type.size, offset + member->size), saturated_size);
     type.alignment = std::max(type.alignment, member->alignment);
@@ -118,15 +120,17 @@ std::optional<DataType> make_type(Builder& b, const Instruction& in) {
       if (b.literal(in[1]) >= names(ClampMode{}).size()) reject(b, "an unknown clamp mode");
       const TensorLayoutType layout{b.literal(in[0]), static_cast<ClampMode>(b.literal(in[1]))};
       require(b, check_type(layout));
-      return DataType{
-          .kind = Kind::tensor_layout, .cells = layout_cells(layout.rank), .layout = layout};
+      return DataType{.kind = Kind::tensor_layout,
+                      .words = simt::layout_registers(layout.rank),
+                      .layout = layout};
     }
     case Op::OpTypeTensorViewNV: {
       TensorViewType view{b.literal(in[1]) != 0};
       for (const Id axis : in.operands.subspan(2)) view.permutation.push_back(b.literal(axis));
       if (view.rank() != b.literal(in[0])) reject(b, "a permutation of another rank");
       require(b, check_type(view));
-      return DataType{.kind = Kind::tensor_view, .cells = view_cells(view.rank()), .view = view};
+      return DataType{
+          .kind = Kind::tensor_view, .words = simt::view_registers(view.rank()), .view = view};
     }
     default:
       return std::nullopt;
@@ -145,7 +149,7 @@ bool declare_type(Builder& builder, const Instruction& in) {
   return type.has_value();
 }
 
-const DataType& declare_matrix_type(Builder& b, const Instruction& in) {
+void declare_matrix_type(Builder& b, const Instruction& in) {
   constexpr std::uint32_t max_dimension = 2048;
   const DataType& component = b.type(in[0]);
   const std::uint32_t rows = b.literal(in[2]), columns = b.literal(in[3]), use = b.literal(in[4]);
@@ -155,17 +159,25 @@ const DataType& declare_matrix_type(Builder& b, const Instruction& in) {
     b.lacks(fmt::format("a shape of {}x{}", rows, columns));
   }
   if (use >= names(Use{}).size()) reject(b, "an unknown use");
-  const MatrixType matrix{component.format, b.scope(in[1]), rows, columns, static_cast<Use>(use)};
-  const std::uint64_t copies = matrix.scope == Scope::subgroup ? b.program.launch.subgroups : 1;
+  const Launch& launch = b.program.launch;
+  MatrixType matrix{component.format, b.scope(in[1]), rows, columns, static_cast<Use>(use)};
+  // A listed integer type stands for either signedness (Vulkan, VkComponentTypeKHR), and each
+  // instruction says how it reads the bits.
+  if (component.is(Kind::integer) && check_listed(b.profile.capabilities, launch, matrix)) {
+    MatrixType other = matrix;
+    other.component = integer_type(component.width, !component.is_signed).format;
+    if (!check_listed(b.profile.capabilities, launch, other)) matrix = other;
+  }
+  const std::uint64_t copies = matrix.scope == Scope::subgroup ? launch.subgroups : 1;
   const std::uint64_t bytes = matrix.size() * (component.size + sizeof(Leeway));
   b.reserve(bytes);  // for the lane layout
-  return b.declare_type(in.result) = {
-             .kind = Kind::cooperative_matrix,
-             .cells = 1,
-             .matrix_bytes = copies * bytes,
-             .element = &component,
-             .matrix = matrix,
-             .lanes = lane_layout(b.profile, matrix, b.program.launch.invocations(matrix.scope))};
+  b.program.matrices.push_back(
+      {matrix, lane_layout(b.profile, matrix, launch.invocations(matrix.scope))});
+  b.declare_type(in.result) = {.kind = Kind::cooperative_matrix,
+                               .words = 1,
+                               .matrix_bytes = copies * bytes,
+                               .element = &component,
+                               .matrix = &b.program.matrices.back()};
 }
 
 }  // namespace coopref::spirv

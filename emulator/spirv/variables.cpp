@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/spirv/workgroup.h"
+#include "emulator/spirv/arithmetic.h"
 
 namespace coopref::spirv {
 namespace {
@@ -10,89 +10,64 @@ namespace {
 using spv::BuiltIn;
 using spv::Decoration;
 using spv::StorageClass;
-using Triple = std::array<std::uint32_t, 3>;
+using InputKind = simt::Input::Kind;
 
-std::uint32_t coordinate(std::uint32_t index, const Triple& extents, std::uint32_t axis) {
-  for (std::uint32_t i = 0; i < axis; ++i) index /= extents[i];
-  return index % extents[axis];
+/// A mask of lanes, as four words.
+Value lane_mask(Builder& b, BuiltIn which, const DataType& type) {
+  using enum ScalarOp;
+  const DataType& wide = b.integer(64);
+  const Value all = b.constant(wide, simt::first_lanes(b.program.launch.subgroup_size));
+  Value lanes = own_lane_bit(b);
+  if (which != BuiltIn::SubgroupEqMask) {
+    lanes = lanes_before(b, which == BuiltIn::SubgroupLeMask || which == BuiltIn::SubgroupGtMask);
+  }
+  if (which == BuiltIn::SubgroupGeMask || which == BuiltIn::SubgroupGtMask) {
+    lanes = compute(b, bit_xor, {lanes, all});
+  }
+  return emit_composite(b, type, {lanes, b.constant(wide, 0)});
 }
 
-struct Invocation {
-  const Program& program;
-  Triple groups;
-  std::uint32_t workgroup, subgroup, lane;
-};
-
-/// One component of a built-in. Subgroups take the invocations in the order of their local index.
-std::optional<Bits> built_in_value(BuiltIn which, const Invocation& at, std::uint32_t i) {
-  const Launch& launch = at.program.launch;
-  const Triple& size = at.program.local_size;
-  const std::uint32_t index = at.subgroup * launch.subgroup_size + at.lane;
-  const auto mask = [&](Mask lanes) -> Bits {
-    return i < 2 ? (lanes & first_lanes(launch.subgroup_size)) >> 32 * i & ~0U : 0;
+Value built_in(Builder& b, BuiltIn which, const DataType& type) {
+  const simt::Program& program = b.program;
+  const auto along_axes = [&](auto part) {
+    return emit_composite(b, type, {part(0), part(1), part(2)});
+  };
+  const auto inputs = [&](InputKind kind) {
+    return along_axes([&](std::uint32_t axis) { return b.input(kind, axis); });
   };
   switch (which) {
     case BuiltIn::NumWorkgroups:
-      return at.groups[i];
+      return inputs(InputKind::workgroups);
     case BuiltIn::WorkgroupId:
-      return coordinate(at.workgroup, at.groups, i);
+      return inputs(InputKind::workgroup_id);
     case BuiltIn::LocalInvocationId:
-      return coordinate(index, size, i);
+      return inputs(InputKind::local_id);
     case BuiltIn::GlobalInvocationId:
-      return coordinate(at.workgroup, at.groups, i) * size[i] + coordinate(index, size, i);
+      return along_axes([&](std::uint32_t axis) {
+        const Value size = b.constant(b.integer(32), program.local_size[axis]);
+        const Value first =
+            compute(b, ScalarOp::imultiply, {b.input(InputKind::workgroup_id, axis), size});
+        return compute(b, ScalarOp::iadd, {first, b.input(InputKind::local_id, axis)});
+      });
     case BuiltIn::LocalInvocationIndex:
-      return index;
+      return b.input(InputKind::local_index);
     case BuiltIn::NumSubgroups:
-      return launch.subgroups;
+      return b.constant(type, program.launch.subgroups);
     case BuiltIn::SubgroupId:
-      return at.subgroup;
+      return b.input(InputKind::subgroup_index);
     case BuiltIn::SubgroupSize:
-      return launch.subgroup_size;
+      return b.constant(type, program.launch.subgroup_size);
     case BuiltIn::SubgroupLocalInvocationId:
-      return at.lane;
+      return b.input(InputKind::lane_index);
     case BuiltIn::SubgroupEqMask:
-      return mask(lane_bit(at.lane));
     case BuiltIn::SubgroupLtMask:
-      return mask(first_lanes(at.lane));
     case BuiltIn::SubgroupLeMask:
-      return mask(first_lanes(at.lane + 1));
     case BuiltIn::SubgroupGeMask:
-      return mask(~first_lanes(at.lane));
     case BuiltIn::SubgroupGtMask:
-      return mask(~first_lanes(at.lane + 1));
+      return lane_mask(b, which, type);
     default:
-      return std::nullopt;
+      b.lacks(fmt::format("the built-in {}", spelling(which)));
   }
-}
-
-Range allocate(Builder& b, const Instruction& in) {
-  const DataType& pointer = b.type(in.type);
-  const Range variable = b.temporary(*pointer.element).range();
-  b.alias(in.result, b.constant(pointer, variable.first));
-  return variable;
-}
-
-void declare_built_in(Builder& b, const Instruction& in) {
-  const auto decoration = b.module.decoration(in.result, Decoration::BuiltIn);
-  if (!decoration) b.lacks("inputs that are not built in");
-  const auto which = static_cast<BuiltIn>(*decoration);
-  const Program probe{.local_size = {1, 1, 1}};
-  if (!built_in_value(which, {probe, {1, 1, 1}}, 0)) {
-    b.lacks(fmt::format("the built-in {}", spelling(which)));
-  }
-  b.emit([which, variable = allocate(b, in), &program = b.program](Subgroup& s) {
-    Invocation at{program, s.workgroup().groups(), s.context.agent.workgroup, s.index()};
-    for (std::uint32_t i = 0; i < variable.count; ++i) {
-      const Cell cell = variable.first + i;
-      Bits* values = s.registers.open(cell, 0, 0);
-      for (at.lane = 0; at.lane < s.registers.lanes(); ++at.lane) {
-        values[at.lane] = *built_in_value(which, at, i);
-      }
-      if (s.registers.agreeing(cell, s.present()) == s.present()) {
-        s.registers.set(cell, values[0], 0, 0);
-      }
-    }
-  });
 }
 
 /// The variable's name; for a block without one, its only member's or its own.
@@ -108,7 +83,7 @@ std::size_t add_shared(Builder& b, const Instruction& in, Resource resource) {
   if (resource.type->size > max_size) b.lacks(fmt::format("{} shared bytes", resource.type->size));
   b.reserve(4 * resource.type->size);  // with the record of its accesses
   resource.zeroed = in.operands.size() > 1;
-  std::vector<Resource>& resources = b.program.resources;
+  std::vector<Resource>& resources = b.summary.resources;
   // Blocks of shared memory all start at the same address.
   if (b.module.decoration(b.module.definition(in.type)[1], Decoration::Block)) {
     resource.name = "the shared blocks";
@@ -152,26 +127,43 @@ std::size_t add_resource(Builder& b, const Instruction& in) {
     default:
       b.lacks(fmt::format("the storage class {}", spelling(pointer.storage)));
   }
-  b.program.resources.push_back(std::move(resource));
-  return b.program.resources.size() - 1;
+  b.summary.resources.push_back(std::move(resource));
+  return b.summary.resources.size() - 1;
 }
 
 }  // namespace
 
 void declare_local(Builder& b, const Instruction& in) {
-  const DataType& type = *b.type(in.type).element;
-  const Value first = in.operands.size() > 1 ? b.value(in[1]) : b.undefined(type);
-  b.emit_copy({allocate(b, in).first, &type}, first);
+  const DataType& pointer = b.type(in.type);
+  const Value variable = b.temporary(*pointer.element);
+  b.alias(in.result, b.constant(pointer, variable.first));
+  if (in.operands.size() > 1) return b.emit_copy(variable, b.value(in[1]));
+  if (variable.type->has_matrices()) return b.emit_copy(variable, b.undefined(*variable.type));
+  b.emit(simt::Undefine{variable.range()});
 }
 
 void declare_global(Builder& b, const Instruction& in) {
   const DataType& pointer = b.type(in.type);
-  if (pointer.storage == StorageClass::Input) return declare_built_in(b, in);
+  if (pointer.storage == StorageClass::Input) return;
   if (pointer.storage == StorageClass::Private) return declare_local(b, in);
   const std::size_t resource = add_resource(b, in);
-  Value value = b.constant(pointer, Address::of(resource));
+  Value value = b.constant(pointer, simt::Address::of(resource));
   value.resource = resource;
   b.alias(in.result, value);
+}
+
+void declare_built_ins(Builder& b) {
+  for (const Instruction& in : b.module.instructions()) {
+    if (in.opcode == Op::OpFunction) break;
+    if (in.opcode != Op::OpVariable || b.type(in.type).storage != StorageClass::Input) continue;
+    b.begin(in);
+    const auto which = b.module.decoration(in.result, Decoration::BuiltIn);
+    if (!which) b.lacks("inputs that are not built in");
+    const DataType& pointer = b.type(in.type);
+    const Value value = built_in(b, static_cast<BuiltIn>(*which), *pointer.element);
+    if (value.type->words != pointer.element->words) b.reject("its type is not the built-in's");
+    b.alias(in.result, b.constant(pointer, value.first));
+  }
 }
 
 }  // namespace coopref::spirv

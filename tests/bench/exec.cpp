@@ -5,104 +5,180 @@
 
 #include "device_runners/runner.h"
 #include "emulator/spirv/executable.h"
+#include "emulator/spirv/glsl.h"
+#include "emulator/support/files.h"
 #include "tests/bench/bench.h"
 
 namespace coopref::bench {
 namespace {
 
-constexpr std::uint32_t gemm_size = 512, gemm_tile = 32;
+constexpr int shader_runs = 9;
 
-Bytes random_matrix(std::uint32_t seed) {
+struct Workload {
+  std::string name;
+  std::vector<std::uint32_t> spirv;
+  Dispatch dispatch;
+  double without_checks, with_checks;  // the targets
+};
+
+Bytes random_matrix(std::uint32_t size, std::uint32_t seed) {
   std::mt19937 random(seed);
   std::normal_distribution<double> normal;
-  Bytes bytes(2 * gemm_size * gemm_size);
+  Bytes bytes(2 * size * size);
   for (std::size_t at = 0; at < bytes.size(); at += 2) {
     write_bits(&bytes[at], 2, from_double(Type::f16, normal(random)));
   }
   return bytes;
 }
 
-const std::vector<std::uint32_t>& shader() {
-  static const auto words = load_shader(COOPREF_EXAMPLES_DIR "/tiled_gemm.comp");
-  return words;
+Workload tiled_product() {
+  constexpr std::uint32_t size = 512, tile = 32;
+  Bytes sizes(8);
+  write_bits(sizes.data(), 8, Bits{size} << 32 | size);
+  return {"tiled_gemm",
+          load_shader(COOPREF_EXAMPLES_DIR "/tiled_gemm.comp"),
+          {.groups = {size / tile, size / tile, 1},
+           .buffers = {{{{0, 0}}, random_matrix(size, 1)},
+                       {{{0, 1}}, random_matrix(size, 2)},
+                       {{{0, 2}}, Bytes(4 * size * size)}},
+           .push_bytes = sizes},
+          1,
+          1.5};
 }
 
-Dispatch product() {
-  return {.profile = "sm90-vulkan",
-          .groups = {gemm_size / gemm_tile, gemm_size / gemm_tile, 1},
-          .buffers = {{{{0, 0}}, random_matrix(1)},
-                      {{{0, 1}}, random_matrix(2)},
-                      {{{0, 2}}, Bytes(4 * gemm_size * gemm_size)}},
-          .push_values = {{"N", std::to_string(gemm_size)}, {"K", std::to_string(gemm_size)}},
-          .threads = 1};
+/// A shader without matrices. `entry` may put code around its `main`, which is then called `work`.
+Workload scalar_shader(const std::string& name, std::uint32_t groups,
+                       const std::string& entry = "") {
+  std::mt19937 random(1);
+  Bytes words(4 * (4096 + 2048 * 512));
+  std::ranges::generate(words, random);
+  const std::string source =
+      read_file(COOPREF_EXAMPLES_DIR "/../tests/bench/shaders/" + name + ".comp");
+  return {name,
+          entry.empty()
+              ? spirv::compile_glsl(source)
+              : spirv::compile_glsl(source + "#undef main\n" + entry, {.defines = {"main=work"}}),
+          {.groups = {groups, 1, 1}, .buffers = {{{{0, 0}}, words}, {{{0, 1}}, Bytes(4 * 65536)}}},
+          3,
+          8};
 }
 
-/// Lowering is timed too, although lavapipe's compilation is not.
-double executor_time(const Dispatch& dispatch, Clock clock = Clock::thread) {
-  const spirv::Module module(shader());
-  const Profile profile = load_profile(dispatch.profile);
-  return best_time([&] { spirv::run(spirv::Executable(module, profile, dispatch)); }, 9, clock);
+/// Of a dispatch, without lowering. Lavapipe's compilation is not timed either.
+double executor_time(const Workload& workload, bool checks, std::uint32_t threads, Clock clock) {
+  Dispatch dispatch = workload.dispatch;
+  dispatch.checks = checks;
+  dispatch.threads = threads;
+  const spirv::Module module(workload.spirv);
+  const Profile profile = load_profile("sm90-vulkan");
+  const spirv::Pipeline pipeline(module, profile, dispatch);
+  std::vector<std::span<std::uint8_t>> bytes;
+  for (ShaderBuffer& buffer : dispatch.buffers) bytes.emplace_back(buffer.bytes);
+  return best_time([&] { spirv::run(spirv::Executable(pipeline, dispatch), bytes); }, shader_runs,
+                   clock);
 }
 
-/// It runs on a thread of its own, so this is the CPU time of the process.
-std::optional<double> lavapipe_time(const Dispatch& dispatch) try {
+/// It runs on a thread of its own, so this is the CPU time of the process. The runner also copies
+/// the buffers, so the time of an empty shader on the same buffers is taken off.
+double lavapipe_time(Runner& runner, const Workload& workload) {
+  const std::uint32_t lanes = runner.info().capabilities.subgroup_sizes.front();
+  Bytes local_size(4);
+  write_bits(local_size.data(), 4, lanes);
+  Kernel kernel{.specialization = {{0, local_size}},
+                .push_constants = workload.dispatch.push_bytes,
+                .subgroup_size = lanes};
+  Buffers buffers;
+  for (std::uint32_t i = 0; i < workload.dispatch.buffers.size(); ++i) {
+    kernel.bindings.push_back({0, i, i});
+    buffers.push_back(workload.dispatch.buffers[i].bytes);
+  }
+  const auto time_of = [&](const std::vector<std::uint32_t>& spirv,
+                           std::array<std::uint32_t, 3> groups) {
+    kernel.spirv = spirv;
+    kernel.workgroups = groups;
+    runner.compile(kernel);
+    double best = HUGE_VAL;
+    for (int run = 0; run < shader_runs; ++run) {
+      const std::clock_t start = std::clock();
+      runner.run(buffers);
+      best = std::min(best, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    }
+    return best;
+  };
+  return time_of(workload.spirv, workload.dispatch.groups) -
+         time_of(spirv::compile_glsl("#version 460\nlayout(local_size_x = 32) in; void main() {}"),
+                 {1, 1, 1});
+}
+
+std::unique_ptr<Runner> open_lavapipe() try {
   setenv("LP_NUM_THREADS", "1", 1);
   setenv("VK_LOADER_DRIVERS_SELECT", "lvp*", 1);
-  const auto runner = open_runner({.device = {Api::vulkan}});
-  if (runner->info().name.find("llvmpipe") == std::string::npos) return std::nullopt;
-  const auto word = [](std::uint32_t value) {
-    Bytes bytes(4);
-    write_bits(bytes.data(), 4, value);
-    return bytes;
-  };
-  const std::uint32_t lanes = runner->info().capabilities.subgroup_sizes.front();
-  Kernel kernel{.spirv = shader(),
-                .specialization = {{0, word(lanes)}},
-                .push_constants = Bytes(8),
-                .workgroups = dispatch.groups,
-                .subgroup_size = lanes};
-  write_bits(kernel.push_constants.data(), 8, Bits{gemm_size} << 32 | gemm_size);
-  Buffers buffers;
-  for (std::uint32_t i = 0; i < 3; ++i) {
-    kernel.bindings.push_back({0, i, i});
-    buffers.push_back(dispatch.buffers[i].bytes);
-  }
-  runner->compile(kernel);
-  double best = HUGE_VAL;
-  for (int run = 0; run < 9; ++run) {
-    const std::clock_t start = std::clock();
-    runner->run(buffers);
-    best = std::min(best, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
-  }
-  return best;
+  auto runner = open_runner({.device = {Api::vulkan}});
+  return runner->info().name.find("llvmpipe") == std::string::npos ? nullptr : std::move(runner);
 } catch (const Unsupported&) {
-  return std::nullopt;
+  return nullptr;
 }
 
 void against_lavapipe() {
-  Dispatch dispatch = product();
-  const auto baseline = lavapipe_time(dispatch);
-  if (!baseline) return fmt::print("  lavapipe is not installed\n");
-  for (const bool checks : {false, true}) {
-    dispatch.checks = checks;
-    const double time = executor_time(dispatch);
-    report(checks ? "with checks" : "without checks", time / *baseline, {.at_most = checks ? 4 : 1},
-           fmt::format("{:.0f} ms against {:.0f} ms", 1e3 * time, 1e3 * *baseline));
+  const auto lavapipe = open_lavapipe();
+  if (!lavapipe) return fmt::print("  lavapipe is not installed\n");
+  for (const Workload& workload : {scalar_shader("hash", 256), scalar_shader("quantised", 2048),
+                                   scalar_shader("tiles", 256), tiled_product()}) {
+    const double baseline = lavapipe_time(*lavapipe, workload);
+    for (const bool checks : {false, true}) {
+      const double time = executor_time(workload, checks, 1, Clock::thread);
+      report(fmt::format("{} {} checks", workload.name, checks ? "with" : "without"),
+             time / baseline, {.at_most = checks ? workload.with_checks : workload.without_checks},
+             fmt::format("{:.1f} ms against {:.1f} ms", 1e3 * time, 1e3 * baseline));
+    }
   }
 }
 
-void executor_threads() {
-  Dispatch dispatch = product();
-  const double alone = executor_time(dispatch, Clock::wall);
-  dispatch.threads = 2;
-  report("two threads", alone / executor_time(dispatch, Clock::wall));
+void on_two_threads() {
+  const auto with_counter = [](const std::string& name, const std::string& body) {
+    Workload workload = scalar_shader(
+        "tiles", 256,
+        "layout(binding = 2) buffer Counter { uint count, tickets[]; }; void main() {" + body +
+            "}");
+    workload.name = "tiles, " + name;
+    workload.dispatch.buffers.push_back({{{0, 2}}, Bytes(4 + 4 * 256)});
+    return workload;
+  };
+  const std::string ticket =
+      "if (gl_LocalInvocationIndex == 0) tickets[gl_WorkGroupID.x] = atomicAdd(count, 1);";
+  for (const Workload& workload :
+       {scalar_shader("hash", 256), scalar_shader("tiles", 256), tiled_product(),
+        with_counter("each counts", "work(); atomicAdd(count, 1);"),
+        with_counter("ticket first", ticket + "work();"),
+        with_counter("ticket last", "work();" + ticket)}) {
+    report(workload.name,
+           executor_time(workload, true, 1, Clock::wall) /
+               executor_time(workload, true, 2, Clock::wall),
+           {.at_least = 1.8});
+  }
 }
 
-const Benchmark of_shaders[] = {
-    {"exec-lavapipe", "time of examples/tiled_gemm.comp at 512^3 over lavapipe's, one thread",
-     against_lavapipe},
-    {"exec-threads", "rate of the same, with checks, over its rate on one thread",
-     executor_threads},
+void small_dispatch() {
+  Bytes bytes(512 * mebibyte, 1), copy = bytes;
+  const double copying = best_time([&] { std::ranges::copy(bytes, copy.begin()); }, 3);
+  const spirv::Module module(spirv::compile_glsl(R"(#version 460
+    layout(local_size_x = 256) in;
+    layout(binding = 0) buffer Words { uint words[]; };
+    void main() { words[100000000 + gl_LocalInvocationIndex] += 1; })"));
+  const Profile profile = load_profile("sm90-vulkan");
+  const Dispatch dispatch{.buffers = {{{{0, 0}}}}};
+  const spirv::Pipeline pipeline(module, profile, dispatch);
+  const std::span<std::uint8_t> in_place[] = {bytes};
+  const double time =
+      best_time([&] { spirv::run(spirv::Executable(pipeline, dispatch), in_place); }, shader_runs);
+  report("with checks", 1000 * time / copying, {.at_most = 1},
+         fmt::format("{:.0f} us against {:.0f} ms", 1e6 * time, 1e3 * copying));
+}
+
+const Benchmark shader_benchmarks[] = {
+    {"exec-lavapipe", "time of a shader over lavapipe's, one thread", against_lavapipe},
+    {"exec-threads", "rate on two threads, with checks, over the rate on one", on_two_threads},
+    {"exec-dispatch", "time to touch 1 KiB of 512 MiB, in thousandths of the time to copy them",
+     small_dispatch},
 };
 
 }  // namespace

@@ -29,14 +29,15 @@ Dispatch dispatch_for(const spirv::Module& module, std::uint32_t choice) {
 }
 
 /// Whether it runs in a moment. Larger ones are within the limits, but would starve the fuzzer.
-bool is_small(const spirv::Program& program) {
+bool is_small(const spirv::Pipeline& pipeline) {
+  const simt::Program& program = pipeline.code.program;
   const auto is_large = [](const spirv::DataType& type) { return type.matrix_bytes > 1 << 19; };
   const auto takes_much = [](const spirv::Resource& resource) {
     return resource.kind == spirv::Resource::Kind::shared && resource.type->size > 1 << 18;
   };
   return program.image.size() * program.invocations() <= 1 << 22 &&
-         std::ranges::none_of(program.types, is_large) &&
-         std::ranges::none_of(program.resources, takes_much);
+         std::ranges::none_of(pipeline.summary.types, is_large) &&
+         std::ranges::none_of(pipeline.summary.resources, takes_much);
 }
 
 }  // namespace
@@ -49,8 +50,8 @@ std::string try_spirv(std::string_view bytes) {
     const spirv::Module module(words);
     const std::uint32_t choice = words[2];
     const Dispatch dispatch = dispatch_for(module, choice);
-    const spirv::Executable executable(module, choice % 2 == 0 ? exact : hopper, dispatch);
-    if (is_small(executable.program)) run(executable);
+    const spirv::Pipeline pipeline(module, choice % 2 == 0 ? exact : hopper, dispatch);
+    if (is_small(pipeline)) run(spirv::Executable(pipeline, dispatch));
   } catch (const InvalidInput& error) {
     return error.what();
   } catch (const UndefinedBehavior& error) {

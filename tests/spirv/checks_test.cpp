@@ -43,7 +43,7 @@ const Twins all_twins[] = {
   {"WriteAfterRead", "data-race", "subgroupBarrier()", "barrier()",
    "s[i] = i; barrier(); y[i] = s[i ^ 32]; X; s[i] = 0;", shared},
   {"BarrierForSharedOnly", "data-race", "", "memoryBarrierBuffer()",
-   "y[i] = 1; X; barrier(); x[i] = y[i ^ 32];"},
+   "y[i] = 1; X; barrier(); X; x[i] = y[i ^ 32];"},
   {"AcrossWorkgroups", "data-race", "i", "gl_GlobalInvocationID.x", "y[X] = gl_WorkGroupID.x;", "", 2},
   {"ReadBeforeAnotherWorkgroupWrites", "data-race", "64", "128",
    "y[gl_GlobalInvocationID.x] = gl_WorkGroupID.x == 0 ? y[i + X] : 1;", "", 2},
@@ -56,7 +56,8 @@ const Twins all_twins[] = {
   {"MatrixThenLanes", "data-race-in-subgroup", "", "subgroupBarrier()",
    "coopMatStore(Tile(1), s, own, 16, 0); X; y[i] = s[own + i];", shared},
   {"NotCoherent", "private-access", "x", "y",
-   "coopMatStore(Wide(1), X, 0, 16, 0); memoryBarrierBuffer(); barrier(); s[i] = X[i];", shared},
+   "coopMatStore(Wide(1), X, 0, 16, 0); memoryBarrierBuffer(); barrier(); memoryBarrierBuffer();"
+   "s[i] = X[i];", shared},
   {"ShortStride", "overlapping-store", "8", "16", "coopMatStore(Wide(1), y, 0, X, 0);"},
   {"LocalVariable", "uninitialized", "63", "64", "uint v; if (i < X) v = 1; y[i] = v + 1;"},
   {"SharedMemory", "uninitialized", "i + 1", "i", "s[i] = 1; barrier(); y[i] = s[X];", shared},

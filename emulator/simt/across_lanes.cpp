@@ -1,0 +1,142 @@
+// Shuffles, reductions and ballots.
+#include "emulator/simt/execute.h"
+
+namespace coopref::simt {
+namespace {
+
+void begin_across_lanes(Subgroup& s) {
+  s.act_as(first_lane(s.active()));
+  s.context.begin_collective();
+}
+
+Bits source_lane(const Shuffle& step, Bits lane, Bits operand) {
+  using enum Shuffle::Source;
+  // clang-format off
+  switch (step.source) {
+    case first:
+    case broadcast:
+    case given: return operand;
+    case exclusive_or: return lane ^ operand;
+    case below: return lane - operand;
+    case above: return lane + operand;
+    case quad_swap: return lane ^ (operand + 1);
+    case in_quad: return operand < 4 ? lane / 4 * 4 + operand : max_lanes;
+    case rotated: break;
+  }
+  // clang-format on
+  return lane / step.cluster * step.cluster + (lane + operand) % step.cluster;
+}
+
+/// A value for each lane, which are combined in pairs.
+class LaneValues {
+ public:
+  LaneValues(const Subgroup& s, const ReduceLanes& step) : combine_(step.combine) {
+    for_lanes(s.active(), [&](std::uint32_t lane) {
+      values_[lane] = s.registers.get({step.value, combine_.from.width}, lane);
+    });
+  }
+
+  Datum& operator[](std::uint32_t lane) { return values_[lane]; }
+
+  /// Lane `to` gets its value combined with that of a lane `distance` further on.
+  void join(Mask to, std::uint32_t distance) {
+    std::array<std::array<Bits, max_lanes>, 3> bits;
+    ScalarBatch batch{0, {bits[0].data(), bits[1].data()}, bits[2].data()};
+    for_lanes(to, [&](std::uint32_t lane) {
+      bits[0][batch.count] = values_[lane].bits;
+      bits[1][batch.count++] = values_[lane + distance].bits;
+    });
+    combine_(batch);
+    const Bits* next = batch.out;
+    for_lanes(to, [&](std::uint32_t lane) {
+      values_[lane] = combined(values_[lane], values_[lane + distance], *next++);
+    });
+  }
+
+  Datum combined(const Datum& x, const Datum& y, Bits bits) const {
+    if ((x.undefined | y.undefined) == 0) return {bits};
+    return {bits, combine_.spread({x.bits, y.bits}, {x.undefined, y.undefined}),
+            x.undefined != 0 ? x.origin : y.origin};
+  }
+
+ private:
+  const ScalarFunction& combine_;
+  std::array<Datum, max_lanes> values_;
+};
+
+}  // namespace
+
+void execute(Subgroup& s, const Shuffle& step) {
+  Registers& registers = s.registers;
+  begin_across_lanes(s);
+  const Mask lanes = s.active(), defined = lanes & ~registers.marked(step.operand.range());
+  if ((step.source == Shuffle::Source::broadcast || step.source == Shuffle::Source::rotated) &&
+      defined != 0) {
+    if (const Mask differing = defined & ~registers.agreeing(step.operand.range(), defined)) {
+      s.act_as(first_lane(differing));
+      s.context.report(Rule::non_uniform, "the lanes differ on which lane to read");
+    }
+  }
+  if (step.source == Shuffle::Source::first) {
+    for (std::uint32_t i = 0; i < step.value.count; ++i) {
+      const Datum value = registers.get({step.value.first + i, 32}, first_lane(lanes));
+      registers.fill({step.result + i, 32}, value, s.selection());
+    }
+    return;
+  }
+  for_lanes(lanes, [&](std::uint32_t lane) {
+    const Datum operand = registers.get(step.operand, lane);
+    const Bits other = source_lane(step, lane, operand.bits);
+    const bool there = other < max_lanes && has_lane(lanes, other);
+    for (std::uint32_t i = 0; i < step.value.count; ++i) {
+      Datum value = there ? registers.get({step.value.first + i, 32}, other) : s.undefined();
+      if (operand.undefined != 0) value = Datum::unknown(operand.origin, value.bits);
+      registers.put({step.result + i, 32}, lane, value);
+    }
+  });
+}
+
+void execute(Subgroup& s, const ReduceLanes& step) {
+  begin_across_lanes(s);
+  const Scalar result{step.result, step.combine.to.width};
+  LaneValues values(s, step);
+  if (step.span != ReduceLanes::Span::cluster) {
+    std::optional<Datum> before;
+    for_lanes(s.active(), [&](std::uint32_t lane) {
+      const Datum own = values[lane];
+      const Datum through =
+          before ? values.combined(*before, own, step.combine.bits({before->bits, own.bits})) : own;
+      const bool inclusive = step.span == ReduceLanes::Span::inclusive;
+      s.registers.put(result, lane, inclusive ? through : before.value_or(Datum{step.identity}));
+      before = through;
+    });
+    return;
+  }
+  // A balanced tree, from which the inactive lanes are left out.
+  Mask held = s.active();
+  for (std::uint32_t distance = 1; distance < step.cluster; distance *= 2) {
+    const Mask roots = 2 * distance == max_lanes ? 1 : ~Mask{0} / first_lanes(2 * distance);
+    const Mask left = held & roots, right = held >> distance & roots;
+    values.join(left & right, distance);
+    for_lanes(right & ~left, [&](std::uint32_t lane) { values[lane] = values[lane + distance]; });
+    held = left | right;
+  }
+  if (step.cluster == s.registers.lanes())
+    return s.registers.fill(result, values[0], s.selection());
+  for_lanes(s.active(), [&](std::uint32_t lane) {
+    s.registers.put(result, lane, values[lane / step.cluster * step.cluster]);
+  });
+}
+
+void execute(Subgroup& s, const Ballot& step) {
+  begin_across_lanes(s);
+  Registers& registers = s.registers;
+  Datum ballot{registers.truth(step.condition) & s.active(),
+               registers.marked({step.condition, 1}) & s.active()};
+  if (ballot.undefined != 0) {
+    ballot.origin = registers.get({step.condition, 1}, first_lane(ballot.undefined)).origin;
+  }
+  registers.fill({step.result, 64}, ballot, s.selection());
+}
+
+}  // namespace coopref::simt

@@ -1,0 +1,50 @@
+// A program made ready to run. It never changes, so threads and dispatches share it.
+#pragma once
+
+#include "emulator/simt/program.h"
+#include "emulator/simt/row_kernels.h"
+
+namespace coopref::simt {
+
+class Subgroup;
+class Team;
+
+/// A step, with the functions that take it.
+struct Operation {
+  RowKernel kernel = nullptr;  // is tried first, if no operand has undefined bits
+  RowOperation rows;
+  std::uint32_t weight = 0;  // the steps to count for it, and for the kernels before it
+  Site site;
+  const Step* step;
+  void (*execute)(Subgroup&, const Step&);
+};
+
+/// Does a step for all invocations of a scope instance.
+using Collective = void (*)(Team&, const Step&);
+
+class Code {
+ public:
+  /// How the atomics on buffers let workgroups run side by side.
+  enum class Atomics : std::uint8_t {
+    none,
+    commuting,  // in any order they leave the same bits, and nothing else depends on them
+    ordered,
+  };
+
+  explicit Code(Program lowered);
+  Code(const Code&) = delete;
+
+  const Program program;
+  const RowKernels& kernels = row_kernels();
+  std::vector<Operation> operations;  // by position
+  MemoryUsage usage;
+  Atomics atomics = Atomics::none;
+  /// By position: whether an atomic on a buffer may follow before its function returns.
+  std::vector<bool> atomics_ahead;
+
+ private:
+  void classify_atomics();
+  void find_atomics_ahead();
+};
+
+}  // namespace coopref::simt

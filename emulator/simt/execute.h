@@ -1,0 +1,64 @@
+// What each step does. Those that take a Team are collective.
+#pragma once
+
+#include "emulator/simt/team.h"
+#include "emulator/simt/workgroup.h"
+
+namespace coopref::simt {
+
+// arithmetic.cpp
+void execute(Subgroup& s, const Compute& step);
+void execute(Subgroup& s, const Index& step);
+
+// moves.cpp
+void execute(Subgroup& s, const Copy& step);
+void execute(Subgroup& s, const Undefine& step);
+void execute(Subgroup& s, const ChooseMatrix& step);
+void execute(Subgroup& s, const LoadRegisters& step);
+void execute(Subgroup& s, const StoreRegisters& step);
+
+// accesses.cpp
+void execute(Subgroup& s, const Load& step);
+void execute(Subgroup& s, const Store& step);
+void execute(Subgroup& s, const ArrayLength& step);
+
+// synchronization.cpp
+void execute(Subgroup& s, const Atomic& step);
+void execute(Subgroup& s, const Fence& step);
+void execute(Subgroup& s, const SubgroupBarrier& step);
+void execute(Team& team, const WorkgroupBarrier& step);
+
+// across_lanes.cpp
+void execute(Subgroup& s, const Shuffle& step);
+void execute(Subgroup& s, const ReduceLanes& step);
+void execute(Subgroup& s, const Ballot& step);
+
+// control.cpp
+void execute(Subgroup& s, const Jump& step);
+void execute(Subgroup& s, const Branch& step);
+void execute(Subgroup& s, const Switch& step);
+void execute(Subgroup& s, const Call& step);
+void execute(Subgroup& s, const Return& step);
+void execute(Subgroup& s, const Settle& step);
+void execute(Subgroup& s, const Violation& step);
+void execute(Subgroup& s, const Visit& step);
+void execute(Team& team, const Converge& step);
+
+// matrices.cpp
+void execute(Team& team, const FillMatrix& step);
+void execute(Team& team, const MapMatrix& step);
+void execute(Team& team, const MultiplyAdd& step);
+void execute(Team& team, const ReduceMatrix& step);
+void execute(Team& team, const PerElement& step);
+void execute(Subgroup& s, const Coordinate& step);
+
+// transfers.cpp
+void execute(Team& team, const LoadMatrix& step);
+void execute(Team& team, const StoreMatrix& step);
+void execute(Team& team, const LoadTensor& step);
+void execute(Team& team, const StoreTensor& step);
+
+// tensor_state.cpp
+void execute(Subgroup& s, const EditTensor& step);
+
+}  // namespace coopref::simt

@@ -1,0 +1,48 @@
+// A cooperative matrix as one subgroup holds it, in one register.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "emulator/matrix/fragment.h"
+#include "emulator/simt/lanes.h"
+
+namespace coopref::simt {
+
+struct MatrixKind {
+  MatrixType type;
+  LaneLayout lanes;
+};
+
+/// What a matrix remembers of its past.
+struct History {
+  std::optional<Site> origin;  // of its undefined elements
+  /// The loads that each element was computed from in its own place, as in `Access::tile`.
+  std::array<std::uint32_t, 4> tiles{};
+
+  void add(const History& other) {
+    if (!origin) origin = other.origin;
+    for (const std::uint32_t tile : other.tiles) {
+      const auto slot = std::ranges::find_if(tiles, [&](auto x) { return x == tile || x == 0; });
+      if (slot != tiles.end() && tile != 0) *slot = tile;
+    }
+  }
+};
+
+/// Collective operations give a whole matrix, which registers and subgroups then share. When an
+/// invocation changes a component, its subgroup goes on with a value of its own, until the next
+/// collective operation joins them again.
+struct MatrixValue {
+  const MatrixKind* kind;
+  std::optional<Matrix> whole;
+  History history;
+  std::vector<Element> components;  // lane by lane, where it is not whole
+};
+using SharedMatrix = std::shared_ptr<MatrixValue>;
+
+inline SharedMatrix share(const MatrixKind& kind, Matrix&& matrix, const History& history = {}) {
+  return std::make_shared<MatrixValue>(MatrixValue{&kind, std::move(matrix), history});
+}
+
+}  // namespace coopref::simt

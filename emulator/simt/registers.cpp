@@ -1,0 +1,154 @@
+#include "emulator/simt/registers.h"
+
+#include <algorithm>
+
+namespace coopref::simt {
+
+Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
+    : kernels_(code.kernels),
+      lanes_(code.program.launch.subgroup_size),
+      length_(row_length(lanes_)),
+      subgroup_(subgroup),
+      present_(present),
+      marked_(code.program.image.size()),
+      matrices_(size()) {
+  constexpr std::size_t alignment = 64;
+  const std::size_t bytes = 3 * std::size_t{size()} * length_ * sizeof(Word);
+  std::size_t room = bytes + alignment;
+  storage_.reset(static_cast<Word*>(std::calloc(room, 1)));
+  void* start = storage_.get();
+  if (!start) throw std::bad_alloc();
+  rows_ = static_cast<Word*>(std::align(alignment, bytes, start, room));
+
+  const Selection all = select(present);
+  for (Register at = 0; at < size(); ++at) {
+    const Initial& initial = code.program.image[at];
+    if (initial.matrix) {
+      matrices_[at] = initial.matrix;
+    } else if (initial.undefined_at) {
+      fill({at, 32}, Datum::unknown(*initial.undefined_at, initial.bits), all);
+    } else if (initial.bits != 0) {
+      fill({at, 32}, {initial.bits}, all);
+    }
+  }
+}
+
+void Registers::fill(Scalar to, const Datum& value, const Selection& selection) {
+  const Word* active = selection.row.data();
+  for (std::uint32_t i = 0; i < to.words(); ++i) {
+    const Register at = to.first + i;
+    kernels_.fill(row(at), static_cast<Word>(value.bits >> 32 * i), active, length_);
+    marked_[at] &= ~selection.lanes;
+    if (const auto undefined = static_cast<Word>(value.undefined >> 32 * i)) {
+      marked_[at] |= selection.lanes;
+      kernels_.fill(undefined_row(at), undefined, active, length_);
+      kernels_.fill(origin_row(at), value.origin, active, length_);
+    }
+  }
+}
+
+void Registers::copy(Register to, Range from, bool has_matrices, const Selection& selection) {
+  const Word* active = selection.row.data();
+  for (Register at = from.first; at < from.end(); ++at, ++to) {
+    if (has_matrices && matrices_[at]) {
+      copy_matrix(to, matrices_[at], selection.lanes);
+      continue;
+    }
+    kernels_.blend(row(to), row(at), active, length_);
+    const Mask undefined = marked_[at] & selection.lanes;
+    marked_[to] = (marked_[to] & ~selection.lanes) | undefined;
+    if (undefined == 0) continue;
+    kernels_.blend(undefined_row(to), undefined_row(at), active, length_);
+    kernels_.blend(origin_row(to), origin_row(at), active, length_);
+  }
+}
+
+void Registers::copy_matrix(Register to, const SharedMatrix& from, Mask lanes) {
+  if (lanes == present_ || !matrices_[to] || matrices_[to] == from ||
+      matrices_[to]->kind->type != from->kind->type) {
+    return set_matrix(to, from);
+  }
+  for_lanes(lanes, [&](std::uint32_t lane) {
+    for (std::uint32_t i = 0; i < from->kind->lanes.length; ++i) {
+      set_component(to, lane, i, as_datum(component(*from, lane, i), from->history));
+    }
+  });
+  matrices_[to]->history.add(from->history);
+}
+
+void Registers::make_undefined(Register at, Mask lanes, Site origin) {
+  for_lanes(lanes, [&](std::uint32_t lane) {
+    if (!matrices_[at]) return put({at, 32}, lane, Datum::unknown(origin, row(at)[lane]));
+    for (std::uint32_t i = 0; i < matrices_[at]->kind->lanes.length; ++i) {
+      set_component(at, lane, i, Datum::unknown(origin, component(*matrices_[at], lane, i).bits));
+    }
+  });
+}
+
+Datum Registers::get(Scalar from, std::uint32_t lane) const {
+  Datum value{bits(from, lane)};
+  for (std::uint32_t i = from.words(); i-- > 0;) {
+    if (!has_lane(marked_[from.first + i], lane)) continue;
+    value.undefined |= Bits{undefined_row(from.first + i)[lane]} << 32 * i & from.mask();
+    value.origin = origin_row(from.first + i)[lane];
+  }
+  return value;
+}
+
+void Registers::put(Scalar to, std::uint32_t lane, const Datum& value) {
+  for (std::uint32_t i = 0; i < to.words(); ++i) {
+    const Register at = to.first + i;
+    row(at)[lane] = static_cast<Word>(value.bits >> 32 * i);
+    marked_[at] &= ~lane_bit(lane);
+    if (const auto undefined = static_cast<Word>(value.undefined >> 32 * i)) {
+      marked_[at] |= lane_bit(lane);
+      undefined_row(at)[lane] = undefined;
+      origin_row(at)[lane] = value.origin;
+    }
+  }
+}
+
+Element Registers::component(const MatrixValue& matrix, std::uint32_t lane,
+                             std::uint32_t index) const {
+  const LaneLayout& layout = matrix.kind->lanes;
+  if (!matrix.whole) return matrix.components[lane * layout.length + index];
+  return matrix.whole->elements[layout.element(invocation(*matrix.kind, lane), index)];
+}
+
+void Registers::set_component(Register at, std::uint32_t lane, std::uint32_t index,
+                              const Datum& value) {
+  const MatrixKind& kind = *matrix(at)->kind;
+  SharedMatrix& own = matrices_[at];
+  // It stays whole where no other invocation holds the element, and nothing is undefined.
+  if (own->whole && (kind.type.scope != Scope::subgroup || kind.lanes.has_copies(kind.type) ||
+                     own->whole->elements.has_leeway() || value.undefined != 0)) {
+    auto split = std::make_shared<MatrixValue>(MatrixValue{&kind, std::nullopt, own->history});
+    split->components.reserve(lanes_ * kind.lanes.length);
+    for (std::uint32_t each = 0; each < lanes_; ++each) {
+      for (std::uint32_t i = 0; i < kind.lanes.length; ++i) {
+        split->components.push_back(component(*own, each, i));
+      }
+    }
+    own = std::move(split);
+  } else if (own.use_count() > 1) {
+    own = std::make_shared<MatrixValue>(*own);
+  }
+  if (value.undefined != 0) own->history.origin = value.origin;
+  if (own->whole) return own->whole->elements.set(kind.lanes.element(lane, index), {value.bits});
+  own->components[lane * kind.lanes.length + index] = as_element(value);
+}
+
+void Registers::record(std::vector<Word>& state) const {
+  state.insert(state.end(), row(0), row(size()));
+  for (const SharedMatrix& matrix : matrices_) {
+    const auto address = reinterpret_cast<std::uintptr_t>(matrix.get());
+    if (matrix)
+      state.insert(state.end(), {static_cast<Word>(address), static_cast<Word>(address >> 32)});
+  }
+}
+
+void Registers::lacks_matrix() {
+  throw InvalidInput("the program uses a matrix where it has none");
+}
+
+}  // namespace coopref::simt

@@ -1,0 +1,121 @@
+// The values of one subgroup, with the lanes side by side, and which of their bits are undefined.
+#pragma once
+
+#include <cstdlib>
+#include <span>
+
+#include "emulator/simt/code.h"
+
+namespace coopref::simt {
+
+/// One lane's value. Undefined bits are computed like the others, but mean nothing.
+struct Datum {
+  Bits bits = 0;
+  Bits undefined = 0;
+  Site origin = 0;  // where they arose
+
+  static Datum unknown(Site origin, Bits bits = 0) { return {bits, ~Bits{0}, origin}; }
+};
+
+/// Some lanes, both as a mask and as a row in which they have all bits set.
+struct Selection {
+  Mask lanes = 0;
+  alignas(64) std::array<Word, max_lanes> row;
+};
+
+class Registers {
+ public:
+  Registers(const Code& code, std::uint32_t subgroup, Mask present);
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(marked_.size()); }
+  std::uint32_t lanes() const { return lanes_; }
+  std::uint32_t length() const { return length_; }
+  const RowKernels& kernels() const { return kernels_; }
+
+  void select(Selection& selection, Mask lanes) const {
+    selection.lanes = lanes;
+    kernels_.expand(lanes, selection.row.data(), length_);
+  }
+  Selection select(Mask lanes) const {
+    Selection selection;
+    select(selection, lanes);
+    return selection;
+  }
+
+  // Whole rows.
+  Word* row(Register at) const { return rows_ + std::size_t{at} * length_; }
+  /// By register: the lanes in which it has undefined bits.
+  Mask* marked() { return marked_.data(); }
+  Mask marked(Range range) const {
+    Mask lanes = 0;
+    for (Register at = range.first; at < range.end(); ++at) lanes |= marked_[at];
+    return lanes;
+  }
+  Mask truth(Register at) const { return ~kernels_.equal(row(at), 0, length_); }
+  /// Those of `lanes` whose values are those of the first of them.
+  Mask agreeing(Range range, Mask lanes) const {
+    for (Register at = range.first; at < range.end(); ++at) {
+      lanes &= kernels_.equal(row(at), row(at)[first_lane(lanes)], length_);
+    }
+    return lanes;
+  }
+  void fill(Scalar to, const Datum& value, const Selection& selection);
+  void copy(Register to, Range from, bool has_matrices, const Selection& selection);
+  /// The bits stay.
+  void make_undefined(Register at, Mask lanes, Site origin);
+
+  // Single lanes.
+  Bits bits(Scalar from, std::uint32_t lane) const {
+    const Word* words = row(from.first) + lane;
+    return from.width > 32 ? words[0] | Bits{words[length_]} << 32 : words[0];
+  }
+  Datum get(Scalar from, std::uint32_t lane) const;
+  void put(Scalar to, std::uint32_t lane, const Datum& value);
+
+  // Matrices.
+  const SharedMatrix& matrix(Register at) const {
+    if (!matrices_[at]) lacks_matrix();
+    return matrices_[at];
+  }
+  void set_matrix(Register at, SharedMatrix matrix) { matrices_[at] = std::move(matrix); }
+  /// The lane's number within the scope of a matrix.
+  std::uint32_t invocation(const MatrixKind& kind, std::uint32_t lane) const {
+    return kind.type.scope == Scope::subgroup ? lane : subgroup_ * lanes_ + lane;
+  }
+  Element component(const MatrixValue& matrix, std::uint32_t lane, std::uint32_t index) const;
+  void set_component(Register at, std::uint32_t lane, std::uint32_t index, const Datum& value);
+
+  /// Adds all values to a record, by which equal states are recognised.
+  void record(std::vector<Word>& state) const;
+
+ private:
+  struct Free {
+    void operator()(Word* words) const { std::free(words); }
+  };
+
+  Word* undefined_row(Register at) const { return row(size() + at); }
+  Word* origin_row(Register at) const { return row(2 * size() + at); }
+  void copy_matrix(Register to, const SharedMatrix& from, Mask lanes);
+  [[noreturn]] static void lacks_matrix();
+
+  const RowKernels& kernels_;
+  std::uint32_t lanes_, length_, subgroup_;
+  Mask present_;
+  std::vector<Mask> marked_;
+  std::vector<SharedMatrix> matrices_;
+  /// The values, their undefined bits and their origins. The last two count only in marked lanes,
+  /// and come from calloc, so that they take no memory until then.
+  std::unique_ptr<Word, Free> storage_;
+  Word* rows_;
+};
+
+inline Element as_element(const Datum& value) {
+  return {value.bits, {.undefined = value.undefined != 0}};
+}
+
+inline Datum as_datum(const Element& element, const History& history) {
+  if (!element.leeway.undefined) return {element.bits};
+  return Datum::unknown(history.origin.value_or(0), element.bits);
+}
+
+}  // namespace coopref::simt

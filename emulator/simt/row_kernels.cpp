@@ -1,0 +1,240 @@
+#include "emulator/simt/row_kernels.h"
+
+// A row is a whole number of vectors of at most 16 words.
+#define HWY_DISABLED_TARGETS                                                                    \
+  (HWY_ALL_SVE | HWY_RVV | HWY_NEON_BF16 | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
+   HWY_AVX3_SPR | HWY_AVX10_2)
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emulator/simt/row_kernels.cpp"
+#include <hwy/foreach_target.h>  // includes this file again for each target
+#include <hwy/highway.h>
+
+#include "emulator/simt/row_functions-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace coopref::simt::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE void write(Word* to, Words value, const Word* active) {
+  hn::StoreU(hn::IfVecThenElse(read(active), value, read(to)), words, to);
+}
+
+HWY_INLINE Mask lanes_of(Truths truths, std::uint32_t first) {
+  return Mask{hn::BitsFromMask(words, truths)} << first;
+}
+
+/// The rows of an operation's operands.
+struct Sources {
+  HWY_INLINE Sources(const RowOperation& operation, const Word* rows, std::size_t length)
+      : x(rows + operation.operands[0] * length),
+        y(rows + operation.operands[1] * length),
+        z(rows + operation.operands[2] * length),
+        w(rows + operation.operands[3] * length) {}
+
+  const Word *x, *y, *z, *w;
+};
+
+template <class Function>
+bool each_lane(const RowOperation& operation, Word* rows, const Word* active,
+               std::uint32_t length) {
+  const Sources in(operation, rows, length);
+  const Function function{operation};
+  if constexpr (Function::is_partial) {
+    for (std::uint32_t i = 0; i < length; i += step) {
+      const Truths usual = function.admits(read(in.x + i), read(in.y + i), read(in.z + i));
+      if (!hn::AllFalse(words, hn::AndNot(usual, hn::MaskFromVec(read(active + i))))) return false;
+    }
+  }
+  Word* out = rows + operation.results[0] * std::size_t{length};
+  for (std::uint32_t i = 0; i < length; i += step) {
+    write(out + i, function(read(in.x + i), read(in.y + i), read(in.z + i)), active + i);
+  }
+  return true;
+}
+
+template <ScalarOp Op>
+bool each_pair(const RowOperation& operation, Word* rows, const Word* active,
+               std::uint32_t length) {
+  const Sources in(operation, rows, length);
+  Word* out = rows + operation.results[0] * std::size_t{length};
+  for (std::uint32_t i = 0; i < length; i += step) {
+    const Pair result =
+        on_pairs<Op>({read(in.x + i), read(in.y + i)}, {read(in.z + i), read(in.w + i)});
+    write(out + i, result.low, active + i);
+    write(out + length + i, result.high, active + i);
+  }
+  return true;
+}
+
+template <ScalarOp... Ops>
+RowKernel integer_kernel(ScalarOp op) {
+  RowKernel found = nullptr;
+  ((found = op == Ops ? each_lane<OnIntegers<Ops>> : found), ...);
+  return found;
+}
+
+template <class From, class To, ScalarOp... Ops>
+RowKernel float_kernel(ScalarOp op) {
+  RowKernel found = nullptr;
+  ((found = op == Ops ? each_lane<OnFloats<Ops, From, To>> : found), ...);
+  return found;
+}
+
+/// For the functions whose floats all have one format.
+template <class F>
+RowKernel kernel_in(ScalarOp op) {
+  using enum ScalarOp;
+  // Without the instruction, or through a wider format, it would round twice.
+  if (op == fma && (!HWY_NATIVE_FMA || !std::is_same_v<F, Single>)) return nullptr;
+  return float_kernel<F, F, fnegate, fabs, fadd, fsubtract, fmultiply, fdivide, sqrt, fma, fmin,
+                      fmax, fclamp, round_even, truncate, floor, ceil, fequal, fless, fless_equal,
+                      fnot_equal, unsigned_to_float, signed_to_float, float_to_unsigned,
+                      float_to_signed>(op);
+}
+
+RowKernel kernel_on_floats(const ScalarFunction& function) {
+  const ScalarOp op = function.op;
+  const bool from_integer = op == ScalarOp::unsigned_to_float || op == ScalarOp::signed_to_float;
+  const Type format = from_integer ? function.to.format : function.from.format;
+  for (const ScalarType& type : {function.from, function.to}) {
+    if (type.flush || type.saturate || type.rounding != Rounding::nearest_even) return nullptr;
+  }
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2  // Highway's emulation of f16 leaves out the infinities
+  if (op == ScalarOp::float_to_float && format == Type::f16 && function.to.format == Type::f32) {
+    return each_lane<OnFloats<ScalarOp::float_to_float, Half, Single>>;
+  }
+  if (op == ScalarOp::float_to_float && format == Type::f32 && function.to.format == Type::f16) {
+    return each_lane<OnFloats<ScalarOp::float_to_float, Single, Half>>;
+  }
+  if (format == Type::f16) return kernel_in<Half>(op);
+#endif
+  return format == Type::f32 ? kernel_in<Single>(op) : nullptr;
+}
+
+RowKernel for_function(const ScalarFunction& function) {
+  using enum ScalarOp;
+  const ScalarOp op = function.op;
+  if (function.no_signed_wrap || function.no_unsigned_wrap) {
+    if (function.from.width != 32) return nullptr;
+    return op == iadd        ? each_lane<WithoutWrap<iadd>>
+           : op == imultiply ? each_lane<WithoutWrap<imultiply>>
+                             : nullptr;
+  }
+  if (function.to.width == 64) {
+    if (op == zero_extend && function.from.width == 32) return each_pair<zero_extend>;
+    if (op == sign_extend && function.from.width == 32) return each_pair<sign_extend>;
+    return op == iadd ? each_pair<iadd> : op == imultiply ? each_pair<imultiply> : nullptr;
+  }
+  if (function.from.width == 64) return nullptr;
+  if (op >= float_to_unsigned) return kernel_on_floats(function);
+  return integer_kernel<bit_not, bit_and, bit_or, bit_xor, select, zero_extend, sign_extend,
+                        shift_left, ushift_right, sshift_right, uextract, sextract, inegate, iadd,
+                        isubtract, imultiply, udivide, sdivide, uremainder, sremainder, smodulo,
+                        iequal, inot_equal, uless, sless, uless_equal, sless_equal, umin, smin,
+                        umax, smax>(op);
+}
+
+void blend(Word* to, const Word* from, const Word* active, std::uint32_t length) {
+  for (std::uint32_t i = 0; i < length; i += step) write(to + i, read(from + i), active + i);
+}
+
+bool copy(const RowOperation& operation, Word* rows, const Word* active, std::uint32_t length) {
+  blend(rows + operation.results[0] * std::size_t{length}, Sources(operation, rows, length).x,
+        active, length);
+  return true;
+}
+
+bool index(const RowOperation& operation, Word* rows, const Word* active, std::uint32_t length) {
+  const Sources in(operation, rows, length);
+  const Words limit = all(operation.limit), stride = all(operation.stride),
+              displacement = all(operation.displacement);
+  for (std::uint32_t i = 0; i < length; i += step) {
+    if (!hn::AllTrue(words, hn::Lt(hn::And(read(in.z + i), read(active + i)), limit))) return false;
+  }
+  Word* out = rows + operation.results[0] * std::size_t{length};
+  for (std::uint32_t i = 0; i < length; i += step) {
+    const Words distance = hn::Add(hn::Mul(read(in.z + i), stride), displacement);
+    const Pair sum = on_pairs<ScalarOp::iadd>({read(in.x + i), read(in.y + i)}, {distance, all(0)});
+    write(out + i, sum.low, active + i);
+    write(out + length + i, sum.high, active + i);
+  }
+  return true;
+}
+
+void expand(Mask lanes, Word* active, std::uint32_t length) {
+  const Words own = hn::Shl(all(1), hn::Iota(words, 0));
+  for (std::uint32_t i = 0; i < length; i += step) {
+    const Truths set = hn::TestBit(all(static_cast<Word>(lanes >> i)), own);
+    hn::StoreU(hn::VecFromMask(words, set), words, active + i);
+  }
+}
+
+Mask equal(const Word* row, Word value, std::uint32_t length) {
+  Mask lanes = 0;
+  for (std::uint32_t i = 0; i < length; i += step) {
+    lanes |= lanes_of(hn::Eq(read(row + i), all(value)), i);
+  }
+  return lanes;
+}
+
+void fill(Word* to, Word value, const Word* active, std::uint32_t length) {
+  for (std::uint32_t i = 0; i < length; i += step) write(to + i, all(value), active + i);
+}
+
+Mask locate(const Word* addresses, Word start, Word limit, Word alignment, Word* offsets,
+            std::uint32_t length) {
+  Mask lanes = 0;
+  for (std::uint32_t i = 0; i < length; i += step) {
+    const Words address = read(addresses + i), offset = hn::Sub(address, all(start));
+    const Truths inside =
+        hn::And(hn::Le(offset, all(limit)), hn::Eq(hn::And(address, all(alignment - 1)), all(0)));
+    hn::StoreU(hn::IfThenElseZero(inside, offset), words, offsets + i);
+    lanes |= lanes_of(inside, i);
+  }
+  return lanes;
+}
+
+template <class T>
+void gather_each(Word* to, const std::uint8_t* bytes, const Word* offsets, const Word* active,
+                 std::uint32_t length) {
+  std::array<Word, max_lanes> values;
+  HWY_UNROLL(8)
+  for (std::uint32_t lane = 0; lane < length; ++lane) {
+    T value;
+    std::memcpy(&value, bytes + offsets[lane], sizeof value);
+    values[lane] = value;
+  }
+  blend(to, values.data(), active, length);
+}
+
+void gather(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint32_t size,
+            const Word* active, std::uint32_t length) {
+  if (size == 1) return gather_each<std::uint8_t>(to, bytes, offsets, active, length);
+  if (size == 2) return gather_each<std::uint16_t>(to, bytes, offsets, active, length);
+  for (std::uint32_t i = 0; i < length; i += step) {
+    const Words values = hn::GatherOffset(words, reinterpret_cast<const Word*>(bytes),
+                                          hn::BitCast(integers, read(offsets + i)));
+    write(to + i, values, active + i);
+  }
+}
+
+const RowKernels* table() {
+  static constexpr RowKernels kernels{for_function, copy,  index,  expand, equal,
+                                      fill,         blend, locate, gather};
+  return &kernels;
+}
+
+}  // namespace
+}  // namespace coopref::simt::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace coopref::simt {
+
+HWY_EXPORT(table);
+
+const RowKernels& row_kernels() { return *HWY_DYNAMIC_DISPATCH(table)(); }
+
+}  // namespace coopref::simt
+#endif

@@ -1,0 +1,48 @@
+// Vector loops over rows of registers, compiled once for each instruction set.
+#pragma once
+
+#include "emulator/matrix/scalar_function.h"
+#include "emulator/simt/lanes.h"
+
+namespace coopref::simt {
+
+/// What a kernel needs to know of its step.
+struct RowOperation {
+  std::array<Register, 2> results{};  // the same twice, if there is one
+  std::array<Register, 4> operands{};
+  Word mask = ~0U;                               // of the result's bits
+  Word width = 32;                               // of the first operand
+  Word limit = 0, stride = 0, displacement = 0;  // of an index
+};
+
+/// Does a step for the usual operands, and otherwise changes nothing and returns false. `active`
+/// has all bits set in the lanes to write, and `length` is that of a row.
+using RowKernel = bool (*)(const RowOperation& operation, Word* rows, const Word* active,
+                           std::uint32_t length);
+
+struct RowKernels {
+  /// The kernel that gives the bits of a scalar function, or null. One on 64 bits takes the low
+  /// and the high word of each operand in turn.
+  RowKernel (*for_function)(const ScalarFunction& function);
+  RowKernel copy;
+  /// Operands: the low and the high word of a base, and an index below the limit.
+  RowKernel index;
+
+  void (*expand)(Mask lanes, Word* active, std::uint32_t length);
+  Mask (*equal)(const Word* row, Word value, std::uint32_t length);
+  void (*fill)(Word* to, Word value, const Word* active, std::uint32_t length);
+  void (*blend)(Word* to, const Word* from, const Word* active, std::uint32_t length);
+
+  /// The lanes whose address is aligned, and at most `limit` bytes past `start`. Those get that
+  /// distance in `offsets`, and the others 0.
+  Mask (*locate)(const Word* addresses, Word start, Word limit, Word alignment, Word* offsets,
+                 std::uint32_t length);
+  /// Reads 1, 2 or 4 bytes at the offset of every lane, which is below 2^31.
+  void (*gather)(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint32_t size,
+                 const Word* active, std::uint32_t length);
+};
+
+/// Those for this processor.
+const RowKernels& row_kernels();
+
+}  // namespace coopref::simt

@@ -1,0 +1,124 @@
+// Runs a program for the lanes of one subgroup.
+//
+// Each step changes the active lanes alone. Lanes that branch apart are parked, and those whose
+// next step comes first in the code run first.
+#pragma once
+
+#include "emulator/simt/doubts.h"
+
+namespace coopref::simt {
+
+class Workgroup;
+
+class Subgroup {
+ public:
+  enum class State : std::uint8_t {
+    ready,
+    polling,  // its atomics keep finding the same values, so it lets the others run
+    meeting,  // it waits for the others at a collective step
+    finished,
+  };
+
+  Subgroup(const Code& code, Context& model, Workgroup& parent, std::uint32_t index);
+
+  Registers registers;
+  Doubts doubts;
+  Context& context;
+  Workgroup& workgroup;
+
+  std::uint32_t index() const { return index_; }
+  Mask present() const { return present_; }
+  Mask active() const { return active_.lanes; }
+  const Selection& selection() const { return active_; }
+
+  /// Makes this lane the agent of accesses and the subject of messages.
+  void act_as(std::uint32_t lane) const { context.agent.lane = lane; }
+  /// A value that the step at hand leaves undefined.
+  Datum undefined(Bits bits = 0) const {
+    return code_.program.checks ? Datum::unknown(context.site, bits) : Datum{bits};
+  }
+  /// Reports an undefined value that has done harm.
+  void report_undefined(std::string_view harm, Site origin) const;
+  /// Reports the first active lane in which a pointer is undefined.
+  void require_defined_pointer(Register pointer) const {
+    if (const Mask lanes = registers.marked({pointer, 2}) & active()) [[unlikely]] {
+      act_as(first_lane(lanes));
+      report_undefined("an undefined value decides the address",
+                       registers.get({pointer, 64}, first_lane(lanes)).origin);
+    }
+  }
+
+  // Control.
+  void jump(Label target) {
+    if (parked_.size() == first_parked_) {
+      position_ = code_.program.positions[target];
+    } else {
+      park(target, active());
+      resume();
+    }
+  }
+  void park(Label target, Mask lanes);
+  /// Goes on with the first of the parked lanes. If there are none, the function returns.
+  void resume();
+  void call(Label entry) { enter(code_.program.positions[entry], position_, active()); }
+  /// Runs a function to its end, in the middle of a collective step.
+  void call_back(const Function& function, Mask lanes);
+  /// The active lanes in which the selector of a branch is undefined come into doubt.
+  void suspect(Scalar selector, Label join) {
+    if (const Mask lanes = registers.marked(selector.range()) & active()) [[unlikely]] {
+      doubts.begin(lanes, registers.get(selector, first_lane(lanes)).origin, position_, join);
+    }
+  }
+
+  // Waiting.
+  /// Runs `collective` once all invocations of the scope instance are here.
+  void meet(Scope scope, const Step& step, Collective collective);
+  /// An atomic has told its lanes a value, and changed nothing.
+  void note_poll();
+
+  // For the workgroup.
+  void restart();
+  /// Runs until it ends or waits.
+  void run();
+  State state() const { return state_; }
+  bool meets_with(const Subgroup& other) const;
+  /// Does the step that it waits at, and makes the team ready.
+  void lead(Team& team);
+  /// Of the step that it waits at.
+  Site site() const { return code_.operations[position_ - 1].site; }
+  bool has_atomics_ahead() const;
+  void record(std::vector<Word>& state) const;
+
+ private:
+  static constexpr std::uint32_t stop = ~0U;  // as a place to return to
+
+  struct Frame {
+    std::uint32_t position;
+    Mask active;
+    std::size_t first_parked;
+  };
+  struct Parked {
+    std::uint32_t position;
+    Mask lanes;
+  };
+
+  void enter(std::uint32_t position, std::uint32_t return_to, Mask lanes);
+  void activate(Mask lanes) {
+    if (lanes != active_.lanes) registers.select(active_, lanes);
+  }
+
+  const Code& code_;
+  std::uint32_t index_;
+  Mask present_;
+  Selection active_;
+  std::uint32_t position_ = 0;  // of the next step
+  State state_ = State::finished;
+  Collective awaited_ = nullptr;
+  std::uint32_t polls_ = 0;
+  bool in_callback_ = false;
+  std::vector<Frame> frames_;  // the callers' states
+  std::vector<Parked> parked_;
+  std::size_t first_parked_ = 0;  // of this function
+};
+
+}  // namespace coopref::simt

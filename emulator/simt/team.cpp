@@ -1,0 +1,100 @@
+#include "emulator/simt/team.h"
+
+#include <algorithm>
+
+#include "emulator/simt/workgroup.h"
+
+namespace coopref::simt {
+
+std::optional<Site> Team::doubt() const {
+  for (const Subgroup& member : members) {
+    if (const Mask lanes = member.doubts.lanes()) return member.doubts.origin(first_lane(lanes));
+  }
+  return std::nullopt;
+}
+
+Datum Team::uniform(Scalar operand, std::string_view what) const {
+  const Bits bits = members.front().registers.bits(operand, 0);
+  for (const Subgroup& member : members) {
+    if (const Mask lanes = member.registers.marked(operand.range()) & member.present()) {
+      return Datum::unknown(member.registers.get(operand, first_lane(lanes)).origin, bits);
+    }
+  }
+  for (const Subgroup& member : members) {
+    if (!context.options().checks) break;
+    const Registers& registers = member.registers;
+    Mask differing = member.present();
+    if (registers.bits(operand, 0) == bits)
+      differing &= ~registers.agreeing(operand.range(), differing);
+    if (differing == 0) continue;
+    const std::uint32_t lane = first_lane(differing);
+    context.report(
+        Rule::non_uniform,
+        fmt::format("{} must be the same in all invocations, but lane {} of subgroup {} "
+                    "has {} where the first has {}",
+                    what, lane, member.index(), workgroup.describe(registers.bits(operand, lane)),
+                    workgroup.describe(bits)));
+    break;
+  }
+  return {bits};
+}
+
+Bits Team::addressing(Scalar operand, std::string_view what) const {
+  const Datum value = uniform(operand, what);
+  if (value.undefined != 0) {
+    members.front().report_undefined(fmt::format("{} is undefined", what), value.origin);
+  }
+  return value.bits;
+}
+
+const MatrixValue& Team::matrix(Register at) const {
+  const SharedMatrix& first = members.front().registers.matrix(at);
+  const auto shares = [&](const Subgroup& each) { return each.registers.matrix(at) == first; };
+  if (first->whole && std::ranges::all_of(members, shares)) return *first;
+  History history;
+  for (const Subgroup& member : members) history.add(member.registers.matrix(at)->history);
+  set({at, first->kind}, joined(at), history);
+  return *first;
+}
+
+Matrix Team::joined(Register at) const {
+  const MatrixKind& kind = *members.front().registers.matrix(at)->kind;
+  const auto for_components = [&](auto visit) {
+    for (const Subgroup& member : members) {
+      const Registers& registers = member.registers;
+      const MatrixValue& own = *registers.matrix(at);
+      for (std::uint32_t lane = 0; lane < registers.lanes(); ++lane) {
+        for (std::uint32_t i = 0; i < kind.lanes.length; ++i) {
+          visit(registers.invocation(kind, lane), i, registers.component(own, lane, i));
+        }
+      }
+    }
+  };
+  Matrix matrix(kind.type);
+  if (kind.lanes.has_copies(kind.type)) {
+    Fragments fragments(context, matrix);
+    for_components(
+        [&](auto invocation, auto i, const Element& x) { fragments.set(invocation, i, x); });
+    return fragments.joined();
+  }
+  for_components([&](auto invocation, auto i, const Element& x) {
+    matrix.elements.set(kind.lanes.element(invocation, i), x);
+  });
+  return matrix;
+}
+
+void Team::set(const MatrixRegister& to, Matrix&& matrix, History history) const {
+  // Each step on a matrix stands for those of a lane on its components.
+  workgroup.count_steps(matrix.type.size() / members.front().registers.lanes());
+  workgroup.note_change();
+  if (!matrix.elements.has_leeway()) {
+    history.origin.reset();
+  } else if (!history.origin) {
+    history.origin = context.site;
+  }
+  SharedMatrix shared = share(*to.kind, std::move(matrix), history);
+  for (Subgroup& member : members.subspan(1)) member.registers.set_matrix(to.at, shared);
+  members.front().registers.set_matrix(to.at, std::move(shared));
+}
+
+}  // namespace coopref::simt
