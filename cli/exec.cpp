@@ -2,6 +2,7 @@
 
 #include "cli/device_arguments.h"
 #include "cli/exec_device.h"
+#include "emulator/spirv/allowances.h"
 #include "emulator/support/json.h"
 
 namespace coopref::cli {
@@ -13,7 +14,7 @@ struct ExecFlags {
   std::vector<std::string> bind, buffer, save, save_device, spec, push, defines, include_folders;
   DeviceArguments device_arguments;
   Dispatch dispatch;  // for the flags that need no parsing
-  bool no_checks = false, json = false;
+  bool no_checks = false, strict = false, json = false;
 };
 
 std::array<std::uint32_t, 3> parse_extents(const std::string& text, std::string_view flag) {
@@ -78,6 +79,20 @@ void print_notes(const DispatchResult& result) {
   }
 }
 
+/// Moves the bytes into the result.
+DispatchResult run_in_place(const spirv::Executable& executable,
+                            std::vector<ShaderBuffer>& buffers) {
+  Buffers contents;
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const std::optional<Bytes>& patched = executable.buffers[i].patched;
+    contents.push_back(patched ? Bytes(*patched) : std::move(buffers[i].bytes));
+  }
+  DispatchResult result = spirv::run(
+      executable, std::vector<std::span<std::uint8_t>>(contents.begin(), contents.end()));
+  result.buffers = std::move(contents);
+  return result;
+}
+
 /// Adds the verdict to the report, and gives the same as text.
 std::string judge_device(Json& report, const Outcome& outcome,
                          const std::vector<Difference>& differences, const ExecBuffers& buffers) {
@@ -111,7 +126,8 @@ ExitCode exec(const ExecFlags& arguments) {
   const auto saves = buffers.saves(arguments.save, "--save");
   const auto device_saves = buffers.saves(arguments.save_device, "--save-device");
   const spirv::Module module(
-      load_shader(arguments.shader, arguments.defines, arguments.include_folders));
+      load_shader(arguments.shader, arguments.defines, arguments.include_folders),
+      spirv::validation_for(dispatch.allowed));
   std::optional<Device> device = device_if_named(arguments);
   const Profile profile = choose_profile(arguments, device);
   const spirv::Pipeline pipeline(module, profile, dispatch);
@@ -119,7 +135,8 @@ ExitCode exec(const ExecFlags& arguments) {
 
   DispatchResult result;
   try {
-    result = spirv::run(executable);
+    // A device needs the buffers as they were.
+    result = device ? spirv::run(executable) : run_in_place(executable, dispatch.buffers);
     buffers.save(saves, result.buffers);
   } catch (const UndefinedBehavior& error) {
     result.errors = {error.what()};
@@ -139,7 +156,7 @@ ExitCode exec(const ExecFlags& arguments) {
   // A program with undefined behaviour never reaches a device.
   ExitCode code = result.errors.empty() ? ExitCode::success : ExitCode::undefined_behavior;
   if (device && result.errors.empty()) {
-    const Outcome outcome = run_on_device(*device, executable);
+    Outcome outcome = run_on_device(*device, executable);
     if (outcome.status == Outcome::Status::unsupported) throw Unsupported(outcome.message);
     std::vector<Difference> differences;
     if (outcome.status == Outcome::Status::done) {
@@ -151,6 +168,9 @@ ExitCode exec(const ExecFlags& arguments) {
     text += judge_device(report, outcome, differences, buffers);
     if (report["verdict"] != "pass") code = ExitCode::difference;
   }
+  if (arguments.strict && code == ExitCode::success &&
+      (!result.warnings.empty() || result.first_non_finite))
+    code = ExitCode::difference;
   fmt::print("{}", arguments.json ? pretty_json(report) : text);
   return code;
 }
@@ -161,7 +181,7 @@ void add_exec(Command command) {
   auto& arguments = command.run(exec);
   Dispatch& dispatch = arguments.dispatch;
   DeviceArguments& device = arguments.device_arguments;
-  command.required("SHADER", arguments.shader, "A compute shader, as SPIR-V or as GLSL");
+  command.required("SHADER", arguments.shader, "A compute shader, as SPIR-V, its assembly or GLSL");
   command.option("--profile", device.profile,
                  "The device to act as; by default the one that names --device");
   command.option("--groups", arguments.groups, "The numbers of workgroups");
@@ -183,6 +203,7 @@ void add_exec(Command command) {
   command.flag("--no-checks", arguments.no_checks, "Run faster, without looking for breaches");
   command.flag("--find-non-finite", dispatch.find_non_finite,
                "Name the first operation that makes an infinity or a NaN from finite values");
+  command.flag("--strict", arguments.strict, "Exit with 1 after a warning or a non-finite value");
   command.option("--max-steps", dispatch.max_steps, "The step limit for each workgroup");
   command.option("--threads", dispatch.threads, "0 for all cores");
   command.option("--device", arguments.device, "vulkan[:N]: also run there, and compare");

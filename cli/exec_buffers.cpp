@@ -154,17 +154,18 @@ std::vector<ExecBuffers::Save> ExecBuffers::saves(const std::vector<std::string>
   return all;
 }
 
-void ExecBuffers::save(const std::vector<Save>& saves, const std::vector<Bytes>& contents) const {
+void ExecBuffers::save(const std::vector<Save>& saves, std::vector<Bytes>& contents) const {
   for (const auto& [buffer, path] : saves) {
-    const Bytes& bytes = contents[buffer];
+    Bytes& bytes = contents[buffer];
     if (!has_extension(path, ".npy")) {
       write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
       continue;
     }
     NpyArray array = forms_[buffer].array;
     if (!buffers_[buffer].values.empty()) array.shape = {bytes.size()};
-    array.bytes = bytes;
+    array.bytes.swap(bytes);
     write_npy(path, array);
+    array.bytes.swap(bytes);
   }
 }
 

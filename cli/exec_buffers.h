@@ -18,7 +18,8 @@ class ExecBuffers {
     std::filesystem::path path;
   };
   std::vector<Save> saves(const std::vector<std::string>& arguments, std::string_view flag) const;
-  void save(const std::vector<Save>& saves, const std::vector<Bytes>& contents) const;
+  /// It borrows the contents, so as not to copy them.
+  void save(const std::vector<Save>& saves, std::vector<Bytes>& contents) const;
 
   /// As the command line names it.
   const std::string& label(std::size_t buffer) const { return forms_[buffer].label; }

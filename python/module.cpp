@@ -7,6 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "coopref/core.h"
@@ -160,6 +161,21 @@ HostMatrix access_tensor(bool store, HostMatrix tensor, HostMatrix matrix,
   return std::move(store ? tensor : matrix);
 }
 
+/// `call` has the groups and the push constants. A buffer is a set, a binding, its bytes, and
+/// whether they may be written.
+DispatchResult dispatch_in_place(
+    const ShaderPipeline& pipeline, const Dispatch& call,
+    const std::vector<std::tuple<std::uint32_t, std::uint32_t, ByteArray, bool>>& arrays) {
+  using Memory = ShaderPipeline::Memory;
+  std::vector<ShaderPipeline::Buffer> buffers;
+  for (const auto& [set, binding, array, writable] : arrays) {
+    const std::span bytes(const_cast<std::uint8_t*>(array.data()), array.size());
+    buffers.push_back({{{set, binding}}, writable ? Memory(bytes) : Memory(std::as_bytes(bytes))});
+  }
+  const nb::gil_scoped_release unlocked;
+  return pipeline.dispatch(call.groups, buffers, call.push_values, call.push_bytes);
+}
+
 void bind_shaders(nb::module_& module) {
   nb::class_<Dispatch>(module, "Dispatch")
       .def(nb::init())
@@ -173,6 +189,8 @@ void bind_shaders(nb::module_& module) {
       .def_rw("local_size", &Dispatch::local_size)
       .def_rw("checks", &Dispatch::checks)
       .def_rw("allowed", &Dispatch::allowed)
+      .def_rw("keep_going", &Dispatch::keep_going)
+      .def_rw("find_non_finite", &Dispatch::find_non_finite)
       .def_rw("robust", &Dispatch::robust)
       .def_rw("max_steps", &Dispatch::max_steps)
       .def_rw("threads", &Dispatch::threads)
@@ -182,11 +200,17 @@ void bind_shaders(nb::module_& module) {
            });
 
   nb::class_<DispatchResult>(module, "DispatchResult")
+      .def_ro("errors", &DispatchResult::errors)
+      .def_ro("first_non_finite", &DispatchResult::first_non_finite)
       .def_ro("warnings", &DispatchResult::warnings)
       .def_ro("inexact", &DispatchResult::inexact)
       .def("take_bytes", [](DispatchResult& self, std::size_t index) {
         return as_array(std::move(self.buffers.at(index)));
       });
+
+  nb::class_<ShaderPipeline>(module, "ShaderPipeline")
+      .def(nb::init<Words, Dispatch>(), Unlocked())
+      .def("dispatch", dispatch_in_place);
 
   const auto load = [](const std::string& path, const std::vector<std::string>& defines,
                        const std::vector<std::string>& folders) {

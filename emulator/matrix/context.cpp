@@ -56,9 +56,9 @@ void Context::report(const Memory& memory, const Race& race) {
                              "the {}",
                              what, race.writes ? "" : " and visible", race.distance));
   } else if (race.cause == unordered) {
-    report(rule, what + " with no barrier between");
+    report(rule, what + ", and nothing orders the two");
   } else if (!options_.allowed.contains(rule) && !(allowed_here && allowed_here(rule))) {
-    report(Rule::same_value_race, what + " with the same value and no barrier between");
+    report(Rule::same_value_race, what + " with the same value, and nothing orders the two");
   }
 }
 

@@ -4,10 +4,18 @@
 
 namespace coopref::spirv {
 
+Module::Validation validation_for(const std::vector<std::string>& allowed) {
+  return static_cast<Module::Validation>(std::ranges::count(allowed, invalid_module) == 0);
+}
+
 Allowances::Allowances(const Module& module, const std::vector<std::string>& texts,
                        std::vector<std::string>& warnings) {
   for (const std::string& text : texts) {
+    if (text == invalid_module) continue;
     const std::size_t at = text.find('@');
+    if (text.substr(0, at) == invalid_module)
+      throw InvalidInput(
+          fmt::format("{} is allowed for the whole module, or not at all", invalid_module));
     const Rule rule = parse_allowed_rule(text.substr(0, at));
     if (at == text.npos) {
       everywhere.insert(rule);

@@ -8,6 +8,10 @@
 
 namespace coopref::spirv {
 
+/// Compilers under development emit modules that are invalid, but that mean something.
+inline constexpr std::string_view invalid_module = "invalid-module";
+Module::Validation validation_for(const std::vector<std::string>& allowed);
+
 struct Allowances {
   /// Each text is RULE or RULE@FILE:LINE, where FILE may be the end of a path.
   Allowances(const Module& module, const std::vector<std::string>& texts,

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "emulator/spirv/glsl.h"
-#include "emulator/support/files.h"
-
 namespace coopref::spirv {
 namespace {
 
@@ -38,7 +35,8 @@ void check_dispatch(const Dispatch& dispatch) {
 
 }  // namespace
 
-Executable::Executable(const Pipeline& lowered, const Dispatch& settings)
+Executable::Executable(const Pipeline& lowered, const Dispatch& settings,
+                       std::span<const std::span<std::uint8_t>> in_place)
     : pipeline(lowered), dispatch(settings), warnings(lowered.summary.warnings) {
   check_dispatch(dispatch);
   const auto& resources = pipeline.summary.resources;
@@ -46,6 +44,11 @@ Executable::Executable(const Pipeline& lowered, const Dispatch& settings)
     throw Unsupported("the executor does not support so many buffers");
   }
 
+  std::vector<NamedBuffer> named;
+  for (const ShaderBuffer& buffer : dispatch.buffers) {
+    named.push_back(
+        {buffer.name, in_place.empty() ? buffer.bytes.size() : in_place[named.size()].size()});
+  }
   for (const ShaderBuffer& buffer : dispatch.buffers) {
     HostData& data = buffers.emplace_back();
     const auto block = std::ranges::find_if(
@@ -53,8 +56,8 @@ Executable::Executable(const Pipeline& lowered, const Dispatch& settings)
     if (!buffer.values.empty()) {
       if (block == resources.end())
         throw InvalidInput("values by name need a binding that the module declares");
-      data.addresses = write_values(*block->type, buffer.values, dispatch.buffers,
-                                    data.patched.emplace(buffer.bytes));
+      data.addresses =
+          write_values(*block->type, buffer.values, named, data.patched.emplace(buffer.bytes));
     } else if (block == resources.end() && !buffer.bindings.empty() && buffer.name.empty()) {
       warnings.push_back(fmt::format("the module has no binding {}.{}", buffer.bindings.front().set,
                                      buffer.bindings.front().binding));
@@ -65,7 +68,7 @@ Executable::Executable(const Pipeline& lowered, const Dispatch& settings)
   const auto block = std::ranges::find(resources, Resource::Kind::push, &Resource::kind);
   if (!dispatch.push_values.empty()) {
     if (block == resources.end()) throw InvalidInput("the module has no push constants");
-    push.addresses = write_values(*block->type, dispatch.push_values, dispatch.buffers, bytes);
+    push.addresses = write_values(*block->type, dispatch.push_values, named, bytes);
   }
   if (const std::uint64_t size = block == resources.end() ? 0 : block->type->size;
       bytes.size() > size) {
@@ -81,32 +84,21 @@ std::optional<std::size_t> Executable::buffer_for(const Resource& resource) cons
   return std::nullopt;
 }
 
+std::string Executable::name_of_buffer(std::size_t buffer) const {
+  const std::string& name = dispatch.buffers[buffer].name;
+  if (!name.empty()) return "buffer " + name;
+  for (const Resource& resource : pipeline.summary.resources) {
+    if (buffer_for(resource) == buffer) return resource.name;
+  }
+  return fmt::format("buffer {}", buffer);
+}
+
+bool Executable::may_write(std::size_t buffer) const {
+  const bool has_address = !dispatch.buffers[buffer].name.empty();
+  return (has_address && pipeline.summary.writes_by_address) ||
+         std::ranges::any_of(pipeline.summary.resources, [&](const Resource& resource) {
+           return resource.written && buffer_for(resource) == buffer;
+         });
+}
+
 }  // namespace coopref::spirv
-
-namespace coopref {
-
-std::vector<std::uint32_t> load_shader(const std::filesystem::path& path,
-                                       const std::vector<std::string>& defines,
-                                       const std::vector<std::string>& include_folders) {
-  const std::string bytes = read_file(path, 16 * mebibyte);
-  if (path.extension() != ".spv" && !bytes.starts_with("\x03\x02\x23\x07")) {
-    return spirv::compile_glsl(as_text(bytes, path),
-                               {path.string(), defines, include_folders, true});
-  }
-  if (bytes.empty() || bytes.size() % sizeof(std::uint32_t) != 0) {
-    throw InvalidInput(
-        fmt::format("{}: {} bytes are no SPIR-V module", path.string(), bytes.size()));
-  }
-  std::vector<std::uint32_t> words(bytes.size() / sizeof(std::uint32_t));
-  std::memcpy(words.data(), bytes.data(), bytes.size());
-  return words;
-}
-
-DispatchResult run_shader(const std::vector<std::uint32_t>& spirv, const Dispatch& dispatch) {
-  const Profile profile = load_profile(dispatch.profile);
-  const spirv::Module module(spirv);
-  const spirv::Pipeline pipeline(module, profile, dispatch);
-  return run(spirv::Executable(pipeline, dispatch));
-}
-
-}  // namespace coopref

@@ -14,8 +14,10 @@ struct HostData {
 
 /// It refers to its two arguments.
 struct Executable {
-  /// Throws InvalidInput or Unsupported. Nothing has run yet.
-  Executable(const Pipeline& lowered, const Dispatch& settings);
+  /// Throws InvalidInput or Unsupported. Nothing has run yet. If the buffers' bytes lie elsewhere,
+  /// `in_place` has them.
+  Executable(const Pipeline& lowered, const Dispatch& settings,
+             std::span<const std::span<std::uint8_t>> in_place = {});
   Executable(const Executable&) = delete;
 
   const Bytes& bytes_of(std::size_t buffer) const {
@@ -23,6 +25,8 @@ struct Executable {
   }
   /// The index of the host's buffer for a resource, if it has one.
   std::optional<std::size_t> buffer_for(const Resource& resource) const;
+  std::string name_of_buffer(std::size_t buffer) const;
+  bool may_write(std::size_t buffer) const;
 
   const Pipeline& pipeline;
   const Dispatch& dispatch;
@@ -32,7 +36,8 @@ struct Executable {
 };
 
 /// Runs on the caller's bytes, one span for each of the dispatch's buffers. The addresses among a
-/// buffer's values are written there first. The result has no buffers.
+/// buffer's values are written there first. Spans may overlap, unless a buffer is undefined. The
+/// result has no buffers.
 DispatchResult run(const Executable& executable, std::span<const std::span<std::uint8_t>> bytes);
 /// Runs on copies of the dispatch's buffers.
 DispatchResult run(const Executable& executable);

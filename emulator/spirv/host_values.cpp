@@ -75,15 +75,15 @@ Leaf locate(const DataType& block, const std::string& path) {
 }
 
 AddressSlot address(const Leaf& leaf, const std::string& name, std::string_view text,
-                    const std::vector<ShaderBuffer>& buffers) {
+                    const std::vector<NamedBuffer>& buffers) {
   const std::size_t plus = text.find('+');
   const std::string_view target = text.substr(0, plus);
   const auto byte = plus == text.npos ? 0 : number<std::uint64_t>(text.substr(plus + 1));
-  const auto buffer = std::ranges::find(buffers, target, &ShaderBuffer::name);
+  const auto buffer = std::ranges::find(buffers, target, &NamedBuffer::name);
   if (target.empty() || buffer == buffers.end()) {
     throw InvalidInput(fmt::format("{}: no buffer is named {:?}", name, target));
   }
-  if (!byte || *byte > buffer->bytes.size()) {
+  if (!byte || *byte > buffer->size) {
     throw InvalidInput(fmt::format("{}: {:?} is no byte of that buffer", name, text));
   }
   if (leaf.type->width != 64 || leaf.type->is(Kind::floating)) {
@@ -105,7 +105,7 @@ Bits parse_value(const DataType& type, std::string_view name, const std::string&
 }
 
 std::vector<AddressSlot> write_values(const DataType& block, const ShaderValues& values,
-                                      const std::vector<ShaderBuffer>& buffers, Bytes& bytes) {
+                                      const std::vector<NamedBuffer>& buffers, Bytes& bytes) {
   std::vector<AddressSlot> slots;
   for (const auto& [name, text] : values) {
     const Leaf leaf = locate(block, name);

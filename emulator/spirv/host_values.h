@@ -16,9 +16,15 @@ struct AddressSlot {
   std::uint64_t byte;
 };
 
+/// What an address can point into.
+struct NamedBuffer {
+  std::string_view name;
+  std::size_t size;
+};
+
 /// Writes values over the bytes of a block, which grow to hold it. Addresses are left to the
 /// caller.
 std::vector<AddressSlot> write_values(const DataType& block, const ShaderValues& values,
-                                      const std::vector<ShaderBuffer>& buffers, Bytes& bytes);
+                                      const std::vector<NamedBuffer>& buffers, Bytes& bytes);
 
 }  // namespace coopref::spirv

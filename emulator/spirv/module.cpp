@@ -25,7 +25,7 @@ void Instruction::lacks_operand() const {
                   spelling(opcode), site + 1));
 }
 
-Module::Module(std::vector<std::uint32_t> words) : words_(std::move(words)) {
+Module::Module(std::vector<std::uint32_t> words, Validation validation) : words_(std::move(words)) {
   if (words_.empty() || words_.front() != spv::MagicNumber) {
     throw InvalidInput("invalid SPIR-V: it does not start with the little-endian magic number");
   }
@@ -33,7 +33,7 @@ Module::Module(std::vector<std::uint32_t> words) : words_(std::move(words)) {
     throw Unsupported(fmt::format("the module has over {} words", max_words));
   split();
   check_nesting();
-  validate_spirv(words_);
+  validation == Validation::full ? validate_spirv(words_) : check_grammar(words_);
   index();
 }
 
@@ -157,6 +157,8 @@ std::string Module::describe(std::uint32_t site) const {
     text += known ? fmt::format(" {}", name_of(static_cast<Glsl>(in[1])))
                   : fmt::format(" {} of {:?}", in[1], set_of(in));
   }
+  const std::string variable = in.opcode == Op::OpVariable ? name(in.result) : "";
+  if (!variable.empty()) text += ' ' + variable;
   if (in.file != 0) return fmt::format("{} at {}:{}", text, definition(in.file).text(0), in.line);
   if (in.result != 0) return fmt::format("%{} = {}", in.result, text);
   return fmt::format("{}, instruction {} of the module", text, site + 1);

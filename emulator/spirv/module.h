@@ -38,8 +38,10 @@ class Module {
  public:
   static constexpr std::uint32_t whole = ~0U;  // in place of a member's index
 
+  enum class Validation : bool { grammar, full };
+
   /// Throws InvalidInput unless SPIRV-Tools finds the words valid.
-  explicit Module(std::vector<std::uint32_t> words);
+  explicit Module(std::vector<std::uint32_t> words, Validation validation = Validation::full);
   Module(const Module&) = delete;
 
   const std::vector<std::uint32_t>& words() const { return words_; }

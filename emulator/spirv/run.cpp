@@ -1,5 +1,6 @@
 // Hands an executable's buffers to the machine, and puts what it finds into words.
 #include <algorithm>
+#include <numeric>
 
 #include "emulator/simt/dispatch.h"
 #include "emulator/spirv/allowances.h"
@@ -17,10 +18,11 @@ class BoundMemory {
     for (std::size_t i = 0; i < bytes.size(); ++i) {
       const bool undefined = checks && executable.dispatch.buffers[i].undefined;
       write_addresses(bytes[i], executable.buffers[i]);
-      buffers_.push_back(Memory::in_place(name_of_buffer(i), bytes[i],
-                                          static_cast<Memory::Writable>(may_be_written(i)),
+      buffers_.push_back(Memory::in_place(executable.name_of_buffer(i), bytes[i],
+                                          static_cast<Memory::Writable>(executable.may_write(i)),
                                           static_cast<Memory::Defined>(!undefined)));
     }
+    join_overlaps(bytes);
     Bytes push = *executable.push.patched;
     write_addresses(push, executable.push);
     buffers_.emplace_back("the push constants", std::move(push), Memory::Writable::no);
@@ -45,21 +47,26 @@ class BoundMemory {
     }
   }
 
-  std::string name_of_buffer(std::size_t i) const {
-    const std::string& name = executable_.dispatch.buffers[i].name;
-    if (!name.empty()) return "buffer " + name;
-    for (const Resource& resource : resources_) {
-      if (executable_.buffer_for(resource) == i) return resource.name;
+  /// Buffers that overlap become parts of one allocation, so that their accesses can race.
+  void join_overlaps(std::span<const std::span<std::uint8_t>> bytes) {
+    std::vector<std::size_t> order(bytes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t i) { return bytes[i].data(); });
+    for (auto first = order.begin(), last = first; first != order.end(); first = last) {
+      std::uint8_t *const start = bytes[*first].data(), *end = start;
+      bool written = false;
+      for (; last != order.end() && (last == first || std::less()(bytes[*last].data(), end));
+           ++last) {
+        end = std::max(end, bytes[*last].data() + bytes[*last].size());
+        written |= buffers_[*last].writable();
+      }
+      if (last - first == 1) continue;
+      const Memory whole = Memory::in_place("", {start, end});
+      for (const std::size_t i : std::span(first, last)) {
+        buffers_[i] = whole.part(buffers_[i].name(), bytes[i].data() - start, bytes[i].size(),
+                                 static_cast<Memory::Writable>(written));
+      }
     }
-    return fmt::format("buffer {}", i);
-  }
-
-  bool may_be_written(std::size_t i) const {
-    const bool has_address = !executable_.dispatch.buffers[i].name.empty();
-    return (has_address && executable_.pipeline.summary.writes_by_address) ||
-           std::ranges::any_of(resources_, [&](const Resource& resource) {
-             return resource.written && executable_.buffer_for(resource) == i;
-           });
   }
 
   const Executable& executable_;

@@ -14,4 +14,7 @@ struct ScalarLayout {
 /// Throws InvalidInput with the first complaint, on one line.
 void validate_spirv(std::span<const std::uint32_t> words, ScalarLayout scalar = {});
 
+/// Checks only that each instruction is known, and has the operands that the grammar gives it.
+void check_grammar(std::span<const std::uint32_t> words);
+
 }  // namespace coopref::spirv

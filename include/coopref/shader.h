@@ -5,8 +5,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
+#include <ranges>
+#include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "coopref/error.h"
@@ -63,12 +67,55 @@ struct DispatchResult {
   std::optional<std::string> first_non_finite;  // where an infinity or a NaN arose
 };
 
-/// The words of a SPIR-V file, or of a GLSL file once compiled. A define is NAME or NAME=VALUE.
+/// The words of a SPIR-V file, or of assembly or GLSL once compiled. A define is NAME or
+/// NAME=VALUE.
 std::vector<std::uint32_t> load_shader(const std::filesystem::path& path,
                                        const std::vector<std::string>& defines = {},
                                        const std::vector<std::string>& include_folders = {});
 
 /// Runs every workgroup. Throws InvalidInput, Unsupported or UndefinedBehavior.
 DispatchResult run_shader(const std::vector<std::uint32_t>& spirv, const Dispatch& dispatch);
+
+/// A shader that is compiled once, and then runs on the caller's memory in place. Copies share it,
+/// and threads may dispatch it at once.
+class ShaderPipeline {
+ public:
+  /// A view of an array, a vector or a span. The shader must not write one of const elements.
+  class Memory {
+   public:
+    template <std::ranges::contiguous_range Range>
+      requires std::ranges::borrowed_range<Range> &&
+                   std::is_trivially_copyable_v<std::ranges::range_value_t<Range>>
+    Memory(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload): it is no range itself.
+        : data_(std::ranges::data(range)),
+          size_(std::span(range).size_bytes()),
+          writable_(!std::is_const_v<std::remove_pointer_t<decltype(std::ranges::data(range))>>) {}
+
+   private:
+    friend ShaderPipeline;
+    const void* data_;
+    std::size_t size_;
+    bool writable_;
+  };
+
+  /// As a ShaderBuffer. The memory of several may overlap.
+  struct Buffer {
+    std::vector<ShaderBinding> bindings;
+    Memory memory;
+    std::string name{};
+  };
+
+  /// The settings leave out groups, buffers and push constants. Throws InvalidInput or Unsupported.
+  ShaderPipeline(std::vector<std::uint32_t> spirv, Dispatch settings);
+
+  /// As run_shader, but the result has no buffers. If it throws, some writes may have been made.
+  DispatchResult dispatch(const std::array<std::uint32_t, 3>& groups,
+                          const std::vector<Buffer>& buffers, const ShaderValues& push_values = {},
+                          std::span<const std::uint8_t> push_bytes = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
 
 }  // namespace coopref

@@ -3,7 +3,7 @@
 from coopref import testing
 from coopref._core import Error, InvalidInput, UndefinedBehavior, Unsupported, __version__
 from coopref._gemm import GemmOptions, gemm
-from coopref._shader import ShaderOptions, run_shader
+from coopref._shader import ShaderOptions, ShaderPipeline, ShaderResult, run_shader
 from coopref._tensor import TensorLayout, TensorView, load_tensor, store_tensor
 
 __all__ = [
@@ -11,6 +11,8 @@ __all__ = [
     "GemmOptions",
     "InvalidInput",
     "ShaderOptions",
+    "ShaderPipeline",
+    "ShaderResult",
     "TensorLayout",
     "TensorView",
     "UndefinedBehavior",

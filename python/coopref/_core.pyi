@@ -23,9 +23,17 @@ class Dispatch:
     def bind(self, set: int, binding: int, data: NDArray[np.uint8], /) -> None: ...
 
 class DispatchResult:
+    errors: list[str]
+    first_non_finite: str | None
     warnings: list[str]
     inexact: list[str]
     def take_bytes(self, index: int, /) -> NDArray[np.uint8]: ...
+
+class ShaderPipeline:
+    def __init__(self, spirv: Sequence[int], settings: Dispatch, /) -> None: ...
+    def dispatch(
+        self, call: Dispatch, buffers: Sequence[tuple[int, int, NDArray[np.uint8], bool]], /
+    ) -> DispatchResult: ...
 
 def gemm(
     options: GemmOptions, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, result: str | None, /

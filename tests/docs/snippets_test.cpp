@@ -177,6 +177,12 @@ TEST(Manual, Shader) {
   d = coopref::run_shader(coopref::load_shader(path), dispatch).buffers[2];
 
   EXPECT_EQ(d, bytes_of(2.0F * 3 * 64));
+
+  std::ranges::fill(d, 0);
+  const coopref::ShaderPipeline pipeline(coopref::load_shader(path), {.profile = "sm90-vulkan"});
+  pipeline.dispatch({2, 2, 1}, {{{{0, 0}}, a}, {{{0, 1}}, b}, {{{0, 2}}, d}},
+                    {{"N", "64"}, {"K", "64"}});
+  EXPECT_EQ(d, bytes_of(2.0F * 3 * 64));
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ TEST(Interpreter, ADataRaceNamesBothAccesses) {
       {op::Branch{subgroup, {store_rows(m0, a0, 4)}, {load_rows(m0, a0, 4)}}});
   EXPECT_EQ(breach_of(test),
             "data-race: load at statement 3 (workgroup 0, subgroup 0): reads byte 0 of a0, which "
-            "store at statement 2 (workgroup 0, subgroup 1) wrote with no barrier between");
+            "store at statement 2 (workgroup 0, subgroup 1) wrote, and nothing orders the two");
   EXPECT_EQ(breach_of(test, {.allowed = {Rule::data_race_in_subgroup}}), breach_of(test));
   EXPECT_EQ(breach_of(test, {.allowed = {Rule::data_race}}), "no error");
 }

@@ -73,3 +73,42 @@ def test_a_boolean_define_steers_the_preprocessor(flag, tmp_path):
 def test_names_the_argument_that_is_wrong(change, message):
     with pytest.raises(coopref.InvalidInput, match=message):
         coopref.run_shader(**{"shader": RACY, "buffers": {0: NUMBERS}, "profile": "exact"} | change)
+
+
+def test_keep_going_and_find_non_finite_report_beside_the_buffers(tmp_path):
+    shader = tmp_path / "grow.comp"
+    shader.write_text(
+        "#version 460\nlayout(binding = 0) buffer B { float x[]; };\n"
+        "void main() {\nx[0] *= 3e38;\nx[9] = 1;\n}\n"
+    )
+    buffers = {0: np.float32([2])}
+    after = coopref.run_shader(
+        shader, buffers, profile="exact", keep_going=True, find_non_finite=True
+    )
+    assert np.isinf(after[0][0])
+    assert [error.split(":")[0] for error in after.errors] == ["out-of-bounds"]
+    assert "grow.comp:4" in after.first_non_finite
+
+
+def test_a_pipeline_runs_in_place_on_arrays_that_may_overlap(tmp_path):
+    shader = tmp_path / "add.comp"
+    shader.write_text(
+        "#version 460\nlayout(local_size_x = 4) in;\n"
+        "layout(binding = 0) buffer X { uint x[]; };\nlayout(binding = 1) buffer Y { uint y[]; };\n"
+        "layout(push_constant) uniform P { uint n; };\n"
+        "void main() { y[gl_GlobalInvocationID.x] = x[gl_GlobalInvocationID.x] + n; }\n"
+    )
+    pipeline = coopref.ShaderPipeline(shader, profile="exact")
+    data = NUMBERS.copy()
+    for n in (100, 1000):
+        assert pipeline.dispatch({0: data, 1: data[:8]}, groups=(2,), push={"n": n}).errors == []
+    np.testing.assert_array_equal(data, NUMBERS + 1100 * (NUMBERS < 8))
+    with pytest.raises(coopref.UndefinedBehavior, match=r"^data-race"):
+        pipeline.dispatch({0: data, 1: data[1:]}, push={"n": 1})
+
+    frozen = np.frombuffer(bytes(16), np.uint32)
+    assert list(pipeline.dispatch({0: frozen, 1: data}, push={"n": 7})[1][:4]) == [7] * 4
+    with pytest.raises(coopref.InvalidInput, match=r"writes binding 1 .* read-only"):
+        pipeline.dispatch({0: data, 1: frozen}, push={"n": 7})
+    with pytest.raises(coopref.InvalidInput, match=r"^buffers\[1\] must be a C-contiguous"):
+        pipeline.dispatch({0: frozen, 1: data[::2]}, push={"n": 7})

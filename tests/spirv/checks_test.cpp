@@ -29,6 +29,23 @@ constexpr const char* decoders = R"(
   float one(const Block b, const uint at[2], const uint within[2]) { return b.bits + within[1]; }
   vec2 two(const Block b, const uint at[2], const uint within[2]) { return b.bits + vec2(0, X); })";
 
+constexpr const char* protocol = R"(
+  shared uint word, flag;
+  layout(binding = 0) nonprivate buffer Weak { uint weak; };
+  layout(binding = 0) subgroupcoherent buffer Narrow { uint narrow; };
+  layout(binding = 0) workgroupcoherent buffer Broad { uint broad; };
+  const int group = gl_ScopeWorkgroup, family = gl_ScopeQueueFamily;
+  const int on_shared = gl_StorageSemanticsShared, on_buffers = gl_StorageSemanticsBuffer;
+  const int acquire = gl_SemanticsAcquire, release = gl_SemanticsRelease;
+  const int both = gl_SemanticsAcquireRelease;
+  const int flush = both | gl_SemanticsMakeAvailable | gl_SemanticsMakeVisible;
+  void start() { if (i == 0) flag = 0; barrier(); })";
+constexpr const char* product = R"(
+  Tile added_to(Tile c) {
+    return coopMatMulAdd(coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>(1),
+                         coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseB>(2), c);
+  })";
+
 // clang-format off
 const Twins all_twins[] = {
   {"BufferRead", "out-of-bounds", "961", "960", "y[i] = x[i + X];"},
@@ -58,6 +75,56 @@ const Twins all_twins[] = {
   {"NotCoherent", "private-access", "x", "y",
    "coopMatStore(Wide(1), X, 0, 16, 0); memoryBarrierBuffer(); barrier(); memoryBarrierBuffer();"
    "s[i] = X[i];", shared},
+  {"AcquireWithoutRelease", "data-race", "", "memoryBarrier(group, on_shared, release)",
+   "if (i == 0) word = 7; X; controlBarrier(group, group, on_shared, acquire); if (i == 32) y[0] = word;", protocol},
+  {"OnlyTheReaderFences", "data-race", "32", "0",
+   "if (i == 0) y[0] = 7; if (i == X) memoryBarrierBuffer(); barrier();"
+   "if (i == 32) { memoryBarrierBuffer(); y[1] = y[0]; }"},
+  {"FenceOfSubgroupScope", "data-race", "subgroupMemoryBarrierShared()", "memoryBarrierShared()",
+   "if (i == 0) word = 7; X; controlBarrier(group, group, 0, 0); X; y[i] = word;", protocol},
+  {"BarrierOfOtherLanes", "data-race-in-subgroup", "i >= 16", "i < 16",
+   "if (i == 0) word = 7; if (X) subgroupBarrier(); if (i == 1) y[0] = word;", protocol},
+  {"NotMadeAvailable", "data-race", "both", "flush",
+   "if (i == 0) weak = 7; controlBarrier(group, group, on_buffers, X); if (i == 32) y[0] = weak;", protocol},
+  {"ALoadNeedsNoAvailability", "data-race", "weak = 7", "y[0] = weak",
+   "if (i == 0) X; controlBarrier(group, group, on_buffers, both); if (i == 32) weak = 8;", protocol},
+  {"CoherentInTooSmallAScope", "data-race", "narrow", "broad",
+   "if (i == 0) X = 7; controlBarrier(group, group, on_buffers, both); if (i == 32) y[0] = X;", protocol},
+  {"FlagWithoutAcquire", "data-race", "0,0", "on_shared,acquire",
+   "start(); if (i == 32) { word = 7; atomicStore(flag, 1u, group, on_shared, release); }"
+   "if (i == 0) { while (atomicLoad(flag, group, X) == 0) {} y[0] = word; }", protocol},
+  {"RelaxedCounter", "data-race", "0,0", "on_shared,both",
+   "start(); if (i == 0) word = 7;"
+   "if (i % 32 == 0 && atomicAdd(flag, 1u, group, X) == 1) y[0] = word;", protocol},
+  {"LastWorkgroupOnlyAcquires", "data-race", "acquire", "both",
+   "if (i > 0) return; y[1 + gl_WorkGroupID.x] = 1;"
+   "if (atomicAdd(y[0], 1u, family, on_buffers, X) == 2) y[4] = y[1] + y[2] + y[3];", protocol, 3},
+  {"StoresOfOneValue", "same-value-race", "32", "64", "if (i % X == 0) y[0] = 7;"},
+  {"InPlaceButTransposed", "data-race-in-subgroup", "1", "0",
+   "Tile c; coopMatLoad(c, x, own, 16, 0); coopMatStore(added_to(c), x, own, 16, X);", product},
+  {"InPlaceOfAnotherValue", "data-race-in-subgroup", "Tile(1)", "c",
+   "Tile c; coopMatLoad(c, x, own, 16, 0); coopMatStore(added_to(X), x, own, 16, 0);", product},
+  {"InPlaceByTwoSubgroups", "data-race", "0", "own",
+   "Tile c; coopMatLoad(c, x, X, 16, 0); coopMatStore(added_to(c), x, X, 16, 0);", product},
+  {"StoreOfBlocks", "store-block", "2", "1",
+   "coopMatStoreTensorNV(Wide(1), y, 0, setTensorLayoutBlockSizeNV(whole(), X, 1));", layout},
+  {"HalfOfAPackedPair", "uninitialized", "0x1FFFF", "0xFFFF",
+   "vec2 pair; pair.x = 1.5; y[i] = packHalf2x16(pair) & X;"},
+  {"AroundAnInsertedField", "uninitialized", "15", "16",
+   "uint v; y[i] = bitfieldInsert(v, i, 16, 16) >> X;"},
+  {"BitsThroughSharedMemory", "uninitialized", "0x1FF", "0xFF",
+   "uint v; s[i] = v << 8 | i; barrier(); y[i] = s[i ^ 32] & X;", shared},
+  {"ReversedClamp", "uninitialized", "1", "2", "y[i] = floatBitsToUint(clamp(5.0, x[0] + 2.0, x[0] + X));"},
+  {"NegativeModulo", "uninitialized", "rest", "(n < 0 ? 5 : rest)",
+   "int n = int(i) - 7, rest = n % 3; y[i] = X;"},
+  {"LanesAtAMatrixCopy", "divergent", "16", "32", "Tile m = Tile(1), n = Tile(x[0]); if (i < X) m = n;"
+   "coopMatStore(m, y, own, 16, 0);"},
+  {"FlagThatNoOneSets", "deadlock", "64", "32",
+   "start(); if (i == X) atomicStore(flag, 1u, group, 0, 0);"
+   "if (i == 0) while (atomicLoad(flag, group, 0, 0) == 0) {}", protocol},
+  {"CodeThatAConstantRulesOut", "unlisted-type", "true", "false",
+   "if (taken) coopMatStore(coopmat<float, gl_ScopeSubgroup, 8, 16, gl_MatrixUseAccumulator>(1), y, own, 16, 0);",
+   "layout(constant_id = 0) const bool taken = X;"},
   {"ShortStride", "overlapping-store", "8", "16", "coopMatStore(Wide(1), y, 0, X, 0);"},
   {"LocalVariable", "uninitialized", "63", "64", "uint v; if (i < X) v = 1; y[i] = v + 1;"},
   {"SharedMemory", "uninitialized", "i + 1", "i", "s[i] = 1; barrier(); y[i] = s[X];", shared},
@@ -190,6 +257,73 @@ TEST(Check, AllowingRacesWithinASubgroupHidesNoOther) {
   EXPECT_NO_THROW(kernel.run({"X=32"}));
   EXPECT_THAT([&] { kernel.run({"X=33"}); },
               ThrowsMessage<UndefinedBehavior>(StartsWith("data-race: ")));
+}
+
+TEST(Check, StoresOfOneValueAreAllowedAloneOrWithOtherRaces) {
+  const auto errors = [](const char* allowed, const char* lanes, const char* value) {
+    TestKernel kernel{"if (LANES) y[0] = VALUE;"};
+    kernel.dispatch.allowed = {allowed};
+    kernel.dispatch.keep_going = true;
+    return kernel.run({std::string("LANES=") + lanes, std::string("VALUE=") + value}).errors;
+  };
+  for (const char* allowed : {"same-value-race", "data-race", "data-race@k.comp:100"})
+    EXPECT_THAT(errors(allowed, "i % 32 == 0", "7"), ElementsAre());
+  EXPECT_THAT(errors("data-race-in-subgroup", "i < 32", "7"), ElementsAre());
+  EXPECT_THAT(errors("data-race-in-subgroup", "i < 33", "7"),
+              ElementsAre(StartsWith("same-value-race: ")));
+  EXPECT_THAT(errors("same-value-race", "i % 32 == 0", "i"),
+              ElementsAre(StartsWith("data-race: ")));
+}
+
+TEST(Check, WithoutTheVulkanMemoryModelAMemoryBarrierNeedsNoAcquire) {
+  const auto run_with = [](const std::string& fence) {
+    const std::string source = R"(#version 460
+      layout(local_size_x = 64) in;
+      layout(binding = 1) coherent buffer Out { uint word, copy; };
+      void main() {
+        if (gl_LocalInvocationIndex == 0) word = 7;
+        FENCE; barrier();
+        if (gl_LocalInvocationIndex == 32) copy = word;
+      })";
+    run_shader(compile_glsl(source, {.defines = {"FENCE=" + fence}}), TestKernel{}.dispatch);
+  };
+  EXPECT_THAT([&] { run_with(""); }, ThrowsMessage<UndefinedBehavior>(StartsWith("data-race: ")));
+  EXPECT_NO_THROW(run_with("memoryBarrierBuffer()"));
+}
+
+TEST(Check, AnUndefinedValueNamesWhereItArose) {
+  const TestKernel from_memory{"uint v = s[i];\ns[64 + i] = v * 3;\ny[i] = s[64 + i];", shared};
+  EXPECT_THAT([&] { from_memory.run(); }, ThrowsMessage<UndefinedBehavior>(AllOf(
+                                              StartsWith("uninitialized: OpStore at k.comp:102"),
+                                              HasSubstr("OpLoad at k.comp:100"))));
+  const TestKernel from_variable{"uint sum;\ny[i] = sum + 1;"};
+  EXPECT_THAT([&] { from_variable.run(); },
+              ThrowsMessage<UndefinedBehavior>(HasSubstr("OpVariable sum")));
+}
+
+TEST(Check, AllowingAnUndefinedValueChangesNoResult) {
+  TestKernel kernel{
+      "Tile c; coopMatLoad(c, x, 0, 16, 0); coopMatStore(added_to(c) * 0.5, y, own, 16, 0);",
+      product};
+  kernel.dispatch.buffers[0].undefined = true;
+  EXPECT_THROW(kernel.run(), UndefinedBehavior);
+  kernel.dispatch.allowed = {"uninitialized"};
+  EXPECT_THAT(kernel.words(512), testing::Each(std::bit_cast<std::uint32_t>(16 * 1 * 2 * 0.5F)));
+}
+
+TEST(Check, AShapeThatNeedsFlexibleDimensionsOnlyWarns) {
+  const TestKernel kernel{
+      "coopMatStore(coopmat<float, gl_ScopeSubgroup, X, 16, gl_MatrixUseAccumulator>(1), y, 2 * "
+      "own, 16, 0);"};
+  EXPECT_THAT(kernel.run({"X=32"}).warnings, ElementsAre(HasSubstr("10163")));
+  EXPECT_THAT(kernel.run({"X=16"}).warnings, ElementsAre());
+}
+
+TEST(Check, AConstantKeepsItsNameWhenItGetsASecond) {
+  TestKernel kernel{"y[i] = DEPTH;",
+                    "layout(constant_id = 0) const uint K = 1; const uint DEPTH = K;"};
+  kernel.dispatch.constants = {{"K", "7"}};
+  EXPECT_THAT(kernel.words(1), ElementsAre(7));
 }
 
 TEST(Check, TheFirstErrorIsTheSameOnAnyNumberOfThreads) {

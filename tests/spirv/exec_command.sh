@@ -35,6 +35,36 @@ expect 2 "fixes its local size" "${racy[@]}" --local-size 32
 cp in.bin broken.spv
 expect 2 "invalid SPIR-V" exec broken.spv --profile exact
 
+# Warnings and non-finite values fail only a strict run.
+mended=("${racy[@]}" -D MENDED --bind 0=in.bin)
+expect 0 "warning:" "${mended[@]}" --spec 77=1
+expect 1 "warning:" "${mended[@]}" --spec 77=1 --strict
+printf '#version 460\nlayout(binding = 0) buffer B { float x; };\nvoid main() { x *= 1e30; }\n' >grow.comp
+grow=(exec grow.comp --profile exact --find-non-finite)
+expect 0 "value: OpFMul" "${grow[@]}" --bind 0=values:x=1e30
+expect 1 "value: OpFMul" "${grow[@]}" --bind 0=values:x=1e30 --strict
+expect 0 "value: none" "${grow[@]}" --bind 0=values:x=1 --strict
+
+# Assembly goes by its extension, or by a disassembler's first line. This lacks a capability.
+cat >lax.spvasm <<'END'
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+%half = OpTypeFloat 16
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%main = OpFunction %void None %signature
+%entry = OpLabel
+OpReturn
+OpFunctionEnd
+END
+expect 2 "invalid SPIR-V" exec lax.spvasm --profile exact
+spirv-as --target-env vulkan1.3 lax.spvasm -o - | spirv-dis - >lax.txt
+expect 0 "" exec lax.txt --profile exact --allow invalid-module
+sed -i s/OpReturn/OpLeave/ lax.spvasm
+expect 2 "lax.spvasm:10: " exec lax.spvasm --profile exact --allow invalid-module
+
 # Bytes of text make finite f16 numbers that do not sum exactly.
 seq 9999 | tr '\n' ';' | head -c 8192 >text.bin
 gemm=(exec "$examples/tiled_gemm.comp" --groups 2,2 --push N=64,K=64 --device vulkan --local-size 8
