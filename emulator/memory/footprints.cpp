@@ -14,17 +14,26 @@ bool roles_conflict(std::uint32_t x, std::uint32_t y) {
   return ((x | y) & role_writes) != 0 && (x & y & role_is_atomic) == 0;
 }
 
-/// A page is held for a few nanoseconds, and a mutex would cost more than that.
+/// Holds one page at a time. That is for a few nanoseconds, and a mutex would cost more.
 class PageLock {
  public:
-  explicit PageLock(std::atomic_flag& busy) : busy_(busy) {
-    while (busy_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
-  }
+  PageLock() = default;
   PageLock(const PageLock&) = delete;
-  ~PageLock() { busy_.clear(std::memory_order_release); }
+  ~PageLock() { release(); }
+
+  void move_to(std::atomic_flag& busy) {
+    if (held_ == &busy) return;
+    release();
+    while (busy.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
+    held_ = &busy;
+  }
 
  private:
-  std::atomic_flag& busy_;
+  void release() {
+    if (held_) held_->clear(std::memory_order_release);
+  }
+
+  std::atomic_flag* held_ = nullptr;
 };
 
 }  // namespace
@@ -63,10 +72,11 @@ void Footprints::touch(const Record& record, const Runs& runs, RaceList& races) 
   const Cell first_own = 1 + act.agent.workgroup * slots_, own = first_own + slot_of(record.site);
   const auto is_foreign = [&](Cell cell) { return cell != 0 && cell - first_own >= slots_; };
 
+  PageLock lock;
   for (const Run& run : runs.all) {
     ShadowPage::split(run.location, run.size, [&](std::uint64_t number, auto from, auto to) {
       Page& held = page(number);
-      const PageLock lock(held.busy);
+      lock.move_to(held.busy);
       const std::uint32_t touched = held.touched[role];
       held.shadow.for_runs(from, to, [&](auto first, auto end, const ShadowPage::Cells& cells) {
         for (std::uint32_t other = 0; other < cells.size(); ++other) {

@@ -10,7 +10,8 @@ History::History(const MemoryUsage::Weakest& usage, Reach scope, std::size_t roo
     : usage_(usage),
       scope_(scope),
       weak_(usage.available < scope || usage.visible < scope),
-      room_(room) {}
+      room_(room),
+      room_of_pages_(room / 16) {}
 
 void History::clear() {
   if (entries_.size() == 1) return;
@@ -18,6 +19,7 @@ void History::clear() {
     spare_pages_.push_back(pages_.extract(pages_.begin()));
     recent_pages_[ShadowPage::hash(spare_pages_.back().key())] = nullptr;
   }
+  young_pages_.clear();
   entries_.resize(1);
   nodes_.clear();
   only_read_ = true;
@@ -32,13 +34,20 @@ inline ShadowPage& History::page(std::uint64_t number) {
 
 History::Pages::value_type& History::find_page(std::uint64_t number) {
   auto found = pages_.find(number);
-  if (found == pages_.end() && spare_pages_.empty()) {
+  if (found != pages_.end()) return *found;
+  if (spare_pages_.empty()) {
     found = pages_.try_emplace(number).first;
-  } else if (found == pages_.end()) {
+  } else {
     spare_pages_.back().key() = number;
     found = pages_.insert(std::move(spare_pages_.back())).position;
     spare_pages_.pop_back();
     found->second.clear();
+  }
+  // A workgroup that sweeps a large buffer leaves long runs behind it.
+  young_pages_.push_back(&found->second);
+  if (young_pages_.size() > room_of_pages_) {
+    young_pages_.front()->coarsen();
+    young_pages_.pop_front();
   }
   return *found;
 }
@@ -62,6 +71,13 @@ inline Act History::act_at(Stamp stamp, std::uint64_t location) {
   if (act.agent.lane != Agent::all)
     act.agent.lane = ((location >> record.stripe) + stamp) & lane_mask;
   return act;
+}
+
+/// Whether they give each byte to the same invocation.
+inline bool History::same_lanes(Stamp x, Stamp y) {
+  const Record &first = entry(x), &second = entry(y);
+  return ((x ^ y) & lane_mask) == 0 && first.stripe == second.stripe &&
+         first.act.agent == second.act.agent && first.act.agent.lane != Agent::all;
 }
 
 inline History::Set History::push(Node node) {
@@ -107,21 +123,30 @@ void History::touch(const Record& record, const Runs& runs, const Ordering& orde
   }
 }
 
-/// The usual case: one granule, with no access that this one could race with.
+/// The usual case: one granule, with at most one earlier store and load that need a look.
 inline bool History::touch_quickly(const Run& run, Stamp stamp, Role role) {
   ShadowPage& shadow = page(run.location / ShadowPage::size);
   if (!shadow.is_granule(run.location, run.size) || !shadow.has(role) || shadow.has(atomics))
     return false;
+  const auto is_own = [&](Set set) {
+    return (set & list_bit) == 0 && same_lanes(set, stamp) &&
+           entry(set).act.coherence == entry(stamp).act.coherence;
+  };
+  const auto precedes = [&](Set set) {
+    return (set & list_bit) == 0 && entry(set).compared_with == stamp >> lane_bits &&
+           entry(set).precedes;
+  };
   const Set store = shadow.has(stores) ? shadow.cell(stores, run.location) : 0;
   Set& set = shadow.cell(role, run.location);
-  if (role == stores) {
-    if (store != 0 || (shadow.has(loads) && shadow.cell(loads, run.location) != 0)) return false;
-  } else if (store != 0) {
-    if ((store & list_bit) != 0) return false;
-    const Entry& stored = entry(store);
-    if (stored.compared_with != stamp >> lane_bits || !stored.precedes) return false;
+  if (role == loads) {
+    if (store != 0 && !precedes(store) && !is_own(store)) return false;
+    set = push({stamp, set});
+    return true;
   }
-  set = push({stamp, set});
+  const Set load = shadow.has(loads) ? shadow.cell(loads, run.location) : 0;
+  if ((store != 0 && !is_own(store)) || (load != 0 && !is_own(load))) return false;
+  if (load != 0) shadow.cell(loads, run.location) = 0;
+  set = stamp;
   return true;
 }
 
@@ -198,12 +223,9 @@ inline History::Outcome History::compare(Stamp earlier, Visit& visit) {
   Entry& first = entry(earlier);
   const Entry& second = entry(visit.stamp);
   if (!first.act.writes && !second.act.writes) return {};
-  if (first.act.agent == second.act.agent) {
-    const bool same_lanes = first.act.agent.lane != Agent::all && first.stripe == second.stripe &&
-                            ((earlier ^ visit.stamp) & lane_mask) == 0;
-    const bool in_place = first.tile != 0 && first.tile == second.tile && !first.act.writes;
-    if (same_lanes || in_place) return {.same_agent = true};
-  }
+  const bool in_place = first.tile != 0 && first.tile == second.tile && !first.act.writes &&
+                        first.act.agent == second.act.agent;
+  if (in_place || same_lanes(earlier, visit.stamp)) return {.same_agent = true};
   if (first.act.atomic && second.act.atomic) return compare_lanes(earlier, visit);
   if (first.compared_with != visit.stamp >> lane_bits) {
     Act x = first.act, y = second.act;

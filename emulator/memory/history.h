@@ -1,6 +1,7 @@
 // The accesses to each byte that a later one could still race with.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "emulator/memory/ordering.h"
@@ -90,6 +91,7 @@ class History {
   std::uint32_t enter(const Record& record);
   Entry& entry(Stamp stamp) { return entries_[stamp >> lane_bits]; }
   Act act_at(Stamp stamp, std::uint64_t location);
+  bool same_lanes(Stamp x, Stamp y);
   Set push(Node node);
   template <class Predicate>
   void walk(Set set, Predicate goes_on);
@@ -112,7 +114,7 @@ class History {
   Reach scope_;
   bool weak_;
   bool only_read_ = true, has_atomic_stores_ = false;
-  std::size_t room_;
+  std::size_t room_, room_of_pages_;
 
   std::vector<Entry> entries_{1};
   std::vector<Node> nodes_;
@@ -120,6 +122,7 @@ class History {
   std::array<std::uint32_t, 256> recent_entries_{};  // by a hash
 
   Pages pages_;
+  std::deque<ShadowPage*> young_pages_;  // not yet coarsened, oldest first
   std::vector<Pages::node_type> spare_pages_;
   std::array<Pages::value_type*, 256> recent_pages_{};  // by a hash
 };

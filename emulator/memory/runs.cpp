@@ -45,6 +45,9 @@ void Runs::assign(std::uint64_t base, const LaneRow<Offset>& row) {
     next_lane = lane + 1;
   });
   all.resize(end - all.data());
+  // Then a lane that goes on to the next address gets the same stamp there.
+  if (std::ranges::all_of(all, [&](const Run& run) { return run.size == size; }))
+    stripe = no_stripes;
 }
 template void Runs::assign(std::uint64_t, const LaneRow<std::uint32_t>&);
 template void Runs::assign(std::uint64_t, const LaneRow<std::uint64_t>&);

@@ -133,6 +133,22 @@ TEST(RaceDetector, AMatrixMayBeUpdatedInPlaceByItsOwnScopeOnly) {
   EXPECT_TRUE(races(1, 1));
 }
 
+TEST(RaceDetector, ForgetsNothingWhenItCompactsItsPages) {
+  Watched run({}, 2);
+  run.detector = RaceDetector({256, 128}, {}, 2, 64);
+  // Each lane fills 16 neighbouring words, one after another.
+  for (std::uint32_t block = 0; block < 8; ++block) {
+    for (std::uint32_t word = 0; word < 16; ++word)
+      run.access(0, Watched::everyone, 2048 * block + word, 16, 7);
+  }
+  EXPECT_EQ(run.access(0, Watched::everyone, 15, 16), Found{});
+  EXPECT_EQ(run.access(0, 1, 16, 0), (Found{{Cause::unordered, Reach::subgroup}}));
+  EXPECT_EQ(run.last.rival, (Agent{0, 0, 1}));
+  run.begin(1);
+  EXPECT_EQ(run.access(0, 1, 2048 * 8, 0), Found{});
+  EXPECT_EQ(run.access(0, 1, 2048 * 8 - 1, 0), (Found{{Cause::unordered, Reach::device}}));
+}
+
 TEST(RaceDetector, RemembersALoadOfSharedMemoryAmongThousands) {
   Watched run;
   run.memory = Memory("shared", Storage::shared, 4096);
