@@ -1,5 +1,6 @@
 #include "emulator/memory/history.h"
 
+#include <ranges>
 #include <set>
 
 #include "coopref/error.h"
@@ -101,8 +102,8 @@ void History::walk(Set set, Predicate goes_on) {
 
 History::Set History::list_of(std::span<const Node> newest_first) {
   Set set = 0;
-  for (auto node = newest_first.rbegin(); node != newest_first.rend(); ++node)
-    set = push({node->stamp, set, node->relayed});
+  for (const Node& node : std::views::reverse(newest_first))
+    set = push({node.stamp, set, node.relayed});
   return set;
 }
 
@@ -370,9 +371,8 @@ void History::collect_garbage() {
     });
     drop_repeats(kept_);
     set = 0;
-    for (auto node = kept_.rbegin(); node != kept_.rend(); ++node) {
-      nodes.push_back(
-          {moved(node->stamp), set, moved(node->store()) | (node->relayed & inward_bit)});
+    for (const Node& node : std::views::reverse(kept_)) {
+      nodes.push_back({moved(node.stamp), set, moved(node.store()) | (node.relayed & inward_bit)});
       set = list_bit | static_cast<Set>(nodes.size() - 1);
     }
     return set;

@@ -243,6 +243,8 @@ class Declarations {
 
   std::uint32_t size_of_axis(std::size_t axis) {
     const Id id = size_id(axis);
+    if (id == 0 && !size_mode_)
+      throw InvalidInput("invalid SPIR-V: the entry point has no local size");
     if (id == 0) return (*size_mode_)[2 + axis];
     const Instruction& in = module_.definition(id);
     if (in.opcode == Op::OpConstant || in.opcode == Op::OpSpecConstant) {

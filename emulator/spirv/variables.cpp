@@ -144,6 +144,7 @@ void declare_local(Builder& b, const Instruction& in) {
 
 void declare_global(Builder& b, const Instruction& in) {
   const DataType& pointer = b.type(in.type);
+  if (!pointer.is(DataType::Kind::pointer)) b.reject("its type is no pointer");
   if (pointer.storage == StorageClass::Input) return;
   if (pointer.storage == StorageClass::Private) return declare_local(b, in);
   const std::size_t resource = add_resource(b, in);

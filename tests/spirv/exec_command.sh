@@ -62,6 +62,8 @@ END
 expect 2 "invalid SPIR-V" exec lax.spvasm --profile exact
 spirv-as --target-env vulkan1.3 lax.spvasm -o - | spirv-dis - >lax.txt
 expect 0 "" exec lax.txt --profile exact --allow invalid-module
+grep -v LocalSize lax.spvasm >sizeless.spvasm
+expect 2 "no local size" exec sizeless.spvasm --profile exact --allow invalid-module
 sed -i s/OpReturn/OpLeave/ lax.spvasm
 expect 2 "lax.spvasm:10: " exec lax.spvasm --profile exact --allow invalid-module
 
