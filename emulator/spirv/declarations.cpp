@@ -152,6 +152,7 @@ class Declarations {
         module_.lacks(composite, "a local size that is not a list of constants");
       return composite[std::min(axis, composite.operands.size() - 1)];
     }
+    if (!size_mode_) throw InvalidInput("invalid SPIR-V: the entry point has no local size");
     return size_mode_->opcode == Op::OpExecutionModeId ? (*size_mode_)[2 + axis] : 0;
   }
 
@@ -243,8 +244,6 @@ class Declarations {
 
   std::uint32_t size_of_axis(std::size_t axis) {
     const Id id = size_id(axis);
-    if (id == 0 && !size_mode_)
-      throw InvalidInput("invalid SPIR-V: the entry point has no local size");
     if (id == 0) return (*size_mode_)[2 + axis];
     const Instruction& in = module_.definition(id);
     if (in.opcode == Op::OpConstant || in.opcode == Op::OpSpecConstant) {
