@@ -78,8 +78,11 @@ bool Transfer::read_plain(const Lines& lines, std::uint8_t* to) {
   }
   note_read(lines);
   const std::uint8_t* from = memory_.data() + lines.offset;
-  for (std::uint32_t i = 0; i < lines.count; ++i)
-    std::memcpy(to + i * lines.size, from + i * lines.pitch, lines.size);
+  const auto copy = [&, count = lines.count, pitch = lines.pitch](auto size) {
+    for (std::uint32_t i = 0; i < count; ++i) std::memcpy(to + i * size, from + i * pitch, size);
+  };
+  // A line of 16 halves is the commonest, and shorter than a call.
+  lines.size == 32 ? copy(std::integral_constant<std::size_t, 32>()) : copy(lines.size);
   return true;
 }
 

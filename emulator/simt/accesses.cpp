@@ -10,7 +10,7 @@ using Offsets = std::array<Word, max_lanes>;
 /// Calls `row(memory, lanes, offsets)` for such groups, and `single(lane)` for the other lanes.
 template <class Move, class Row, class Single>
 void for_rows(Subgroup& s, const Move& step, bool writes, Row row, Single single) {
-  constexpr std::uint64_t reach = std::uint64_t{1} << 31;  // of a row's offsets
+  constexpr std::uint64_t reach = std::uint64_t{1} << 31;
   const Registers& registers = s.registers;
   const Register pointer = step.at.pointer;
   s.require_defined_pointer(pointer);
@@ -20,15 +20,15 @@ void for_rows(Subgroup& s, const Move& step, bool writes, Row row, Single single
     const Bits address = registers.bits({pointer, 64}, first);
     const auto [memory, offset] = s.workgroup.locate(address, writes);
     const Bits start = address - offset;
-    const auto low = static_cast<Word>(start), high = static_cast<Word>(start >> 32);
     alignas(64) Offsets offsets;
     Mask inside = 0;
-    if (const std::uint64_t size = std::min(memory->size(), reach); step.extent <= size) {
-      inside = rest &
-               registers.kernels().equal(registers.row(pointer + 1), high, registers.length()) &
-               registers.kernels().locate(registers.row(pointer), low,
-                                          std::min(static_cast<Word>(size - step.extent), ~low),
-                                          step.at.alignment, offsets.data(), registers.length());
+    if (step.extent <= std::min(memory->size(), reach)) {
+      // A row's offsets must stay within 32 bits.
+      const auto limit = static_cast<Word>(
+          std::min({memory->size() - step.extent, reach, Bits{~static_cast<Word>(start)}}));
+      inside =
+          rest & registers.kernels().locate(registers.row(pointer), start, limit, step.at.alignment,
+                                            offsets.data(), registers.length());
     }
     if (has_lane(inside, first)) {
       row(*memory, inside, offsets);
@@ -185,8 +185,9 @@ void execute(Subgroup& s, const Load& step) {
   for_rows(
       s, step, false,
       [&](const Memory& memory, Mask lanes, const Offsets& offsets) {
-        if (lanes == s.active()) return load_row(s, step, memory, s.selection(), offsets);
-        load_row(s, step, memory, s.registers.select(lanes), offsets);
+        Selection some;
+        if (lanes != s.active()) s.registers.select(some, lanes);
+        load_row(s, step, memory, lanes == s.active() ? s.selection() : some, offsets);
       },
       [&](std::uint32_t lane) { load_single(s, step, lane); });
 }

@@ -28,19 +28,17 @@ void choose_kernel(const RowKernels& kernels, const Compute& step, Operation& op
   if (step.watched || (!wide && std::ranges::any_of(step.operands, is_wide))) return;
   operation.kernel = kernels.for_function(function);
   const auto& [x, y, z, w] = step.operands;
-  operation.rows = {.results = {step.result, step.result + wide},
-                    .operands = {x.first, y.first, z.first, w.first},
-                    .mask = static_cast<Word>(function.to.mask()),
-                    .width = function.from.width};
-  if (wide) {
-    operation.rows.operands = {x.first, x.first + is_wide(x), y.first, y.first + is_wide(y)};
-  }
+  operation.results = {step.result, step.result + wide};
+  operation.operands = {x.first, y.first, z.first, w.first};
+  if (wide) operation.operands = {x.first, x.first + is_wide(x), y.first, y.first + is_wide(y)};
+  operation.rows = {.mask = static_cast<Word>(function.to.mask()), .width = function.from.width};
 }
 
 void choose_kernel(const RowKernels& kernels, const Copy& step, Operation& operation) {
   if (step.from.count != 1 || step.has_matrices) return;
   operation.kernel = kernels.copy;
-  operation.rows = {.results = {step.to, step.to}, .operands = {step.from.first}};
+  operation.results = {step.to, step.to};
+  operation.operands = {step.from.first};
 }
 
 void choose_kernel(const RowKernels& kernels, const Index& step, Operation& operation) {
@@ -49,9 +47,9 @@ void choose_kernel(const RowKernels& kernels, const Index& step, Operation& oper
   Bits limit = std::min(reach / std::max<Bits>(step.stride, 1), Bits{1} << (step.index.width - 1));
   if (step.length != 0) limit = std::min<Bits>(limit, step.length);
   operation.kernel = kernels.index;
-  operation.rows = {.results = {step.result, step.result + 1},
-                    .operands = {step.base, step.base + 1, step.index.first},
-                    .limit = static_cast<Word>(limit),
+  operation.results = {step.result, step.result + 1};
+  operation.operands = {step.base, step.base + 1, step.index.first};
+  operation.rows = {.limit = static_cast<Word>(limit),
                     .stride = static_cast<Word>(step.stride),
                     .displacement = static_cast<Word>(step.displacement)};
 }
@@ -130,6 +128,7 @@ Code::Code(Program lowered) : program(std::move(lowered)) {
   std::uint32_t uncounted = 0;
   for (const Program::Line& line : program.code) {
     Operation& operation = operations.emplace_back();
+    operation.position = operations.size() - 1;
     operation.site = line.site;
     operation.step = &line.step;
     std::visit(
@@ -142,6 +141,9 @@ Code::Code(Program lowered) : program(std::move(lowered)) {
           note_usage(usage, step);
         },
         line.step);
+    const auto row = [&](Register at) { return at * row_length(program.launch.subgroup_size); };
+    operation.rows.result = row(operation.results[0]);
+    std::ranges::transform(operation.operands, operation.rows.operands.begin(), row);
     if (!operation.kernel) operation.weight = std::exchange(uncounted, 0);
   }
   classify_atomics();

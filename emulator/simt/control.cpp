@@ -5,15 +5,16 @@
 
 namespace coopref::simt {
 
-void execute(Subgroup& s, const Jump& step) { s.jump(step.target); }
+void execute(Subgroup& s, const Jump& step) { s.jump(step.target, s.active()); }
 
 void execute(Subgroup& s, const Branch& step) {
   s.suspect({step.condition, 1}, step.join);
   const Mask taken = s.registers.truth(step.condition) & s.active();
-  if (taken == 0 || taken == s.active()) return s.jump(taken != 0 ? step.yes : step.no);
-  s.park(step.yes, taken);
-  s.park(step.no, s.active() & ~taken);
-  s.resume();
+  if (taken == 0 || taken == s.active()) return s.jump(taken != 0 ? step.yes : step.no, s.active());
+  const bool yes_first = s.precedes(step.yes, step.no);
+  const Mask first = yes_first ? taken : s.active() & ~taken;
+  s.park(yes_first ? step.no : step.yes, s.active() & ~first);
+  s.jump(yes_first ? step.yes : step.no, first);
 }
 
 void execute(Subgroup& s, const Switch& step) {

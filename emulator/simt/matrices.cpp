@@ -37,11 +37,37 @@ Matrix filled(const Team& team, const MatrixType& type, Scalar operand, History&
   return Matrix::filled(type, as_element(value));
 }
 
-Matrix mapped(Context& context, const ScalarFunction& function, const Matrix& x, const Matrix& y,
+/// The usual case, by a vector kernel: every operand is defined, and every result has a value.
+bool map_in_rows(const RowKernels& kernels, const ScalarFunction& function, const Elements& x,
+                 const Elements& y, Elements& result) {
+  const RowKernel kernel = function.to.width <= 32 ? kernels.for_function(function) : nullptr;
+  if (!kernel || x.has_leeway() || y.has_leeway()) return false;
+  constexpr std::uint32_t length = max_lanes;
+  const RowOperation operation{
+      2 * length, {0, length}, static_cast<Word>(function.to.mask()), function.from.width};
+  std::array<Word, 3 * length> rows{};
+  std::array<Word, length> active;
+  for (std::size_t first = 0; first < x.size(); first += length) {
+    const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(x.size() - first, length));
+    for (std::uint32_t i = 0; i < count; ++i) {
+      rows[i] = static_cast<Word>(x.bits(first + i));
+      rows[length + i] = static_cast<Word>(y.bits(first + i));
+    }
+    kernels.expand(first_lanes(count), active.data(), length);
+    if (!kernel(operation, rows.data(), active.data(), length)) return false;
+    for (std::uint32_t i = 0; i < count; ++i) result.set(first + i, {rows[2 * length + i]});
+  }
+  return true;
+}
+
+Matrix mapped(const Team& team, const ScalarFunction& function, const Matrix& x, const Matrix& y,
               Type component) {
+  Context& context = team.context;
   MatrixType type = x.type;
   type.component = component;
   Matrix result(type);
+  const RowKernels& kernels = team.members.front().registers.kernels();
+  if (map_in_rows(kernels, function, x.elements, y.elements, result.elements)) return result;
   const bool may_be_undefined = x.elements.has_leeway() || y.elements.has_leeway();
   std::array<std::array<Bits, ScalarBatch::capacity>, 3> values;
   for (std::uint32_t first = 0; first < type.size(); first += ScalarBatch::capacity) {
@@ -99,7 +125,7 @@ void execute(Team& team, const MapMatrix& step) {
     y = &uniform.emplace(filled(team, x.type, *scalar, history));
   }
   const MatrixType& to = step.result.kind->type;
-  Matrix result = mapped(team.context, step.function, x, *y, to.component);
+  Matrix result = mapped(team, step.function, x, *y, to.component);
   if (step.watched) {
     watch(team, result, [&](std::uint32_t row, std::uint32_t column) {
       return is_finite(x, row, column) && is_finite(*y, row, column);

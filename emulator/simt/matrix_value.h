@@ -24,8 +24,9 @@ struct History {
   void add(const History& other) {
     if (!origin) origin = other.origin;
     for (const std::uint32_t tile : other.tiles) {
+      if (tile == 0) break;
       const auto slot = std::ranges::find_if(tiles, [&](auto x) { return x == tile || x == 0; });
-      if (slot != tiles.end() && tile != 0) *slot = tile;
+      if (slot != tiles.end()) *slot = tile;
     }
   }
 };
@@ -34,6 +35,9 @@ struct History {
 /// invocation changes a component, its subgroup goes on with a value of its own, until the next
 /// collective operation joins them again.
 struct MatrixValue {
+  MatrixValue(const MatrixKind& of, const History& past) : kind(&of), history(past) {}
+  MatrixValue(const MatrixKind& of, Matrix&& matrix, const History& past)
+      : kind(&of), whole(std::move(matrix)), history(past) {}
   const MatrixKind* kind;
   std::optional<Matrix> whole;
   History history;
@@ -42,7 +46,7 @@ struct MatrixValue {
 using SharedMatrix = std::shared_ptr<MatrixValue>;
 
 inline SharedMatrix share(const MatrixKind& kind, Matrix&& matrix, const History& history = {}) {
-  return std::make_shared<MatrixValue>(MatrixValue{&kind, std::move(matrix), history});
+  return std::make_shared<MatrixValue>(kind, std::move(matrix), history);
 }
 
 }  // namespace coopref::simt

@@ -15,9 +15,9 @@ Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
   constexpr std::size_t alignment = 64;
   const std::size_t bytes = 3 * std::size_t{size()} * length_ * sizeof(Word);
   std::size_t room = bytes + alignment;
-  storage_.reset(static_cast<Word*>(std::calloc(room, 1)));
+  storage_ = make_zeroed<std::uint8_t>(room);
   void* start = storage_.get();
-  if (!start) throw std::bad_alloc();
+
   rows_ = static_cast<Word*>(std::align(alignment, bytes, start, room));
 
   const Selection all = select(present);
@@ -51,7 +51,11 @@ void Registers::copy(Register to, Range from, bool has_matrices, const Selection
   const Word* active = selection.row.data();
   for (Register at = from.first; at < from.end(); ++at, ++to) {
     if (has_matrices && matrices_[at]) {
-      copy_matrix(to, matrices_[at], selection.lanes);
+      if (selection.lanes == present_) {
+        matrices_[to] = matrices_[at];
+      } else {
+        copy_matrix(to, matrices_[at], selection.lanes);
+      }
       continue;
     }
     kernels_.blend(row(to), row(at), active, length_);
@@ -64,8 +68,7 @@ void Registers::copy(Register to, Range from, bool has_matrices, const Selection
 }
 
 void Registers::copy_matrix(Register to, const SharedMatrix& from, Mask lanes) {
-  if (lanes == present_ || !matrices_[to] || matrices_[to] == from ||
-      matrices_[to]->kind->type != from->kind->type) {
+  if (!matrices_[to] || matrices_[to] == from || matrices_[to]->kind->type != from->kind->type) {
     return set_matrix(to, from);
   }
   for_lanes(lanes, [&](std::uint32_t lane) {
@@ -122,7 +125,7 @@ void Registers::set_component(Register at, std::uint32_t lane, std::uint32_t ind
   // It stays whole where no other invocation holds the element, and nothing is undefined.
   if (own->whole && (kind.type.scope != Scope::subgroup || kind.lanes.has_copies(kind.type) ||
                      own->whole->elements.has_leeway() || value.undefined != 0)) {
-    auto split = std::make_shared<MatrixValue>(MatrixValue{&kind, std::nullopt, own->history});
+    auto split = std::make_shared<MatrixValue>(kind, own->history);
     split->components.reserve(lanes_ * kind.lanes.length);
     for (std::uint32_t each = 0; each < lanes_; ++each) {
       for (std::uint32_t i = 0; i < kind.lanes.length; ++i) {

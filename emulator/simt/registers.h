@@ -1,9 +1,9 @@
 // The values of one subgroup, with the lanes side by side, and which of their bits are undefined.
 #pragma once
 
-#include <cstdlib>
 #include <span>
 
+#include "emulator/memory/zeroed.h"
 #include "emulator/simt/code.h"
 
 namespace coopref::simt {
@@ -89,10 +89,6 @@ class Registers {
   void record(std::vector<Word>& state) const;
 
  private:
-  struct Free {
-    void operator()(Word* words) const { std::free(words); }
-  };
-
   Word* undefined_row(Register at) const { return row(size() + at); }
   Word* origin_row(Register at) const { return row(2 * size() + at); }
   void copy_matrix(Register to, const SharedMatrix& from, Mask lanes);
@@ -104,8 +100,8 @@ class Registers {
   std::vector<Mask> marked_;
   std::vector<SharedMatrix> matrices_;
   /// The values, their undefined bits and their origins. The last two count only in marked lanes,
-  /// and come from calloc, so that they take no memory until then.
-  std::unique_ptr<Word, Free> storage_;
+  /// and take no memory until then.
+  Zeroed<std::uint8_t> storage_;
   Word* rows_;
 };
 

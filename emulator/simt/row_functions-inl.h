@@ -50,7 +50,7 @@ struct OnIntegers {
   static constexpr bool divides = Op >= udivide && Op <= smodulo;
   static constexpr bool is_partial = shifts || extracts || divides;
 
-  RowOperation operation;
+  const RowOperation operation;
 
   HWY_INLINE Truths admits(Words x, Words y, Words z) const {
     const Words width = all(operation.width);
@@ -175,7 +175,7 @@ struct OnFloats {
   static constexpr bool to_integer = is_among(Op, float_to_unsigned, float_to_signed);
   static constexpr bool is_partial = to_integer || Op == fclamp;
 
-  RowOperation operation;
+  const RowOperation operation;
 
   HWY_INLINE Truths admits(Words x, Words y, Words z) const {
     if constexpr (Op == fclamp)

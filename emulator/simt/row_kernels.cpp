@@ -20,17 +20,17 @@ HWY_INLINE void write(Word* to, Words value, const Word* active) {
   hn::StoreU(hn::IfVecThenElse(read(active), value, read(to)), words, to);
 }
 
-HWY_INLINE Mask lanes_of(Truths truths, std::uint32_t first) {
+HWY_INLINE Mask lanes_of(Truths truths, std::size_t first) {
   return Mask{hn::BitsFromMask(words, truths)} << first;
 }
 
 /// The rows of an operation's operands.
 struct Sources {
-  HWY_INLINE Sources(const RowOperation& operation, const Word* rows, std::size_t length)
-      : x(rows + operation.operands[0] * length),
-        y(rows + operation.operands[1] * length),
-        z(rows + operation.operands[2] * length),
-        w(rows + operation.operands[3] * length) {}
+  HWY_INLINE Sources(const RowOperation& operation, const Word* rows)
+      : x(rows + operation.operands[0]),
+        y(rows + operation.operands[1]),
+        z(rows + operation.operands[2]),
+        w(rows + operation.operands[3]) {}
 
   const Word *x, *y, *z, *w;
 };
@@ -38,16 +38,16 @@ struct Sources {
 template <class Function>
 bool each_lane(const RowOperation& operation, Word* rows, const Word* active,
                std::uint32_t length) {
-  const Sources in(operation, rows, length);
+  const Sources in(operation, rows);
   const Function function{operation};
   if constexpr (Function::is_partial) {
-    for (std::uint32_t i = 0; i < length; i += step) {
+    for (std::size_t i = 0; i < length; i += step) {
       const Truths usual = function.admits(read(in.x + i), read(in.y + i), read(in.z + i));
       if (!hn::AllFalse(words, hn::AndNot(usual, hn::MaskFromVec(read(active + i))))) return false;
     }
   }
-  Word* out = rows + operation.results[0] * std::size_t{length};
-  for (std::uint32_t i = 0; i < length; i += step) {
+  Word* out = rows + operation.result;
+  for (std::size_t i = 0; i < length; i += step) {
     write(out + i, function(read(in.x + i), read(in.y + i), read(in.z + i)), active + i);
   }
   return true;
@@ -56,9 +56,9 @@ bool each_lane(const RowOperation& operation, Word* rows, const Word* active,
 template <ScalarOp Op>
 bool each_pair(const RowOperation& operation, Word* rows, const Word* active,
                std::uint32_t length) {
-  const Sources in(operation, rows, length);
-  Word* out = rows + operation.results[0] * std::size_t{length};
-  for (std::uint32_t i = 0; i < length; i += step) {
+  const Sources in(operation, rows);
+  Word* out = rows + operation.result;
+  for (std::size_t i = 0; i < length; i += step) {
     const Pair result =
         on_pairs<Op>({read(in.x + i), read(in.y + i)}, {read(in.z + i), read(in.w + i)});
     write(out + i, result.low, active + i);
@@ -136,24 +136,23 @@ RowKernel for_function(const ScalarFunction& function) {
 }
 
 void blend(Word* to, const Word* from, const Word* active, std::uint32_t length) {
-  for (std::uint32_t i = 0; i < length; i += step) write(to + i, read(from + i), active + i);
+  for (std::size_t i = 0; i < length; i += step) write(to + i, read(from + i), active + i);
 }
 
 bool copy(const RowOperation& operation, Word* rows, const Word* active, std::uint32_t length) {
-  blend(rows + operation.results[0] * std::size_t{length}, Sources(operation, rows, length).x,
-        active, length);
+  blend(rows + operation.result, Sources(operation, rows).x, active, length);
   return true;
 }
 
 bool index(const RowOperation& operation, Word* rows, const Word* active, std::uint32_t length) {
-  const Sources in(operation, rows, length);
+  const Sources in(operation, rows);
   const Words limit = all(operation.limit), stride = all(operation.stride),
               displacement = all(operation.displacement);
-  for (std::uint32_t i = 0; i < length; i += step) {
+  for (std::size_t i = 0; i < length; i += step) {
     if (!hn::AllTrue(words, hn::Lt(hn::And(read(in.z + i), read(active + i)), limit))) return false;
   }
-  Word* out = rows + operation.results[0] * std::size_t{length};
-  for (std::uint32_t i = 0; i < length; i += step) {
+  Word* out = rows + operation.result;
+  for (std::size_t i = 0; i < length; i += step) {
     const Words distance = hn::Add(hn::Mul(read(in.z + i), stride), displacement);
     const Pair sum = on_pairs<ScalarOp::iadd>({read(in.x + i), read(in.y + i)}, {distance, all(0)});
     write(out + i, sum.low, active + i);
@@ -164,7 +163,7 @@ bool index(const RowOperation& operation, Word* rows, const Word* active, std::u
 
 void expand(Mask lanes, Word* active, std::uint32_t length) {
   const Words own = hn::Shl(all(1), hn::Iota(words, 0));
-  for (std::uint32_t i = 0; i < length; i += step) {
+  for (std::size_t i = 0; i < length; i += step) {
     const Truths set = hn::TestBit(all(static_cast<Word>(lanes >> i)), own);
     hn::StoreU(hn::VecFromMask(words, set), words, active + i);
   }
@@ -172,23 +171,26 @@ void expand(Mask lanes, Word* active, std::uint32_t length) {
 
 Mask equal(const Word* row, Word value, std::uint32_t length) {
   Mask lanes = 0;
-  for (std::uint32_t i = 0; i < length; i += step) {
+  for (std::size_t i = 0; i < length; i += step) {
     lanes |= lanes_of(hn::Eq(read(row + i), all(value)), i);
   }
   return lanes;
 }
 
 void fill(Word* to, Word value, const Word* active, std::uint32_t length) {
-  for (std::uint32_t i = 0; i < length; i += step) write(to + i, all(value), active + i);
+  for (std::size_t i = 0; i < length; i += step) write(to + i, all(value), active + i);
 }
 
-Mask locate(const Word* addresses, Word start, Word limit, Word alignment, Word* offsets,
+Mask locate(const Word* addresses, Bits start, Word limit, Word alignment, Word* offsets,
             std::uint32_t length) {
   Mask lanes = 0;
-  for (std::uint32_t i = 0; i < length; i += step) {
-    const Words address = read(addresses + i), offset = hn::Sub(address, all(start));
-    const Truths inside =
-        hn::And(hn::Le(offset, all(limit)), hn::Eq(hn::And(address, all(alignment - 1)), all(0)));
+  for (std::size_t i = 0; i < length; i += step) {
+    const Words address = read(addresses + i),
+                offset = hn::Sub(address, all(static_cast<Word>(start)));
+    const Words amiss =
+        hn::Or(hn::Xor(read(addresses + length + i), all(static_cast<Word>(start >> 32))),
+               hn::And(address, all(alignment - 1)));
+    const Truths inside = hn::And(hn::Le(offset, all(limit)), hn::Eq(amiss, all(0)));
     hn::StoreU(hn::IfThenElseZero(inside, offset), words, offsets + i);
     lanes |= lanes_of(inside, i);
   }
@@ -196,27 +198,48 @@ Mask locate(const Word* addresses, Word start, Word limit, Word alignment, Word*
 }
 
 template <class T>
+HWY_INLINE Words read_packed(const std::uint8_t* from) {
+  const hn::Rebind<T, decltype(words)> narrow;
+  const auto values =
+      hn::BitCast(narrow, hn::LoadU(hn::Repartition<std::uint8_t, decltype(narrow)>(), from));
+  if constexpr (std::is_same_v<T, Word>) {
+    return values;
+  } else {
+    return hn::PromoteTo(words, values);
+  }
+}
+
+/// Most vectors read one address or consecutive ones. For the rest, single loads beat the gather
+/// instruction.
+template <class T>
 void gather_each(Word* to, const std::uint8_t* bytes, const Word* offsets, const Word* active,
                  std::uint32_t length) {
-  std::array<Word, max_lanes> values;
-  HWY_UNROLL(8)
-  for (std::uint32_t lane = 0; lane < length; ++lane) {
+  const auto at = [&](std::size_t lane) -> Word {
     T value;
     std::memcpy(&value, bytes + offsets[lane], sizeof value);
-    values[lane] = value;
+    return value;
+  };
+  const Words consecutive = hn::Mul(hn::Iota(words, 0), all(sizeof(T)));
+  for (std::size_t i = 0; i < length; i += step) {
+    const Words distances = hn::Sub(read(offsets + i), all(offsets[i]));
+    if (hn::AllTrue(words, hn::Eq(distances, all(0)))) {
+      write(to + i, all(at(i)), active + i);
+    } else if (hn::AllTrue(words, hn::Eq(distances, consecutive))) {
+      write(to + i, read_packed<T>(bytes + offsets[i]), active + i);
+    } else {
+      std::array<Word, step> values;
+      HWY_UNROLL(16)
+      for (std::size_t lane = 0; lane < step; ++lane) values[lane] = at(i + lane);
+      write(to + i, read(values.data()), active + i);
+    }
   }
-  blend(to, values.data(), active, length);
 }
 
 void gather(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint32_t size,
             const Word* active, std::uint32_t length) {
-  if (size == 1) return gather_each<std::uint8_t>(to, bytes, offsets, active, length);
+  if (size == 4) return gather_each<Word>(to, bytes, offsets, active, length);
   if (size == 2) return gather_each<std::uint16_t>(to, bytes, offsets, active, length);
-  for (std::uint32_t i = 0; i < length; i += step) {
-    const Words values = hn::GatherOffset(words, reinterpret_cast<const Word*>(bytes),
-                                          hn::BitCast(integers, read(offsets + i)));
-    write(to + i, values, active + i);
-  }
+  gather_each<std::uint8_t>(to, bytes, offsets, active, length);
 }
 
 const RowKernels* table() {

@@ -8,8 +8,9 @@ namespace coopref::simt {
 
 /// What a kernel needs to know of its step.
 struct RowOperation {
-  std::array<Register, 2> results{};  // the same twice, if there is one
-  std::array<Register, 4> operands{};
+  // Where the rows start, in words. A result of 64 bits goes on in the next row.
+  std::uint32_t result = 0;
+  std::array<std::uint32_t, 4> operands{};
   Word mask = ~0U;                               // of the result's bits
   Word width = 32;                               // of the first operand
   Word limit = 0, stride = 0, displacement = 0;  // of an index
@@ -33,11 +34,11 @@ struct RowKernels {
   void (*fill)(Word* to, Word value, const Word* active, std::uint32_t length);
   void (*blend)(Word* to, const Word* from, const Word* active, std::uint32_t length);
 
-  /// The lanes whose address is aligned, and at most `limit` bytes past `start`. Those get that
-  /// distance in `offsets`, and the others 0.
-  Mask (*locate)(const Word* addresses, Word start, Word limit, Word alignment, Word* offsets,
+  /// The lanes whose address, in two rows, is aligned and at most `limit` bytes past `start` with
+  /// the same high word. Those get that distance in `offsets`, and the others 0.
+  Mask (*locate)(const Word* addresses, Bits start, Word limit, Word alignment, Word* offsets,
                  std::uint32_t length);
-  /// Reads 1, 2 or 4 bytes at the offset of every lane, which is below 2^31.
+  /// Reads 1, 2 or 4 bytes at the offset of every lane, active or not.
   void (*gather)(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint32_t size,
                  const Word* active, std::uint32_t length);
 };

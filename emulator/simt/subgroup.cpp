@@ -34,6 +34,11 @@ void Subgroup::restart() {
 
 void Subgroup::run() {
   context.agent.subgroup = index_;
+  code_.program.checks ? take_steps<true>() : take_steps<false>();
+}
+
+template <bool Checks>
+void Subgroup::take_steps() {
   const Operation* const code = code_.operations.data();
   Word* const rows = registers.row(0);
   Mask* const marked = registers.marked();
@@ -41,22 +46,23 @@ void Subgroup::run() {
   for (state_ = State::ready; state_ == State::ready;) {
     const Operation* next = code + position_;
     const Mask lanes = active();
-    const Mask in_doubt = doubts.lanes() & lanes;
-    for (; next->kernel && in_doubt == 0; ++next) {
-      const auto& [x, y, z, w] = next->rows.operands;
-      if (((marked[x] | marked[y] | marked[z] | marked[w]) & lanes) != 0) break;
+    const bool in_doubt = Checks && (doubts.lanes() & lanes) != 0;
+    for (; next->kernel && !in_doubt; ++next) {
+      const auto& [x, y, z, w] = next->operands;
+      if (Checks && ((marked[x] | marked[y] | marked[z] | marked[w]) & lanes) != 0) break;
       if (!next->kernel(next->rows, rows, active_.row.data(), length)) break;
-      for (const Register result : next->rows.results) {
-        if (marked[result] != 0) marked[result] &= ~lanes;
+      const auto& [low, high] = next->results;
+      if (Checks && (marked[low] | marked[high]) != 0) {
+        marked[low] &= ~lanes;
+        marked[high] &= ~lanes;
       }
     }
-    const auto position = static_cast<std::uint32_t>(next - code);
     context.site = next->site;
-    position_ = position;
+    position_ = next->position;
     workgroup.count_steps(next->weight);
-    ++position_;
+    position_ = next->position + 1;
     next->execute(*this, *next->step);
-    if (in_doubt != 0) doubts.note_steps(position, position + 1, lanes);
+    if (in_doubt) doubts.note_steps(next->position, next->position + 1, lanes);
   }
 }
 
@@ -67,43 +73,40 @@ void Subgroup::report_undefined(std::string_view harm, Site origin) const {
 
 void Subgroup::park(Label target, Mask lanes) {
   const std::uint32_t position = code_.program.positions[target];
-  for (Parked& parked : std::span(parked_).subspan(first_parked_)) {
-    if (parked.position == position) {
-      parked.lanes |= lanes;
-      return;
-    }
+  std::size_t place = parked_.size();
+  while (parked_[place - 1].position < position) --place;
+  if (parked_[place - 1].position == position) {
+    parked_[place - 1].lanes |= lanes;
+    return;
   }
-  parked_.push_back({position, lanes});
+  parked_.emplace_back();
+  for (std::size_t i = parked_.size() - 1; i > place; --i) {
+    parked_[i].position = parked_[i - 1].position;
+    parked_[i].lanes = parked_[i - 1].lanes;
+  }
+  parked_[place].position = position;
+  parked_[place].lanes = lanes;
 }
 
 void Subgroup::resume() {
-  if (parked_.size() > first_parked_) {
-    Parked& first =
-        *std::ranges::min_element(std::span(parked_).subspan(first_parked_), {}, &Parked::position);
-    position_ = first.position;
-    activate(first.lanes);
-    first.position = parked_.back().position;
-    first.lanes = parked_.back().lanes;
-    parked_.pop_back();
-    return;
-  }
-  const Frame& caller = frames_.back();
-  position_ = caller.position;
-  activate(caller.active);
-  first_parked_ = caller.first_parked;
-  frames_.pop_back();
+  const bool returns = parked_.back().position == stop;
+  if (returns) parked_.pop_back();
+  std::vector<Waiting>& waiting = returns ? callers_ : parked_;
+  position_ = waiting.back().position;
+  activate(waiting.back().lanes);
+  waiting.pop_back();
   if (position_ == stop) state_ = State::finished;
 }
 
 void Subgroup::enter(std::uint32_t position, std::uint32_t return_to, Mask lanes) {
   // Functions keep their values in fixed registers, so each can be under way only once.
-  if (frames_.size() > code_.program.functions.size()) {
+  if (callers_.size() > code_.program.functions.size()) {
     throw InvalidInput("the program calls a function from within itself");
   }
-  frames_.push_back({return_to, active(), first_parked_});
+  callers_.push_back({return_to, active()});
+  parked_.push_back({stop, 0});
   position_ = position;
   activate(lanes);
-  first_parked_ = parked_.size();
 }
 
 void Subgroup::call_back(const Function& function, Mask lanes) {
@@ -134,7 +137,7 @@ void Subgroup::meet(Scope scope, const Step& step, Collective collective) {
 
 bool Subgroup::meets_with(const Subgroup& other) const {
   return position_ == other.position_ &&
-         std::ranges::equal(frames_, other.frames_, {}, &Frame::position, &Frame::position);
+         std::ranges::equal(callers_, other.callers_, {}, &Waiting::position, &Waiting::position);
 }
 
 void Subgroup::lead(Team& team) {
@@ -156,8 +159,8 @@ bool Subgroup::has_atomics_ahead() const {
     return position != stop && code_.atomics_ahead[position];
   };
   return in_callback_ || ahead(state_ == State::meeting ? position_ - 1 : position_) ||
-         std::ranges::any_of(frames_, ahead, &Frame::position) ||
-         std::ranges::any_of(parked_, ahead, &Parked::position);
+         std::ranges::any_of(callers_, ahead, &Waiting::position) ||
+         std::ranges::any_of(parked_, ahead, &Waiting::position);
 }
 
 void Subgroup::record(std::vector<Word>& state) const {
@@ -165,8 +168,8 @@ void Subgroup::record(std::vector<Word>& state) const {
     state.insert(state.end(), {position, static_cast<Word>(lanes), static_cast<Word>(lanes >> 32)});
   };
   add(position_, active());
-  for (const Frame& frame : frames_) add(frame.position, frame.active);
-  for (const Parked& parked : parked_) add(parked.position, parked.lanes);
+  for (const Waiting& caller : callers_) add(caller.position, caller.lanes);
+  for (const Waiting& parked : parked_) add(parked.position, parked.lanes);
   registers.record(state);
 }
 

@@ -49,15 +49,21 @@ class Subgroup {
   }
 
   // Control.
-  void jump(Label target) {
-    if (parked_.size() == first_parked_) {
-      position_ = code_.program.positions[target];
+  /// Sends these lanes on, unless some that are parked come first.
+  void jump(Label target, Mask lanes) {
+    const std::uint32_t position = code_.program.positions[target];
+    if (position < parked_.back().position) {
+      position_ = position;
+      activate(lanes);
     } else {
-      park(target, active());
+      park(target, lanes);
       resume();
     }
   }
   void park(Label target, Mask lanes);
+  bool precedes(Label x, Label y) const {
+    return code_.program.positions[x] < code_.program.positions[y];
+  }
   /// Goes on with the first of the parked lanes. If there are none, the function returns.
   void resume();
   void call(Label entry) { enter(code_.program.positions[entry], position_, active()); }
@@ -92,16 +98,14 @@ class Subgroup {
  private:
   static constexpr std::uint32_t stop = ~0U;  // as a place to return to
 
-  struct Frame {
-    std::uint32_t position;
-    Mask active;
-    std::size_t first_parked;
-  };
-  struct Parked {
+  /// Lanes, and the step at which they go on.
+  struct Waiting {
     std::uint32_t position;
     Mask lanes;
   };
 
+  template <bool Checks>
+  void take_steps();
   void enter(std::uint32_t position, std::uint32_t return_to, Mask lanes);
   void activate(Mask lanes) {
     if (lanes != active_.lanes) registers.select(active_, lanes);
@@ -116,9 +120,10 @@ class Subgroup {
   Collective awaited_ = nullptr;
   std::uint32_t polls_ = 0;
   bool in_callback_ = false;
-  std::vector<Frame> frames_;  // the callers' states
-  std::vector<Parked> parked_;
-  std::size_t first_parked_ = 0;  // of this function
+  std::vector<Waiting> callers_;
+  /// For each function under way a `stop`, and after it those of its lanes that are parked. The
+  /// ones that come first in the code lie last.
+  std::vector<Waiting> parked_;
 };
 
 }  // namespace coopref::simt

@@ -83,16 +83,17 @@ Matrix Team::joined(Register at) const {
   return matrix;
 }
 
-void Team::set(const MatrixRegister& to, Matrix&& matrix, History history) const {
+void Team::set(const MatrixRegister& to, Matrix&& matrix, const History& history) const {
   // Each step on a matrix stands for those of a lane on its components.
-  workgroup.count_steps(matrix.type.size() / members.front().registers.lanes());
+  workgroup.count_steps(to.kind->lanes.length);
   workgroup.note_change();
-  if (!matrix.elements.has_leeway()) {
-    history.origin.reset();
-  } else if (!history.origin) {
-    history.origin = context.site;
-  }
   SharedMatrix shared = share(*to.kind, std::move(matrix), history);
+  std::optional<Site>& origin = shared->history.origin;
+  if (!shared->whole->elements.has_leeway()) {
+    origin.reset();
+  } else if (!origin) {
+    origin = context.site;
+  }
   for (Subgroup& member : members.subspan(1)) member.registers.set_matrix(to.at, shared);
   members.front().registers.set_matrix(to.at, std::move(shared));
 }

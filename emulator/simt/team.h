@@ -26,7 +26,7 @@ class Team {
 
   /// The value whole, joined from the invocations' components if they have changed any.
   const MatrixValue& matrix(Register at) const;
-  void set(const MatrixRegister& to, Matrix&& matrix, History history) const;
+  void set(const MatrixRegister& to, Matrix&& matrix, const History& history) const;
 
  private:
   Matrix joined(Register at) const;

@@ -295,6 +295,12 @@ void Builder::emit_violation(const std::optional<Breach>& breach) {
   if (breach) emit(simt::Violation{*breach});
 }
 
+void Builder::emit_convergence(Scope scope) {
+  if (converged_ >= scope) return;
+  converged_ = scope;
+  emit(simt::Converge{scope});
+}
+
 void Builder::note(Caveat caveat) {
   if (folding_) return;
   if (!visit_) {
@@ -335,6 +341,7 @@ Label Builder::label() {
 void Builder::place(Label label) {
   program.positions[label] = position();
   visit_.reset();
+  converged_.reset();
   borrowed_.clear();
 }
 

@@ -112,6 +112,8 @@ class Builder {
   void emit_copy(const Value& to, const Value& from);
   /// Makes a breach arise here, if the run comes here.
   void emit_violation(const std::optional<Breach>& breach);
+  /// Requires that the whole scope executes this block.
+  void emit_convergence(Scope scope);
   void note(Caveat caveat);
   /// Throws Unsupported, naming the instruction.
   [[noreturn]] void lacks(std::string_view what = {}) const { module.lacks(instruction(), what); }
@@ -148,6 +150,7 @@ class Builder {
   std::map<std::pair<Bits, std::uint64_t>, Register> literals_;  // by bits and words
   std::unordered_map<Id, const simt::Function*> functions_;
   std::optional<std::uint32_t> visit_;  // the position of the block's step of that kind
+  std::optional<Scope> converged_;      // in this block
 };
 
 // Each returns false if the instruction is not of its family.

@@ -43,9 +43,9 @@ Move memory_move(Builder& b, const simt::MemoryOperand& at, const DataType& type
 
 /// An instruction with a matrix as operand or result is executed by its whole scope or by none of
 /// it (SPV_KHR_cooperative_matrix).
-void emit_convergence(Builder& b, const DataType& moved) {
+void note_move(Builder& b, const DataType& moved) {
   b.use(moved);
-  if (moved.is_matrix()) b.emit(simt::Converge{moved.matrix->type.scope});
+  if (moved.is_matrix()) b.emit_convergence(moved.matrix->type.scope);
 }
 
 Value array_length(Builder& b, const Instruction& in) {
@@ -113,7 +113,7 @@ simt::MatrixPointer matrix_pointer(Builder& builder, const Value& pointer,
 
 Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands) {
   const DataType& type = target_of(b, pointer);
-  emit_convergence(b, type);
+  note_move(b, type);
   if (pointer.type->points_to_registers()) {
     if (const auto variable = known_variable(b, pointer)) return *variable;
   }
@@ -129,7 +129,7 @@ Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands
 void emit_store(Builder& b, const Value& pointer, const Value& value,
                 const MemoryOperands& operands) {
   const DataType& type = target_of(b, pointer);
-  emit_convergence(b, type);
+  note_move(b, type);
   if (!pointer.type->points_to_registers()) {
     b.emit(memory_move<simt::Store>(b, memory_operand(b, pointer, operands, true), type, value));
   } else if (const auto variable = known_variable(b, pointer)) {

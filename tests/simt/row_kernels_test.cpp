@@ -74,8 +74,9 @@ bool try_row(const RowKernels& kernels, RowKernel kernel, const ScalarFunction& 
     }
   }
   const bool wide = function.to.width == 64;
-  const RowOperation operation{{6, wide ? 7U : 6U},
-                               wide ? std::array{0U, 1U, 2U, 3U} : std::array{0U, 2U, 4U, 0U},
+  const std::uint32_t apart = wide ? length : 2 * length;
+  const RowOperation operation{6 * length,
+                               {0, apart, 2 * apart, 3 * length},
                                static_cast<Word>(function.to.mask()),
                                function.from.width};
   kernels.expand(lanes, active.data(), length);

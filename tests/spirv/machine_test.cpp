@@ -1,0 +1,117 @@
+// The schedule of the machine, and the short cuts that lowering takes.
+#include <numeric>
+
+#include <gmock/gmock.h>
+
+#include "tests/spirv/kernel.h"
+
+namespace coopref::spirv {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+using testing::ThrowsMessage;
+
+constexpr const char* flags = R"(
+  #define peek(word) atomicLoad(word, gl_ScopeQueueFamily, gl_StorageSemanticsBuffer, gl_SemanticsAcquire)
+  #define post(word, v) atomicStore(word, v, gl_ScopeQueueFamily, gl_StorageSemanticsBuffer, gl_SemanticsRelease)
+  #define g gl_WorkGroupID.x
+  // Earlier workgroups take longer, so that threads would overtake them.
+  void dawdle() { for (uint k = 0; k < (16 - g) * 200; ++k) {} })";
+
+TestKernel on_many_workgroups(const std::string& body, std::uint32_t threads) {
+  TestKernel kernel{body, flags};
+  kernel.dispatch.groups[0] = 16;
+  kernel.dispatch.threads = threads;
+  return kernel;
+}
+
+TEST(Schedule, SubgroupsTakeTurnsAtAFlag) {
+  // Each waits for the other's number, and answers with the next.
+  const TestKernel kernel{
+      "if (i % 32 == 0) for (uint turn = i / 32; turn < 20; turn += 2) {"
+      "while (peek(y[0]) != turn) {} y[1] += turn; post(y[0], turn + 1); }",
+      flags};
+  EXPECT_THAT(kernel.words(2), ElementsAre(20, 190));
+}
+
+TEST(Schedule, ADeadlockSaysWhatEachSubgroupWaitsFor) {
+  const TestKernel kernel{
+      "if (i == 0) while (peek(y[0]) == 0) {}\nif (X) barrier();\nif (i == 32) post(y[0], 1u);",
+      flags};
+  EXPECT_THAT(
+      [&] { kernel.run({"X=true"}); },
+      ThrowsMessage<UndefinedBehavior>(AllOf(
+          StartsWith("deadlock: "), HasSubstr("subgroup 0 polls at OpAtomicLoad at k.comp:100"),
+          HasSubstr("subgroup 1 waits at OpControlBarrier at k.comp:101"))));
+  EXPECT_NO_THROW(kernel.run({"X=false"}));
+}
+
+TEST(Schedule, PollingThatGivesUpIsNoDeadlock) {
+  const TestKernel kernel{
+      "uint k = 0; while (peek(y[0]) == 0 && k < 999) ++k; if (i == 0) y[1] = k;", flags};
+  EXPECT_THAT(kernel.words(2), ElementsAre(0, 999));
+}
+
+TEST(Schedule, TicketsGoToWorkgroupsInOrder) {
+  std::vector<std::uint32_t> in_order(16);
+  std::iota(in_order.begin(), in_order.end(), 0);
+  for (const std::string body :
+       {"dawdle(); if (i == 63) y[g] = atomicAdd(x[0], 1);",
+        "if (i == 0) y[g] = atomicAdd(x[0], 1); dawdle();",
+        "if (i == 0) atomicAdd(x[0], 0); dawdle(); if (i == 63) y[g] = atomicAdd(x[0], 1);"}) {
+    EXPECT_EQ(on_many_workgroups(body, 4).words(16), in_order) << body;
+  }
+}
+
+TEST(Schedule, AWorkgroupMayWaitForAnEarlierOneOnly) {
+  const TestKernel kernel = on_many_workgroups(
+      "dawdle(); if (i > 0) return; while (g > 0 && peek(x[X]) == 0) {} y[0] += g; post(x[g], 1u);",
+      4);
+  EXPECT_EQ(kernel.run({"X=g-1"}).buffers[1][0], 120);
+  EXPECT_THAT([&] { kernel.run({"X=g+1"}); },
+              ThrowsMessage<UndefinedBehavior>(
+                  AllOf(StartsWith("deadlock: "), HasSubstr("(workgroup 1,"))));
+}
+
+TEST(Schedule, ThreadsChangeNeitherBitsNorMessages) {
+  // Breaches that let the run go on, a race between workgroups, and a breach that ends the run.
+  for (const std::string fault :
+       {"if (g > 8) y[i + 64 * g] += x[2000];\nif (g > 2) y[64 * g + i] /= x[0];",
+        "if (g == 9) y[i] += 5;", "if (g == 5 && i == 0) barrier();"}) {
+    const auto run_on = [&](std::uint32_t threads) {
+      TestKernel kernel = on_many_workgroups("y[64 * g + i] += 1; dawdle();\n" + fault, threads);
+      kernel.dispatch.keep_going = true;
+      return kernel.run();
+    };
+    const DispatchResult alone = run_on(1), together = run_on(4);
+    EXPECT_FALSE(alone.errors.empty());
+    EXPECT_EQ(together.errors, alone.errors);
+    EXPECT_TRUE(together.buffers == alone.buffers) << fault;
+  }
+}
+
+TEST(Lowering, AValueOutlivesTheVariableThatItWasLoadedFrom) {
+  const TestKernel kernel{
+      "if (i > 0) return; uint a = x[0] + 1, b[2] = {5, 6}; uvec2 v = uvec2(a, 10);"
+      "y[0] = a + (a = 7); y[1] = a++ * 10 + a; v = v.yx + v; y[2] = v.x; y[3] = v.y;"
+      "v = v * v.x; y[4] = v.y; y[5] = b[0] + (b[x[0]] = 1); y[6] = a + twice(a) + twice(a);",
+      "uint twice(inout uint n) { return n *= 2; }"};
+  EXPECT_THAT(kernel.words(7), ElementsAre(8, 78, 11, 11, 121, 6, 8 + 16 + 32));
+}
+
+TEST(Lowering, CodeThatAConstantRulesOutBreaksNoRule) {
+  TestKernel kernel{
+      "if (odd && i < 64) { coopmat<float, gl_ScopeSubgroup, 3, 5, gl_MatrixUseAccumulator> m;"
+      "coopMatLoad(m, x, 0, 8, 0); }",
+      "layout(constant_id = 0) const bool odd = false;"};
+  EXPECT_NO_THROW(kernel.run());
+  kernel.dispatch.constants = {{"odd", "true"}};
+  EXPECT_THAT([&] { kernel.run(); },
+              ThrowsMessage<UndefinedBehavior>(StartsWith("unlisted-type: ")));
+}
+
+}  // namespace
+}  // namespace coopref::spirv
