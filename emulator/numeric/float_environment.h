@@ -43,17 +43,22 @@ class DefaultFloatEnvironment {
 };
 
 /// For vector kernels, inside a DefaultFloatEnvironment.
-struct RoundTowardZero {
+template <int Mode>
+struct DirectedRounding {
+  static_assert(Mode == FE_TOWARDZERO || Mode == FE_DOWNWARD);
 #if defined(__x86_64__)
   // The flags are left set, since an instruction that has to raise one is slow.
-  RoundTowardZero() { _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | _MM_ROUND_TOWARD_ZERO); }
-  ~RoundTowardZero() { _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK); }
+  DirectedRounding() {
+    _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK |
+               (Mode == FE_DOWNWARD ? _MM_ROUND_DOWN : _MM_ROUND_TOWARD_ZERO));
+  }
+  ~DirectedRounding() { _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK); }
 #else
-  RoundTowardZero() { std::fesetround(FE_TOWARDZERO); }
-  ~RoundTowardZero() { std::fesetround(FE_TONEAREST); }
+  DirectedRounding() { std::fesetround(Mode); }
+  ~DirectedRounding() { std::fesetround(FE_TONEAREST); }
 #endif
-  RoundTowardZero(const RoundTowardZero&) = delete;
-  RoundTowardZero& operator=(const RoundTowardZero&) = delete;
+  DirectedRounding(const DirectedRounding&) = delete;
+  DirectedRounding& operator=(const DirectedRounding&) = delete;
 };
 
 }  // namespace coopref

@@ -170,7 +170,8 @@ TEST(Summation, WholeTilesAgreeAtEveryMagnitude) {
   const Shape shape = sanitized ? Shape{1, 2, 16} : Shape{4, 16, 32};
   for (const auto& [profile, names, low, high] : {std::tuple("sm90", "bf16,bf16,f32", -50, 44),
                                                   {"sm90", "f16,f16,f16", -16, 9},
-                                                  {"sm70", "f16,f16,f16", -16, 9}}) {
+                                                  {"sm70", "f16,f16,f16", -16, 9},
+                                                  {"rdna4", "bf16,bf16,f32", -42, 42}}) {
     const MulAddTypes types = parse_types(names);
     const Subject subject{names, *gemm_form(load_profile(profile), {.types = types}).summation,
                           types};
@@ -181,6 +182,16 @@ TEST(Summation, WholeTilesAgreeAtEveryMagnitude) {
       EXPECT_TRUE(Trial(subject, shape, inputs).agrees_on_every_target()) << "at 2^" << exponent;
     }
   }
+}
+
+// Their sum has more bits than an f64, and yet the small one takes a last place off the large one.
+TEST(Summation, Rdna4RoundsATinyNegativeProductDown) {
+  const Subject subject{"rdna4", *gemm_form(load_profile("rdna4"), {halves}).summation, halves};
+  const MulAddInputs inputs{array_of(Type::f16, {0x1p14, -0x1p-24}),
+                            array_of(Type::f16, {0x1p14, 0x1p-24}), array_of(Type::f32, {0})};
+  const Trial trial(subject, {1, 1, 2}, inputs);
+  EXPECT_EQ(trial.computed(), array_of(Type::f32, {0x1p28 - 0x1p4}));
+  EXPECT_TRUE(trial.agrees_on_every_target());
 }
 
 TEST(Summation, SumsMayNeedMoreThan32Bits) {

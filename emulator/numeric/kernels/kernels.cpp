@@ -17,6 +17,7 @@
 #include "emulator/numeric/kernels/integer-inl.h"
 #include "emulator/numeric/kernels/nvidia-inl.h"
 #include "emulator/numeric/kernels/nvidia_fast-inl.h"
+#include "emulator/numeric/kernels/rdna4_fast-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace coopref::HWY_NAMESPACE {
@@ -53,7 +54,7 @@ struct Chooser {
     if (rule.block != Length || !has_fast_kernel(rule, types)) return false;
     if (types.accumulator == Type::f16)
       return use(FastAlignedKernel<Length, Type::f16>(rule, types));
-    const RoundTowardZero mode;
+    const DirectedRounding<FE_TOWARDZERO> mode;
     return use(FastAlignedKernel<Length, Type::f32, true>(rule, types));
   }
 
@@ -79,6 +80,10 @@ struct Chooser {
     return (has_f32_products(types) && use(FastRdna3Kernel(types))) || use(Rdna3Kernel(types));
   }
   bool operator()(const Rdna4Sum& rule) const {
+    if (FastRdna4Kernel::fits(rule, product)) {
+      const DirectedRounding<FE_DOWNWARD> mode;
+      if (use(FastRdna4Kernel(rule, types))) return true;
+    }
     return rule.group == 2 ? use(Rdna4Kernel<2>(rule, types)) : use(Rdna4Kernel<4>(rule, types));
   }
 };
