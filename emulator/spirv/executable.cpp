@@ -45,6 +45,7 @@ Executable::Executable(const Pipeline& lowered, const Dispatch& settings,
   }
 
   std::vector<NamedBuffer> named;
+  named.reserve(dispatch.buffers.size());
   for (const ShaderBuffer& buffer : dispatch.buffers) {
     named.push_back(
         {buffer.name, in_place.empty() ? buffer.bytes.size() : in_place[named.size()].size()});

@@ -40,7 +40,7 @@ void write_at_random(Memory& memory, std::vector<ExpectedByte>& expected, std::m
 
 TEST(Memory, KeepsEachBitsDefinednessThroughRollBackAndReset) {
   for (const bool zeroed : {false, true}) {
-    std::mt19937_64 random(1);
+    std::mt19937_64 random(zeroed ? 1 : 2);
     Memory memory("m", Storage::buffer, 9000, zeroed);
     const std::vector<ExpectedByte> initial(9000, {0, std::uint8_t(zeroed ? 0 : 0xFF)});
     std::vector<ExpectedByte> expected = initial;

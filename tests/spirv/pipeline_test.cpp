@@ -39,6 +39,7 @@ TEST(ShaderPipeline, ThreadsDispatchItAtOnceOnTheirOwnMemory) {
   std::array<Numbers, 3> results;
   {
     std::vector<std::jthread> threads;
+    threads.reserve(results.size());
     for (std::uint32_t start = 0; start < results.size(); ++start) {
       threads.emplace_back([&, start] {
         Numbers& data = results[start] = Numbers(256, start);
