@@ -88,6 +88,7 @@ class Collector {
       if (node.spelling != Spelling::literal) add("spelling", node.spelling);
       if (node.kind == Expr::Kind::component || node.kind == Expr::Kind::length)
         add("fragment", node.kind);
+      if (node.kind == Expr::Kind::call) return add("call", static_cast<Spelt>(node.index));
       if (!in_function || node.operands.empty()) return;
       add("function", node.kind == Expr::Kind::binary ? name_of(node.op) : name_of(node.kind));
     });
@@ -260,6 +261,9 @@ Features possible_features(const Capabilities& listed) {
   add("extension", name_list("maintenance1"));
   add("function", names(Operator{}));
   add("function", name_list("negate", "convert", "bitcast", "select", "record"));
+  constexpr auto functions = all_of<Spelt>();
+  for (const Spelt function : functions | std::views::filter(is_callable))
+    add("call", std::array{function});
   add("order", names(MemoryLayout{}));
   add("stride", name_list("zero"));
   add("arithmetic", name_list("add", "subtract", "multiply", "divide", "one-operand-twice"));

@@ -96,7 +96,8 @@ class SpirvRunner : public Runner {
               fmt::format("executor as {}{}", profile_.name,
                           compiler.empty() ? "" : fmt::format(" after {:?}", compiler)),
               "coopref " COOPREF_VERSION,
-              listed_through_spirv(profile_.capabilities)} {
+              listed_through_spirv(profile_.capabilities),
+              vulkan::dialect_with(profile_.compiler.offered)} {
     if (compiler.empty()) return;
     compiler_.emplace(compiler);
     info_.compiler = compiler;
@@ -111,7 +112,7 @@ class SpirvRunner : public Runner {
       module_ = compiler_->compile(kernel.source);
     } else {
       module_ = std::make_unique<spirv::Module>(
-          kernel.spirv.empty() ? spirv::compile_glsl(kernel.source, {.line_info = true})
+          kernel.spirv.empty() ? vulkan::compile_with_float_controls(kernel.source, true)
                                : kernel.spirv);
     }
     bindings_ = kernel.bindings;

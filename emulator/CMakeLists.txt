@@ -32,3 +32,4 @@ endif()
 
 file(GLOB profiles CONFIGURE_DEPENDS profiles/data/*.json)
 coopref_embed(coopref_emulator builtin_profiles ${profiles})
+coopref_embed(coopref_emulator function_units ${CMAKE_CURRENT_SOURCE_DIR}/profiles/function_units/hopper.json)

@@ -10,12 +10,14 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "coopref/approximate.h"
 #include "coopref/core.h"
 #include "coopref/emulator.h"
 #include "coopref/gemm.h"
 #include "coopref/shader.h"
 #include "emulator/api/argument.h"
 #include "emulator/matrix/tensor_layout.h"
+#include "emulator/numeric/function_unit.h"
 #include "emulator/numeric/type_names.h"
 
 namespace nb = nanobind;
@@ -109,6 +111,12 @@ void bind_gemm(nb::module_& module) {
   module.def("gemm", gemm, Unlocked());
   module.def("gemm_mismatch", core::gemm_mismatch, Unlocked());
   module.def("bound_mismatch", core::bound_mismatch, Unlocked());
+}
+
+HostMatrix approximate_array(const std::string& profile, const std::string& name, HostMatrix x) {
+  const auto function = parse_argument("function", [&] { return parse_name<Approximation>(name); });
+  core::approximate(profile, function, x.type, std::as_writable_bytes(std::span(x.bytes)));
+  return x;
 }
 
 /// Each mutator's operands, in the order of core::LayoutField or core::ViewField; none to skip it.
@@ -230,5 +238,6 @@ NB_MODULE(_core, module) {
   coopref::bind_gemm(module);
   coopref::bind_shaders(module);
   module.def("access_tensor", coopref::access_tensor, coopref::Unlocked());
+  module.def("approximate", coopref::approximate_array, coopref::Unlocked());
   module.def("view_dlpack", coopref::view_dlpack);
 }

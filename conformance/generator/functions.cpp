@@ -1,5 +1,7 @@
 #include "conformance/generator/functions.h"
 
+#include <ranges>
+
 namespace coopref::generator {
 namespace {
 
@@ -53,9 +55,38 @@ Expr some_select(Draft& draft, Type type, const Domain& domain, const MakeLeaf& 
   return expr::select(expr::binary(op, parts[0], parts[1]), parts[2], parts[3]);
 }
 
+/// A positive normal number: the domain of the logarithms, the roots and the base of a power.
+Expr some_positive(Type type, const MakeLeaf& leaf) {
+  const Type word = type == Type::f32 ? Type::u32 : Type::u16;
+  Expr bits = expr::unary(Expr::Kind::bitcast, word, leaf(type, {Domain::Kind::ordinary}));
+  return expr::unary(Expr::Kind::bitcast, type,
+                     expr::binary(Operator::bit_and, std::move(bits),
+                                  expr::constant(word, format_of(type).sign_bit() - 1)));
+}
+
+/// A function that the profile spells, where its result may be anything.
+std::optional<Expr> some_call(Draft& draft, Type type, int depth, const MakeLeaf& leaf) {
+  std::vector<Spelt> functions;
+  for (const auto& [function, of] : std::views::keys(draft.profile->compiler.in_cases)) {
+    if (of == type && is_callable(function)) functions.push_back(function);
+  }
+  if (functions.empty() || !draft.choices.percent(50)) return std::nullopt;
+  const Spelt function = functions[draft.choices.below(functions.size())];
+  const bool takes_positives =
+      (function >= Spelt::log && function <= Spelt::inversesqrt) || function == Spelt::pow;
+  std::vector<Expr> operands{takes_positives ? some_positive(type, leaf)
+                                             : some_tree(draft, type, {}, depth - 1, leaf)};
+  if (function == Spelt::pow) operands.push_back(some_tree(draft, type, {}, depth - 1, leaf));
+  return expr::call(function, std::move(operands));
+}
+
 Expr some_tree(Draft& draft, Type type, const Domain& wanted, int depth, const MakeLeaf& leaf) {
   if (depth <= 0 || wanted.only_moved()) return leaf(type, wanted);
   const Domain domain = draft.computable(type, wanted, draft.may_round());
+  if (domain.kind == Domain::Kind::any && draft.profile &&
+      draft.may_rely_on(draft.profile->compiler.evidence)) {
+    if (auto call = some_call(draft, type, depth, leaf)) return *std::move(call);
+  }
   const std::uint32_t choice = draft.choices.below(100);
   if (choice < 12) return some_select(draft, type, wanted, leaf);
   if (choice < 27 || !has_arithmetic(type)) {

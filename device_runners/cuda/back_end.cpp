@@ -203,6 +203,8 @@ class CudaWriter : private SourceWriter {
                                text(expr.operands[2])};
         return fmt::format("({} != 0u ? {} : {})", parts[0], parts[1], parts[2]);
       }
+      case call:
+        throw Unsupported("the CUDA back end has no approximate functions");
       case counter:
         return format_as(CounterId{expr.index});
       case workgroup_id:

@@ -30,6 +30,17 @@ constexpr FloatControl float_controls[] = {
 
 }  // namespace
 
+Dialect dialect_with(const FloatControls& offered) {
+  Dialect dialect;
+  for (const FloatControl& control : float_controls) {
+    for (const std::uint32_t width : {16U, 32U, 64U}) {
+      if (offered.contains(fmt::format("{} {}", spv::ExecutionModeToString(control.mode), width)))
+        (dialect.*control.widths).push_back(width);
+    }
+  }
+  return dialect;
+}
+
 std::vector<std::string> float_control_lines(const Dialect& dialect) {
   std::vector<std::string> lines;
   bool repeats = false;
@@ -44,8 +55,8 @@ std::vector<std::string> float_control_lines(const Dialect& dialect) {
   return lines;
 }
 
-std::vector<std::uint32_t> compile_with_float_controls(const std::string& glsl) {
-  std::vector<std::uint32_t> words = spirv::compile_glsl(glsl);
+std::vector<std::uint32_t> compile_with_float_controls(const std::string& glsl, bool line_info) {
+  std::vector<std::uint32_t> words = spirv::compile_glsl(glsl, {.line_info = line_info});
   constexpr std::size_t header_words = 5;
   constexpr std::uint32_t mode_with_width =
       4 << spv::WordCountShift | fmt::underlying(spv::Op::OpExecutionMode);

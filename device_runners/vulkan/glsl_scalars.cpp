@@ -195,6 +195,12 @@ std::string GlslScalars::text(const Expr& expr) {
       const std::array parts{operand(0), operand(1), operand(2)};
       return fmt::format("({} != 0u ? {} : {})", parts[0], parts[1], parts[2]);
     }
+    case call: {
+      // A compiler would fold a constant by its own arithmetic, and may cancel exp(log(x)).
+      std::string operands = rounded(expr.type, operand(0));
+      if (expr.operands.size() > 1) operands += ", " + rounded(expr.type, operand(1));
+      return rounded(expr.type, fmt::format("{}({})", static_cast<Spelt>(expr.index), operands));
+    }
     case counter:
       return format_as(CounterId{expr.index});
     case workgroup_id:

@@ -1,3 +1,3 @@
 target_sources(coopref_emulator PRIVATE
-  allocation.cpp gemm_problem.cpp host_matrix.cpp matrices.cpp number.cpp operands.cpp products.cpp
+  allocation.cpp approximate.cpp gemm_problem.cpp host_matrix.cpp matrices.cpp number.cpp operands.cpp products.cpp
   run.cpp transfers.cpp)

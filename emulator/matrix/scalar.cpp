@@ -179,6 +179,44 @@ Element negate(Context& context, Type type, const Element& x) {
   return computed(type, bits, value, x.leeway.bound);
 }
 
+Element approximate(Context& context, Spelt function, Type type,
+                    std::span<const Element> operands) {
+  const Profile& profile = context.profile();
+  const auto formula = profile.compiler.in_cases.find({function, type});
+  const bool is_known = formula != profile.compiler.in_cases.end();
+  context.rely_on(is_known ? profile.compiler.evidence : Evidence::assumed,
+                  "an approximate function");
+  std::vector<Bits> values;
+  bool undefined = false;
+  for (const Element& operand : operands) {
+    require_firm(context, operand);
+    undefined = undefined || operand.leeway.undefined;
+    values.push_back(operand.bits);
+  }
+  const auto scalar = [&](Type of) {
+    ScalarType result = ScalarType::of(of);
+    result.flush = profile.compiler.flushes(of, profile.compiler.offered).value_or(false);
+    return result;
+  };
+  if (!is_known) {
+    values.push_back(ScalarFunction{operation_of(function), scalar(type), scalar(type)}.bits(
+        {values.front(), values.back()}));
+  }
+  while (is_known && values.size() < formula->second.steps.size()) {
+    const auto& steps = formula->second.steps;
+    const Formula::Step& step = steps[values.size()];
+    ScalarOperands given{};
+    std::ranges::transform(step.operands, given.begin(), [&](auto id) { return values[id]; });
+    values.push_back(
+        step.op == Formula::Op::number
+            ? from_double(step.type, step.number)
+            : function_for(profile, step, scalar(steps[step.operands[0]].type), scalar(step.type))
+                  .bits(given));
+  }
+  if (undefined) return {values.back(), {.undefined = true}};
+  return computed(type, values.back(), to_double(type, values.back()), 0);
+}
+
 Element convert(Context& context, Type from, Type to, const Element& x, bool saturate) {
   if (from == to) return x;
   const ScalarFunction function = conversion_for(context.profile(), from, to, saturate);

@@ -40,6 +40,10 @@ Element apply(Context& context, Operator op, Type type, const Element& x, const 
 
 Element negate(Context& context, Type type, const Element& x);
 
+/// As the profile's compiler spells the function in a generated shader. The run then relies on the
+/// profile, since the specifications give such a function only an error bound.
+Element approximate(Context& context, Spelt function, Type type, std::span<const Element> operands);
+
 /// With `saturate`, what lies beyond the range of an 8-bit float becomes its largest value.
 Element convert(Context& context, Type from, Type to, const Element& x, bool saturate = false);
 

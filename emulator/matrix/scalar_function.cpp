@@ -228,6 +228,11 @@ void by_rule(const ScalarFunction& function, ScalarBatch& batch) {
   }
 }
 
+void by_unit(const ScalarFunction& function, ScalarBatch& batch) {
+  std::copy_n(batch.in[0], batch.count, batch.out);
+  function.unit->apply(function.approximation, function.to.format, {batch.out, batch.count});
+}
+
 F quantized_to_f16(F x) {
   return flushed(Type::f16, to_double(Type::f16, from_double(Type::f16, x)));
 }
@@ -373,6 +378,7 @@ Kernel kernel_of(ScalarOp op) {
     case significand: return on_floats<[](F x) { return scaled(x, -exponent_of(x)); }>;
     case exponent: return on_floats<exponent_of>;
     case scale: return on_floats<scaled>;
+    case by_function_unit: return by_unit;
 
     case radians: return on_floats<[](F x) { return x * (std::numbers::pi / 180); }>;
     case degrees: return on_floats<[](F x) { return x * (180 / std::numbers::pi); }>;
@@ -414,6 +420,40 @@ PartialBits one_result(const ScalarFunction& function, const ScalarOperands& x) 
 
 }  // namespace scalars
 }  // namespace
+
+ScalarOp operation_of(Spelt function) {
+  using enum ScalarOp;
+  // In the order of Spelt.
+  constexpr std::array ops = {exp,     exp2, log,     log2, sqrt, inverse_sqrt, sin,
+                              cos,     tan,  sinh,    cosh, tanh, radians,      degrees,
+                              fdivide, pow,  fmodulo, fma,  mix,  smooth_step};
+  static_assert(ops.size() == fmt::underlying(Spelt::normalize));
+  return ops.at(fmt::underlying(function));
+}
+
+std::optional<Spelt> spelt_as(ScalarOp op) {
+  for (const Spelt function : all_of<Spelt>()) {
+    if (function < Spelt::normalize && operation_of(function) == op) return function;
+  }
+  return std::nullopt;
+}
+
+ScalarFunction function_for(const Profile& profile, const Formula::Step& step, ScalarType from,
+                            ScalarType to) {
+  // In the order of Formula::Op, from `negate` on.
+  static constexpr auto ops = [] {
+    using enum ScalarOp;
+    return std::array{fnegate, fadd,   fsubtract,      fmultiply,      fdivide,
+                      fma,     fabs,   floor,          fmin,           fmax,
+                      fless,   select, float_to_float, float_to_float, by_function_unit};
+  }();
+  if (step.op == Formula::Op::flush) from.flush = to.flush = true;
+  return {.op = ops.at(fmt::underlying(step.op) - fmt::underlying(Formula::Op::negate)),
+          .from = from,
+          .to = to,
+          .approximation = step.function,
+          .unit = profile.function_unit};
+}
 
 std::size_t arity(ScalarOp op) {
   using enum ScalarOp;

@@ -33,6 +33,7 @@ enum class ScalarOp : std::uint8_t {
   fnot_equal, fnot_less, fnot_less_equal, fnot_less_greater,
   round_even, truncate, floor, ceil, fract, fabs, fsign, step, fmin, fmax, fclamp,
   signed_fraction, significand, exponent, scale,
+  by_function_unit,
   // Devices approximate the rest. Here they are computed in double precision and rounded once.
   radians, degrees, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
   pow, exp, exp2, log, log2, sqrt, inverse_sqrt, mix, smooth_step,
@@ -81,6 +82,10 @@ struct ScalarFunction {
   bool no_signed_wrap = false, no_unsigned_wrap = false;
   bool no_negative_operands = false;
 
+  // For by_function_unit.
+  Approximation approximation = Approximation::rcp;
+  const FunctionUnit* unit = nullptr;
+
   void operator()(ScalarBatch& batch) const;
   /// Empty where the result has no value; `bits` gives what it holds even then.
   std::optional<Bits> value(const ScalarOperands& operands) const;
@@ -94,6 +99,15 @@ struct ScalarFunction {
   /// bit by bit; anything else spreads one bit to all.
   Bits spread(const ScalarOperands& operands, const ScalarOperands& marked) const;
 };
+
+/// For a function of scalars: the operation that computes it where no profile spells it.
+ScalarOp operation_of(Spelt function);
+/// The name under which a profile may spell the operation.
+std::optional<Spelt> spelt_as(ScalarOp op);
+
+/// For a step that computes something.
+ScalarFunction function_for(const Profile& profile, const Formula::Step& step, ScalarType from,
+                            ScalarType to);
 
 /// `keeps_payload` is false for a NaN that was computed, whose bits no one promises.
 Bits convert_by_rule(const ConversionRule& rule, Type from, Type to, Bits bits, bool saturate,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emulator/profiles/capabilities.h"
+#include "emulator/profiles/compiler.h"
 
 namespace coopref {
 
@@ -64,6 +65,8 @@ struct Profile {
   ArithmeticRule arithmetic;
   std::vector<ConversionRule> conversions;  // the first that fits is the one used
   std::vector<ReductionRule> reductions;
+  const FunctionUnit* function_unit = nullptr;
+  Compiler compiler;
 
   const ConversionRule& conversion(Type from, Type to) const;
 };

@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "emulator/profiles/functions_json.h"
 #include "emulator/profiles/summation_json.h"
 #include "emulator/profiles/type_text.h"
 
@@ -248,6 +249,10 @@ Profile read_profile(JsonReader json) {
   if (const auto rule = json.find("arithmetic")) profile.arithmetic = read_arithmetic_rule(*rule);
   profile.conversions = read_list(json, "conversions", read_conversion_rule);
   profile.reductions = read_list(json, "reductions", read_reduction_rule);
+  if (const auto unit = json.find("function_unit"))
+    profile.function_unit = &read_function_unit(*unit);
+  if (const auto compiler = json.find("compiler"))
+    profile.compiler = read_compiler(*compiler, profile.function_unit != nullptr);
   json.finish();
   return profile;
 }

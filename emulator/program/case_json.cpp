@@ -7,6 +7,7 @@
 #include "emulator/profiles/profile_json.h"
 #include "emulator/profiles/type_text.h"
 #include "emulator/program/validate.h"
+#include "emulator/program/walk.h"
 
 namespace coopref {
 namespace {
@@ -109,7 +110,10 @@ Json write(const Expr& expr) {
     return write(expr.kind);
   }
   Json list = Json::array({expr.kind == binary ? write(expr.op) : write(expr.kind)});
-  if (expr.kind != binary && expr.kind != negate && expr.kind != select && expr.kind != length) {
+  if (expr.kind == call) {
+    list.push_back(write(static_cast<Spelt>(expr.index)));
+  } else if (expr.kind != binary && expr.kind != negate && expr.kind != select &&
+             expr.kind != length) {
     list.push_back(write(expr.type));
   }
   if (expr.kind == constant) list.push_back(fmt::format("{:#x}", expr.bits));
@@ -141,6 +145,13 @@ Expr read_compound(const JsonReader& json) {
   }
   Expr node = expr::leaf(items[0].as<Expr::Kind>());
   if (node.kind == length) return done(expr::leaf(length, next(MatrixId{}).index));
+  if (node.kind == call) {
+    const Spelt function = next(Spelt{});
+    if (!is_callable(function)) json.fail(fmt::format("a case cannot call {}", function));
+    std::vector<Expr> operands(operand_names(function).size());
+    for (Expr& operand : operands) operand = next(Expr{});
+    return done(expr::call(function, std::move(operands)));
+  }
   if (node.kind == negate || node.kind == select) {
     for (int i = node.kind == select ? 3 : 1; i > 0; --i) node.operands.push_back(next(Expr{}));
     node.type = node.operands[node.kind == select ? 1 : 0].type;
@@ -261,7 +272,10 @@ Buffers read_buffers(const JsonReader& json, const Program& program) {
 
 Json to_json(const Case& test) {
   const Program& program = test.program;
-  Json json = {{"format", program.maintenance1 ? newest_format : oldest_format},
+  bool is_newer = program.maintenance1;
+  for_each_expression(program,
+                      [&](const Expr& node) { is_newer |= node.kind == Expr::Kind::call; });
+  Json json = {{"format", is_newer ? newest_format : oldest_format},
                {"launch",
                 {{"workgroups", test.launch.workgroups},
                  {"subgroups", test.launch.subgroups},

@@ -26,6 +26,11 @@ Element evaluate(Context& context, const Expr& expr, Environment& environment) {
       const Element condition = operand(0);
       return condition.leeway.undefined ? condition : operand(condition.bits != 0 ? 1 : 2);
     }
+    case call: {
+      std::vector<Element> operands(expr.operands.size());
+      for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = operand(i);
+      return approximate(context, static_cast<Spelt>(expr.index), expr.type, operands);
+    }
     default:
       return environment.read(
           expr, expr.operands.empty() ? 0 : evaluate_index(context, expr.operands[0], environment));

@@ -39,4 +39,10 @@ Expr select(Expr condition, Expr x, Expr y) {
   return node;
 }
 
+Expr call(Spelt function, std::vector<Expr> operands) {
+  Expr node = leaf(Expr::Kind::call, fmt::underlying(function), operands.at(0).type);
+  node.operands = std::move(operands);
+  return node;
+}
+
 }  // namespace coopref::expr

@@ -41,6 +41,7 @@ struct Expr {
     convert,
     bitcast,
     select,  // the second operand if the first is not 0, else the third
+    call,    // of a function that only a profile can give; `index` is its Spelt
     // In statements only.
     counter,
     workgroup_id,
@@ -67,9 +68,14 @@ struct Expr {
 };
 
 constexpr auto names(Expr::Kind) {
-  return name_list("constant", "binary", "negate", "convert", "bitcast", "select", "counter",
-                   "workgroup_id", "subgroup_id", "length", "invocation_id", "component", "entry",
-                   "argument", "record");
+  return name_list("constant", "binary", "negate", "convert", "bitcast", "select", "call",
+                   "counter", "workgroup_id", "subgroup_id", "length", "invocation_id", "component",
+                   "entry", "argument", "record");
+}
+
+/// Those that a case may call. The others have operators, or are made of them.
+constexpr bool is_callable(Spelt function) {
+  return function < Spelt::divide || function == Spelt::pow;
 }
 
 /// Visits each node, parents first. `E` is Expr or const Expr.
@@ -92,6 +98,7 @@ Expr unary(Expr::Kind kind, Type type, Expr operand, std::uint32_t index = 0);
 Expr converted(Type type, Expr value);
 Expr binary(Operator op, Expr x, Expr y);
 Expr select(Expr condition, Expr x, Expr y);
+Expr call(Spelt function, std::vector<Expr> operands);
 
 }  // namespace expr
 }  // namespace coopref

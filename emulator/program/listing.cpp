@@ -38,6 +38,9 @@ std::string text(const Expr& expr, bool nested) {
       return fmt::format("bitcast<{}>({})", expr.type, operand(0));
     case select:
       return fmt::format("select({}, {}, {})", operand(0), operand(1), operand(2));
+    case call:
+      return fmt::format("{}({}{})", static_cast<Spelt>(expr.index), operand(0),
+                         expr.operands.size() > 1 ? ", " + operand(1) : "");
     case counter:
       return format_as(CounterId{expr.index});
     case length:

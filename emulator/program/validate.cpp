@@ -151,6 +151,10 @@ class Validator {
                        operands[0].type, expr.type);
       case select:
         return require_type(operands[2], operands[1].type, "the second choice");
+      case call:
+        require_type(operands.back(), expr.type, "the second operand");
+        return require(expr.type == Type::f32 || expr.type == Type::f16, "{} takes f32 or f16",
+                       static_cast<Spelt>(expr.index));
       case counter:
         return require(std::ranges::count(counters_, CounterId{expr.index}) > 0,
                        "{} is used outside its loop", CounterId{expr.index});

@@ -148,6 +148,16 @@ struct Single {
   }
 };
 
+/// Subnormal operands and results count as zero.
+struct FlushedSingle {
+  static HWY_INLINE Words flushed(Words bits) {
+    return hn::IfThenElse(hn::Eq(hn::And(bits, all(0x7F800000)), all(0)),
+                          hn::And(bits, all(0x80000000)), bits);
+  }
+  static HWY_INLINE Floats decode(Words bits) { return Single::decode(flushed(bits)); }
+  static HWY_INLINE Words encode(Floats x) { return flushed(Single::encode(x)); }
+};
+
 /// An f32 has over twice the digits, so that rounding to it first changes no result.
 struct Half {
   static constexpr hn::Rebind<std::uint16_t, decltype(words)> shorts{};
@@ -168,6 +178,16 @@ HWY_INLINE Floats minimum(Floats x, Floats y) {
   return hn::IfThenElse(hn::Eq(x, y), hn::Or(x, y), lesser);
 }
 HWY_INLINE Floats maximum(Floats x, Floats y) { return hn::Neg(minimum(hn::Neg(x), hn::Neg(y))); }
+
+/// The sum with its last bit set if it is inexact, so that it can be rounded again.
+HWY_INLINE Floats odd_sum(Floats x, Floats y) {
+  const Floats sum = hn::Add(x, y), part = hn::Sub(sum, x);
+  const Floats error = hn::Add(hn::Sub(x, hn::Sub(sum, part)), hn::Sub(y, part));
+  const Words bits = hn::BitCast(words, sum);
+  const Words overshoots = hn::ShiftRight<31>(hn::Xor(bits, hn::BitCast(words, error)));
+  return hn::IfThenElse(hn::Gt(hn::Abs(error), hn::Zero(floats)),
+                        hn::BitCast(floats, hn::Or(hn::Sub(bits, overshoots), all(1))), sum);
+}
 
 template <ScalarOp Op, class From, class To>
 struct OnFloats {
@@ -197,6 +217,8 @@ struct OnFloats {
     if constexpr (Op == fmultiply) return To::encode(hn::Mul(x, y));
     if constexpr (Op == fdivide) return To::encode(hn::Div(x, y));
     if constexpr (Op == sqrt) return To::encode(hn::Sqrt(x));
+    // The product of two halves is exact.
+    if constexpr (Op == fma && std::is_same_v<To, Half>) return To::encode(odd_sum(hn::Mul(x, y), z));
     if constexpr (Op == fma) return To::encode(hn::MulAdd(x, y, z));
     if constexpr (Op == fmin) return To::encode(minimum(x, y));
     if constexpr (Op == fmax) return To::encode(maximum(x, y));

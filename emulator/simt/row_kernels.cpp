@@ -85,8 +85,8 @@ RowKernel float_kernel(ScalarOp op) {
 template <class F>
 RowKernel kernel_in(ScalarOp op) {
   using enum ScalarOp;
-  // Without the instruction, or through a wider format, it would round twice.
-  if (op == fma && (!HWY_NATIVE_FMA || !std::is_same_v<F, Single>)) return nullptr;
+  // Without the instruction it would round twice.
+  if (op == fma && !HWY_NATIVE_FMA) return nullptr;
   return float_kernel<F, F, fnegate, fabs, fadd, fsubtract, fmultiply, fdivide, sqrt, fma, fmin,
                       fmax, fclamp, round_even, truncate, floor, ceil, fequal, fless, fless_equal,
                       fnot_equal, unsigned_to_float, signed_to_float, float_to_unsigned,
@@ -98,7 +98,9 @@ RowKernel kernel_on_floats(const ScalarFunction& function) {
   const bool from_integer = op == ScalarOp::unsigned_to_float || op == ScalarOp::signed_to_float;
   const Type format = from_integer ? function.to.format : function.from.format;
   for (const ScalarType& type : {function.from, function.to}) {
-    if (type.flush || type.saturate || type.rounding != Rounding::nearest_even) return nullptr;
+    if ((type.flush && type.format != Type::f32) || type.saturate ||
+        type.rounding != Rounding::nearest_even)
+      return nullptr;
   }
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2  // Highway's emulation of f16 leaves out the infinities
   if (op == ScalarOp::float_to_float && format == Type::f16 && function.to.format == Type::f32) {
@@ -109,7 +111,11 @@ RowKernel kernel_on_floats(const ScalarFunction& function) {
   }
   if (format == Type::f16) return kernel_in<Half>(op);
 #endif
-  return format == Type::f32 ? kernel_in<Single>(op) : nullptr;
+  if (format != Type::f32) return nullptr;
+  if (!function.from.flush) return kernel_in<Single>(op);
+  if (op == ScalarOp::float_to_float && function.to.format == Type::f32)
+    return each_lane<OnFloats<ScalarOp::float_to_float, FlushedSingle, FlushedSingle>>;
+  return kernel_in<FlushedSingle>(op);
 }
 
 RowKernel for_function(const ScalarFunction& function) {

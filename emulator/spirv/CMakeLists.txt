@@ -3,9 +3,10 @@ find_package(glslang REQUIRED)
 
 add_library(coopref_spirv STATIC
   access_chain.cpp allowances.cpp arithmetic.cpp assembly.cpp builder.cpp composite.cpp
-  control_flow.cpp conversion.cpp data_type.cpp declarations.cpp executable.cpp extended.cpp glsl.cpp host_values.cpp
-  matrix_operations.cpp memory_access.cpp module.cpp pipeline.cpp run.cpp shader.cpp
-  subgroup_operations.cpp synchronization.cpp tensor_operations.cpp types.cpp validate.cpp variables.cpp)
+  contraction.cpp control_flow.cpp conversion.cpp data_type.cpp declarations.cpp executable.cpp
+  extended.cpp glsl.cpp host_values.cpp matrix_operations.cpp memory_access.cpp module.cpp
+  pipeline.cpp run.cpp shader.cpp spelling.cpp subgroup_operations.cpp synchronization.cpp
+  tensor_operations.cpp types.cpp validate.cpp variables.cpp)
 add_library(coopref::spirv ALIAS coopref_spirv)
 target_link_libraries(coopref_spirv
   PUBLIC coopref::emulator glslang::glslang

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "emulator/matrix/scalar.h"
+#include "emulator/spirv/spelling.h"
 
 namespace coopref::spirv {
 namespace {
@@ -93,6 +94,7 @@ Value integer_dot(Builder& b, const Instruction& in, bool x_signed, bool y_signe
 
 /// The sum of the products of the parts.
 Value weighted_sum(Builder& b, const Value& parts, const Value& weights) {
+  if (const auto spelt = emit_spelt_dot(b, parts, weights)) return *spelt;
   b.note(Caveat::order);
   Value sum = compute(b, ScalarOp::fmultiply, {parts[0], weights[0]});
   for (std::uint32_t i = 1; i < weights.type->count; ++i) {
@@ -227,8 +229,10 @@ ScalarType scalar_type_of(const Builder& builder, const DataType& type) {
   if (!is_floating(scalar) || !has_arithmetic(scalar.format)) return result;
   const auto found = builder.float_modes.find(scalar.width);
   const FloatMode mode = found == builder.float_modes.end() ? FloatMode{} : found->second;
+  const Profile& profile = builder.profile;
   result.flush = mode.flush.value_or(
-      std::ranges::count(builder.profile.arithmetic.flushed, scalar.format) > 0);
+      profile.compiler.flushes(scalar.format, builder.float_controls)
+          .value_or(std::ranges::count(profile.arithmetic.flushed, scalar.format) > 0));
   result.rounding = mode.rounding;
   return result;
 }

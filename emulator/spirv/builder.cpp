@@ -33,6 +33,7 @@ Builder::Builder(const Module& source, const Profile& target, const Dispatch& se
       constant_(lowered.image.size()) {
   multiplies_floats = std::ranges::any_of(module.instructions(), [](const Instruction& in) {
     return in.opcode == Op::OpFMul || in.opcode == Op::OpVectorTimesScalar ||
+           in.opcode == Op::OpFDiv || in.opcode == Op::OpDot ||
            in.opcode == Op::OpMatrixTimesScalar;
   });
 }
@@ -260,7 +261,7 @@ void Builder::lower(const Instruction& in) {
   if (in.type != 0) use(type(in.type));
   // Matrices come first, since they share their arithmetic's opcodes with scalars.
   for (const auto family :
-       {lower_matrix, lower_tensor, lower_memory, lower_composite, lower_arithmetic,
+       {lower_matrix, lower_tensor, lower_memory, lower_composite, lower_spelt, lower_arithmetic,
         lower_conversion, lower_extended, lower_subgroup, lower_synchronization}) {
     if (family(*this, in)) return;
   }

@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "emulator/spirv/contraction.h"
 #include "emulator/spirv/pipeline.h"
 #include "emulator/spirv/uses.h"
 
@@ -52,6 +53,9 @@ class Builder {
   const Instruction* entry_point = nullptr;
   bool multiplies_floats = false;                  // somewhere in the module
   std::map<std::uint32_t, FloatMode> float_modes;  // by width
+  FloatControls float_controls;                    // the same, as a profile names them
+  Contractions contractions;
+  std::unordered_map<Id, std::vector<Value>> factors;  // of the products among those
   std::vector<Id> unlowered_functions;
 
   // Types.
@@ -161,6 +165,7 @@ bool lower_conversion(Builder& builder, const Instruction& in);
 bool lower_extended(Builder& builder, const Instruction& in);
 bool lower_matrix(Builder& builder, const Instruction& in);
 bool lower_memory(Builder& builder, const Instruction& in);
+bool lower_spelt(Builder& builder, const Instruction& in);
 bool lower_subgroup(Builder& builder, const Instruction& in);
 bool lower_tensor(Builder& builder, const Instruction& in);
 

@@ -135,6 +135,8 @@ class Declarations {
     using enum spv::ExecutionMode;
     const auto mode = static_cast<spv::ExecutionMode>(in[1]);
     if (mode == LocalSize || mode == LocalSizeId) size_mode_ = &in;
+    if (mode >= DenormPreserve && mode <= RoundingModeRTZ)
+      b_.float_controls.insert(fmt::format("{} {}", spv::ExecutionModeToString(mode), in[2]));
     if (mode == DenormPreserve || mode == DenormFlushToZero) {
       b_.float_modes[in[2]].flush = mode == DenormFlushToZero;
     }

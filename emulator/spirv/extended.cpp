@@ -2,6 +2,7 @@
 #include "emulator/spirv/arithmetic.h"
 #include "emulator/spirv/extended_set.h"
 #include "emulator/spirv/memory_access.h"
+#include "emulator/spirv/spelling.h"
 
 namespace coopref::spirv {
 namespace {
@@ -66,6 +67,25 @@ std::optional<ScalarOp> scalar_operation(Glsl which) {
   // clang-format on
 }
 
+/// As the profile's compiler spells it, if that is known.
+Value emit_function(Builder& b, ScalarOp op, const DataType& type,
+                    const std::vector<Value>& operands) {
+  if (const auto function = spelt_as(op)) {
+    if (const auto spelt = emit_spelt(b, *function, operands)) return *spelt;
+  }
+  if (is_approximate(op)) b.note(Caveat::approximation);
+  // Unlike OpFmaKHR, the extended instruction may round twice.
+  if (op == ScalarOp::fma) b.note(Caveat::fusion);
+  if (operands.empty()) b.reject("it has no operands");
+  ScalarFunction function{op, scalar_type_of(b, *operands.at(0).type), scalar_type_of(b, type)};
+  if (op >= ScalarOp::fmin && op <= ScalarOp::fclamp) {
+    function.from.flush = function.to.flush =
+        b.profile.compiler.min_max_flushes(function.to.format, b.float_controls)
+            .value_or(function.to.flush);
+  }
+  return compute(b, function, type, operands);
+}
+
 /// The instructions that are made of others.
 class Compound {
   using enum Glsl;
@@ -109,6 +129,12 @@ class Compound {
       case UnpackUnorm2x16:
         b_.note(Caveat::approximation);
         return unpack(which == UnpackSnorm4x8 || which == UnpackSnorm2x16);
+      case Length:
+        return length(x_[0]);
+      case Distance:
+        return length(minus(x_[0], x_.at(1)));
+      case Normalize:
+        return normalized(x_[0]);
       default:
         b_.note(Caveat::approximation);
         return geometry(which);
@@ -130,9 +156,19 @@ class Compound {
   Value times(const Value& x, const Value& y) { return compute(b_, ScalarOp::fmultiply, {x, y}); }
   Value minus(const Value& x, const Value& y) { return compute(b_, ScalarOp::fsubtract, {x, y}); }
   Value apply(Glsl which, const std::vector<Value>& operands) {
-    return compute(b_, *scalar_operation(which), operands);
+    return emit_function(b_, *scalar_operation(which), *operands[0].type, operands);
   }
-  Value length(const Value& x) { return apply(Sqrt, {emit_dot(b_, x, x)}); }
+  Value squared_length(const Value& x) {
+    if (x.type->is_scalar()) b_.note(Caveat::fusion);  // a compiler may see that it is abs(x)
+    return emit_dot(b_, x, x);
+  }
+  Value length(const Value& x) { return apply(Sqrt, {squared_length(x)}); }
+  Value normalized(const Value& x) {
+    const Value square = squared_length(x);
+    if (const auto spelt = emit_spelt(b_, Spelt::normalize, {x, square})) return *spelt;
+    b_.note(Caveat::approximation);
+    return compute(b_, ScalarOp::fdivide, {x, apply(Sqrt, {square})});
+  }
   Value if_negative(const Value& x, const Value& yes, const Value& no) {
     const Value negative = compute(b_, ScalarOp::fless, b_.boolean(), {x, number(x, 0)});
     return emit_select(b_, negative, yes, no);
@@ -175,12 +211,6 @@ class Compound {
   Value geometry(Glsl which) {
     const Value x = x_[0], y = x_[x_.size() > 1 ? 1 : 0];
     switch (which) {
-      case Length:
-        return length(x);
-      case Distance:
-        return length(minus(x, y));
-      case Normalize:
-        return compute(b_, ScalarOp::fdivide, {x, length(x)});
       case Cross: {
         const auto minor = [&](int i, int j) {
           return minus(times(x[i], y[j]), times(y[i], x[j]));
@@ -215,11 +245,8 @@ bool lower_extended(Builder& builder, const Instruction& in) {
   if (set != glsl_set) return set.starts_with("NonSemantic.");
   const auto which = static_cast<Glsl>(in[1]);
   const auto op = scalar_operation(which);
-  if (op && is_approximate(*op)) builder.note(Caveat::approximation);
-  // Unlike OpFmaKHR, this one may round twice.
-  if (which == Glsl::Fma) builder.note(Caveat::fusion);
   builder.alias(in.result,
-                op ? compute(builder, *op, builder.type(in.type), operands_of(builder, in, 2))
+                op ? emit_function(builder, *op, builder.type(in.type), operands_of(builder, in, 2))
                    : Compound(builder, in).lower(which));
   return true;
 }

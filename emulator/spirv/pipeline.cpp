@@ -4,7 +4,7 @@
 
 #include "emulator/matrix/typing.h"
 #include "emulator/numeric/float_environment.h"
-#include "emulator/spirv/builder.h"
+#include "emulator/spirv/spelling.h"
 
 namespace coopref::spirv {
 namespace {
@@ -80,6 +80,7 @@ simt::Program lower(const Module& module, const Profile& profile, const Dispatch
                         .describe = [&module](simt::Site site) { return module.describe(site); }};
   Builder b(module, profile, settings, program, summary);
   lower_declarations(b);
+  plan_contractions(b);
   b.begin(*b.entry_point);
   b.emit(simt::Call{b.function((*b.entry_point)[1]).entry});
   b.emit(simt::Return{});

@@ -1,6 +1,7 @@
 """What a GPU's cooperative matrices compute, to the bit, on a CPU."""
 
 from coopref import testing
+from coopref._approximate import approximate
 from coopref._core import Error, InvalidInput, UndefinedBehavior, Unsupported, __version__
 from coopref._gemm import GemmOptions, gemm
 from coopref._shader import ShaderOptions, ShaderPipeline, ShaderResult, run_shader
@@ -18,6 +19,7 @@ __all__ = [
     "UndefinedBehavior",
     "Unsupported",
     "__version__",
+    "approximate",
     "gemm",
     "load_tensor",
     "run_shader",

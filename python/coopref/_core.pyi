@@ -44,6 +44,7 @@ def gemm_mismatch(
 def bound_mismatch(
     got: HostMatrix, options: GemmOptions, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, /
 ) -> str | None: ...
+def approximate(profile: str, function: str, x: HostMatrix, /) -> HostMatrix: ...
 def access_tensor(
     store: bool,
     tensor: HostMatrix,

@@ -126,7 +126,7 @@ template <class ReadOnly, class Writable>
 void expect_tensor_access() {
   const auto layout = TensorLayout<2>().Dimension(20, 24).Stride(30, 1).Slice(2, 16, 3, 16);
   const TensorView<2, false, 1, 0> transposed;
-  const Formula straight = linear(8 + 2 * 30 + 3, 30, 1), turned = linear(8 + 2 * 30 + 3, 1, 30);
+  const ByPosition straight = linear(8 + 2 * 30 + 3, 30, 1), turned = linear(8 + 2 * 30 + 3, 1, 30);
 
   const ReadOnly source = counting<float>(size);
   EXPECT_TRUE(has_elements(C::Load(source, 8, layout).native, straight));
@@ -241,10 +241,12 @@ TEST(Slang, AgreesWithSlangsOwnCompiler) {
   ASSERT_EQ(run({COOPREF_SLANGC, tests + "/api/tensor_view.slang", "-target", "spirv", "-entry",
                  "main", "-stage", "compute", "-O0", "-o", spirv}),
             0);
-  ASSERT_EQ(run({COOPREF_COMMAND, "exec", spirv, "--profile", "sm90-vulkan", "--bind",
-                 "0=" + tests + "/recordings/gemm/f16_128_128_256/A.npy", "--bind",
-                 "1=zeros:f32:800", "--save", "1=" + saved}),
-            0);
+  // Slang leaves NonPrivatePointer off the matrix accesses to shared memory.
+  ASSERT_EQ(
+      run({COOPREF_COMMAND, "exec", spirv, "--profile", "sm90-vulkan", "--allow", "private-access",
+           "--bind", "0=" + tests + "/recordings/gemm/f16_128_128_256/A.npy", "--bind",
+           "1=zeros:f32:800", "--save", "1=" + saved}),
+      0);
 
   const Buffer<float> output(size);
   Emulator("sm90-vulkan").run([&] { tensor_view(RecordedGemm().a, output); });

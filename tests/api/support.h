@@ -43,13 +43,13 @@ Buffer<T> counting(std::size_t size) {
   return Buffer<T>(values);
 }
 
-using Formula = std::function<double(int row, int column)>;
+using ByPosition = std::function<double(int row, int column)>;
 
 /// Elements are numbered from 1, row by row.
 inline double number_at(int row, int column) { return 1 + 16 * row + column; }
 
 template <class Matrix>
-Matrix matrix_of(const Formula& formula = number_at) {
+Matrix matrix_of(const ByPosition& formula = number_at) {
   return Matrix(typename Matrix::value_type{}).map([&](int row, int column, auto) {
     return formula(row, column);
   });
@@ -57,7 +57,7 @@ Matrix matrix_of(const Formula& formula = number_at) {
 
 /// Looks at the elements without storing them.
 template <class Matrix>
-testing::AssertionResult has_elements(const Matrix& matrix, const Formula& formula) {
+testing::AssertionResult has_elements(const Matrix& matrix, const ByPosition& formula) {
   auto result = testing::AssertionSuccess();
   std::uint32_t defined = 0;
   matrix.map([&](int row, int column, typename Matrix::value_type value) {
@@ -73,7 +73,7 @@ testing::AssertionResult has_elements(const Matrix& matrix, const Formula& formu
 }
 
 /// Zeros, but for the numbered elements of a 16 x 16 matrix at their offsets.
-inline std::vector<float> stored_at(std::size_t size, const Formula& offset) {
+inline std::vector<float> stored_at(std::size_t size, const ByPosition& offset) {
   std::vector<float> memory(size);
   for (int i = 0; i < 256; ++i) {
     memory.at(static_cast<std::size_t>(offset(i / 16, i % 16))) = static_cast<float>(i + 1);
@@ -81,7 +81,7 @@ inline std::vector<float> stored_at(std::size_t size, const Formula& offset) {
   return memory;
 }
 
-inline Formula linear(double first, double down, double across) {
+inline ByPosition linear(double first, double down, double across) {
   return [=](int row, int column) { return first + row * down + column * across; };
 }
 

@@ -10,7 +10,7 @@ constexpr std::size_t size = 800;
 /// With Hopper's wmma, which adds four tf32 products at a time, each half of K adds 2^-24 to 1 and
 /// is rounded away. Its mma adds all eight at once, and would give 1 + 2^-23.
 constexpr float tiny_a = 0x1p-12F, tiny_b = 0x1p-12F;
-Formula one_product_in_each_half() {
+ByPosition one_product_in_each_half() {
   return [](int, int k) { return k % 4 == 0 ? tiny_a : 0; };
 }
 

@@ -1,11 +1,14 @@
 find_package(hwy REQUIRED)
 
 coopref_test(numeric
-  explain_test.cpp format_test.cpp gemm_test.cpp recordings_test.cpp reference.cpp summation_test.cpp
+  explain_test.cpp format_test.cpp function_unit_test.cpp gemm_test.cpp recordings_test.cpp reference.cpp summation_test.cpp
   LIBRARIES hwy::hwy)
 target_include_directories(numeric_tests SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 coopref_unpack(products)
 target_compile_definitions(numeric_tests PRIVATE COOPREF_PRODUCTS_DIR="${PROJECT_BINARY_DIR}/products")
+coopref_unpack(functions)
+set(functions COOPREF_FUNCTIONS_DIR="${PROJECT_BINARY_DIR}/functions")
+target_compile_definitions(numeric_tests PRIVATE ${functions})
 if(COOPREF_SANITIZE)
   target_compile_definitions(numeric_tests PRIVATE COOPREF_SANITIZE)
 else()
@@ -14,6 +17,10 @@ endif()
 
 add_executable(published_tests EXCLUDE_FROM_ALL published_test.cpp)
 target_link_libraries(published_tests PRIVATE coopref::emulator GTest::gtest_main)
+
+add_executable(all_inputs_tests EXCLUDE_FROM_ALL all_inputs_test.cpp)
+target_link_libraries(all_inputs_tests PRIVATE coopref::emulator GTest::gtest_main)
+target_compile_definitions(all_inputs_tests PRIVATE ${functions})
 
 # The commands, on recordings.
 set(tile ${PROJECT_SOURCE_DIR}/tests/recordings/muladd/mma_bf16_bf16_f32_k16)

@@ -34,6 +34,30 @@ TEST(Profile, AFileListsItsShapesAndNoOthers) {
   EXPECT_EQ(listed.forms.at(0).evidence, Evidence::assumed);
 }
 
+TEST(Profile, AMalformedFormulaIsNamedWithItsPlace) {
+  const std::pair<std::string, std::string> all[] = {
+      {"x +", "expected a number, a name or a bracket, at the end"},
+      {"x y", "expected an operator, before \"y\""},
+      {"x * y", "nothing is called \"y\""},
+      {"(x", "expected ')'"},
+      {"min(x)", "min takes 2 operands"},
+      {"exp(x)", "\"exp\" is not one of: rcp"},
+      {"f16(x) * x", "the operands of one operation differ in type"},
+      {"ex2(x)", "ex2 needs a \"function_unit\""},
+      {std::string(2000, '('), "a formula has at most 1024 characters"}};
+  for (const auto& [formula, error] : all) {
+    try {
+      load_text(fmt::format(R"({{"format": 2, "extends": "rdna3", "compiler": {{
+          "evidence": "assumed", "rules": [{{"type": "f32", "exp": "{}"}}]}}}})",
+                            formula));
+      ADD_FAILURE() << formula << " was accepted";
+    } catch (const InvalidInput& refusal) {
+      const std::string_view said = refusal.what();
+      EXPECT_NE(said.find("#/compiler/rules/0/exp: " + error), said.npos) << said;
+    }
+  }
+}
+
 TEST(Profile, ErrorsNameTheFileAndThePlace) {
   const struct {
     std::string_view old, with, error;

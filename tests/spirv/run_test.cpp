@@ -73,6 +73,9 @@ TEST(Run, FloatControlModesApplyToScalarsAndMatrices) {
       "Tile m = Tile(one) - Tile(exp2(-60.0)); if (i > 0) return;"
       "y[0] = floatBitsToUint(one - exp2(-60.0)); y[1] = floatBitsToUint(m[0]);"
       "y[2] = floatBitsToUint(tiny * 0.5);"};
+  // Unless a mode says otherwise, Hopper's compiler flushes f32.
+  EXPECT_THAT(kernel.words(3), ElementsAre(0x3F800000, 0x3F800000, 0));
+  kernel.dispatch.profile = "exact";
   EXPECT_THAT(kernel.words(3), ElementsAre(0x3F800000, 0x3F800000, 0x00400000));
   kernel.declarations =
       R"(spirv_execution_mode(capabilities = [4468], 4463, 32);  // RoundingModeRTZ
@@ -115,9 +118,9 @@ TEST(Run, AtomicsOnBuffersCountEveryInvocation) {
 
 TEST(Run, SaysWhichResultsMayNotBeTheDevices) {
   const TestKernel kernel{
-      "float v = x[0];\nv = exp(v);\nv = v * v + 1;\nif (v < 0) v = 1 / v;\n"
+      "float v = x[0];\nv = atan(exp(v));\nv = v * v + 1;\nif (v < 0) v = 1 / v;\n"
       "precise float w = float(x[1]) * 3 + 1;"};
-  EXPECT_THAT(kernel.run().inexact, ElementsAre(StartsWith("OpExtInst Exp at k.comp:101"),
+  EXPECT_THAT(kernel.run().inexact, ElementsAre(StartsWith("OpExtInst Atan at k.comp:101"),
                                                 StartsWith("OpFAdd at k.comp:102")));
 }
 

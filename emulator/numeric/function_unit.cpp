@@ -1,0 +1,50 @@
+#include "emulator/numeric/function_unit.h"
+
+// The targets left out here would add compile time and nothing that the kernels use.
+#define HWY_DISABLED_TARGETS                                                                    \
+  (HWY_ALL_SVE | HWY_RVV | HWY_NEON_BF16 | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
+   HWY_AVX3_SPR | HWY_AVX10_2)
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "emulator/numeric/function_unit.cpp"
+#include <hwy/foreach_target.h>  // includes this file again for each target
+#include <hwy/highway.h>
+
+#include "emulator/numeric/kernels/function_unit-inl.h"
+
+#if HWY_ONCE
+namespace coopref {
+
+HWY_EXPORT(approximate_each);
+
+bool FunctionUnit::offers(Approximation function, Type type) {
+  return type == Type::f32 || type == Type::f16 ||
+         (type == Type::bf16 &&
+          (function == Approximation::ex2 || function == Approximation::tanh));
+}
+
+void FunctionUnit::apply(Approximation function, std::span<Bits> values) const {
+  HWY_DYNAMIC_DISPATCH(approximate_each)(*this, function, false, values);
+}
+
+void FunctionUnit::apply(Approximation function, Type type, std::span<Bits> values) const {
+  if (type == Type::f32) return apply(function, values);
+  // An angle is turned into revolutions in its own type.
+  const bool is_angle = function == Approximation::sin || function == Approximation::cos;
+  const double factor = is_angle ? to_double(type, from_double(type, revolutions_per_radian)) : 1;
+  for (Bits& value : values) {
+    const Bits scaled = from_double(type, to_double(type, value) * factor);
+    value = from_double(Type::f32, to_double(type, scaled));
+  }
+  HWY_DYNAMIC_DISPATCH(approximate_each)(*this, function, true, values);
+  // The result is cut, not rounded, but one beyond the type's exponents is infinite.
+  const double too_large = power_of_two(format_of(type).max_exponent() + 1);
+  for (Bits& value : values) {
+    const double wide = to_double(Type::f32, value);
+    value = from_double(
+        type, wide, std::abs(wide) >= too_large ? Rounding::nearest_even : Rounding::toward_zero);
+  }
+}
+
+}  // namespace coopref
+#endif
