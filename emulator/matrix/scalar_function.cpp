@@ -158,7 +158,8 @@ PartialBits with_field(Int base, Int insert, Int offset, Int count) {
 }
 
 bool divides(bool is_signed, Int x, Int y) {
-  return y.u != 0 && !(is_signed && y.s == -1 && x.u == Bits{1} << (x.width - 1));
+  const bool overflows = is_signed && y.s == -1 && x.u == Bits{1} << (x.width - 1);
+  return y.u != 0 && !overflows;
 }
 
 template <bool Signed, auto Function>

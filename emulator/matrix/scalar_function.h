@@ -40,6 +40,7 @@ enum class ScalarOp : std::uint8_t {
   // clang-format on
 };
 
+constexpr bool moves_bits(ScalarOp op) { return op < ScalarOp::inegate; }
 constexpr bool is_approximate(ScalarOp op) { return op >= ScalarOp::radians; }
 /// The number of operands.
 std::size_t arity(ScalarOp op);

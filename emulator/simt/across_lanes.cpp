@@ -27,6 +27,28 @@ Bits source_lane(const Shuffle& step, Bits lane, Bits operand) {
   return lane / step.cluster * step.cluster + (lane + operand) % step.cluster;
 }
 
+/// The usual case: nothing is undefined, and every lane reads an active one.
+bool shuffle_words(Subgroup& s, const Shuffle& step) {
+  Registers& registers = s.registers;
+  const Mask lanes = s.active();
+  if (((registers.marked(step.value) | registers.marked(step.operand.range())) & lanes) != 0)
+    return false;
+  std::array<std::uint8_t, max_lanes> sources{};
+  for (std::uint32_t lane = 0; lane < registers.lanes(); ++lane) {
+    if (!has_lane(lanes, lane)) continue;
+    const Bits other = source_lane(step, lane, registers.bits(step.operand, lane));
+    if (other >= max_lanes || !has_lane(lanes, other)) return false;
+    sources[lane] = static_cast<std::uint8_t>(other);
+  }
+  for (std::uint32_t i = 0; i < step.value.count; ++i) {
+    const Word* from = registers.row(step.value.first + i);
+    Word* to = registers.row(step.result + i);
+    for_lanes(lanes, [&](std::uint32_t lane) { to[lane] = from[sources[lane]]; });
+    registers.marked()[step.result + i] &= ~lanes;
+  }
+  return true;
+}
+
 /// A value for each lane, which are combined in pairs.
 class LaneValues {
  public:
@@ -84,6 +106,7 @@ void execute(Subgroup& s, const Shuffle& step) {
     }
     return;
   }
+  if (shuffle_words(s, step)) return;
   for_lanes(lanes, [&](std::uint32_t lane) {
     const Datum operand = registers.get(step.operand, lane);
     const Bits other = source_lane(step, lane, operand.bits);

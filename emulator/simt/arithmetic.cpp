@@ -104,6 +104,10 @@ void execute(Subgroup& s, const Compute& step) {
   }
   step.function(batch);
   std::uint32_t i = 0;
+  if (batch.without_value == 0 && !step.watched && (marked == 0 || !moves_bits(step.function.op))) {
+    for_lanes(lanes, [&](std::uint32_t lane) { registers.set_bits(result, lane, batch.out[i++]); });
+    return registers.spread(result, step.operands, s.selection());
+  }
   for_lanes(lanes, [&](std::uint32_t lane) {
     const bool has_value = !has_lane(batch.without_value, i);
     Datum value{batch.out[i++]};

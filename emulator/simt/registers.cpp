@@ -79,6 +79,27 @@ void Registers::copy_matrix(Register to, const SharedMatrix& from, Mask lanes) {
   matrices_[to]->history.add(from->history);
 }
 
+void Registers::spread(Scalar result, std::span<const Scalar> operands,
+                       const Selection& selection) {
+  std::array<Word, max_lanes> origins{};
+  Mask undefined = 0;
+  for (const Scalar& operand : operands) {
+    for (Register at = operand.first; at < operand.range().end(); ++at) {
+      const Mask lanes = marked_[at] & selection.lanes & ~undefined;
+      if (lanes != 0)
+        kernels_.blend(origins.data(), origin_row(at), select(lanes).row.data(), length_);
+      undefined |= lanes;
+    }
+  }
+  for (Register at = result.first; at < result.range().end(); ++at) {
+    marked_[at] = (marked_[at] & ~selection.lanes) | undefined;
+    if (undefined == 0) continue;
+    kernels_.fill(undefined_row(at), static_cast<Word>(result.mask()), selection.row.data(),
+                  length_);
+    kernels_.blend(origin_row(at), origins.data(), selection.row.data(), length_);
+  }
+}
+
 void Registers::make_undefined(Register at, Mask lanes, Site origin) {
   for_lanes(lanes, [&](std::uint32_t lane) {
     if (!matrices_[at]) return put({at, 32}, lane, Datum::unknown(origin, row(at)[lane]));

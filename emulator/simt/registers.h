@@ -61,6 +61,9 @@ class Registers {
   }
   void fill(Scalar to, const Datum& value, const Selection& selection);
   void copy(Register to, Range from, bool has_matrices, const Selection& selection);
+  /// Makes a result wholly undefined in the lanes in which an operand has undefined bits, and
+  /// defined in the others. Its bits stay.
+  void spread(Scalar result, std::span<const Scalar> operands, const Selection& selection);
   /// The bits stay.
   void make_undefined(Register at, Mask lanes, Site origin);
 
@@ -68,6 +71,11 @@ class Registers {
   Bits bits(Scalar from, std::uint32_t lane) const {
     const Word* words = row(from.first) + lane;
     return from.width > 32 ? words[0] | Bits{words[length_]} << 32 : words[0];
+  }
+  void set_bits(Scalar to, std::uint32_t lane, Bits bits) const {
+    Word* words = row(to.first) + lane;
+    words[0] = static_cast<Word>(bits);
+    if (to.width > 32) words[length_] = static_cast<Word>(bits >> 32);
   }
   Datum get(Scalar from, std::uint32_t lane) const;
   void put(Scalar to, std::uint32_t lane, const Datum& value);

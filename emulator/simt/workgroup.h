@@ -37,7 +37,8 @@ class Workgroup {
   void note_non_finite(std::string_view detail);
 
   void count_steps(std::int64_t steps) {
-    if ((until_tick_ -= steps) < 0) tick();
+    until_tick_ -= steps;
+    if (until_tick_ < 0) tick();
   }
 
  private:

@@ -221,8 +221,8 @@ bool Builder::compute_in_place(const Value& variable, const Value& value) {
   const auto moved = [&](Register result) { return result - value.first + variable.first; };
   std::uint32_t first = position();
   for (Register end = value.range().end(); end != value.first;) {
-    if (first == 0 || program.code[--first].site != site) return false;
-    const auto* step = std::get_if<simt::Compute>(&program.code[first].step);
+    if (first == 0 || program.code[first - 1].site != site) return false;
+    const auto* step = std::get_if<simt::Compute>(&program.code[--first].step);
     if (!step || step->result < value.first ||
         simt::Scalar{step->result, step->function.to.width}.range().end() != end) {
       return false;

@@ -87,7 +87,8 @@ std::optional<ScalarFunction> conversion(const Builder& b, Op opcode, const Data
   const ConversionRule& rule = b.profile.conversion(function.from.format, function.to.format);
   const bool usual = rule.rounding == Rounding::nearest_even && rule.flushed.empty() &&
                      function.to.format != Type::bf16;
-  if (!usual && !pinned && !(from_integer && function.from.width == 64)) {
+  const bool wide_integer = from_integer && function.from.width == 64;
+  if (!usual && !pinned && !wide_integer) {
     function.op = convert_by_rule;
     function.rule = &rule;
   }
