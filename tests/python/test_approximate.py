@@ -2,10 +2,11 @@ import io
 import tarfile
 from pathlib import Path
 
-import coopref
 import ml_dtypes
 import numpy as np
 import pytest
+
+import coopref
 
 FUNCTIONS = ["rcp", "rsqrt", "sqrt", "ex2", "lg2", "sin", "cos", "tanh"]
 

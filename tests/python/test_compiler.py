@@ -5,9 +5,10 @@ import re
 import warnings
 from pathlib import Path
 
-import coopref
 import numpy as np
 import pytest
+
+import coopref
 
 TESTS = Path(__file__).parents[1]
 RECORDED = np.load(TESTS / "recordings/expressions.npz")
