@@ -49,7 +49,7 @@ Workload tiled_product() {
 /// A shader without matrices. `entry` may put code around its `main`, which is then called `work`.
 Workload scalar_shader(const std::string& name, std::uint32_t groups,
                        const std::string& entry = "") {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same words each time
   Bytes words(4 * (4096 + 2048 * 512));
   std::ranges::generate(words, random);
   const std::string source =
@@ -72,6 +72,7 @@ double executor_time(const Workload& workload, bool checks, std::uint32_t thread
   const Profile profile = load_profile("sm90-vulkan");
   const spirv::Pipeline pipeline(module, profile, dispatch);
   std::vector<std::span<std::uint8_t>> bytes;
+  bytes.reserve(dispatch.buffers.size());
   for (ShaderBuffer& buffer : dispatch.buffers) bytes.emplace_back(buffer.bytes);
   return best_time([&] { spirv::run(spirv::Executable(pipeline, dispatch), bytes); }, shader_runs,
                    clock);

@@ -216,6 +216,7 @@ TEST(VulkanFeatures, TheNewQueryAddsFormsForTheirOwnLaunches) {
   const auto added_forms = [](const std::vector<MadeUpExtension>& extensions) {
     const PhysicalDevice device = made_up_device(extensions);
     std::vector<std::string> texts;
+    texts.reserve(device.info.capabilities.forms.size());
     for (const Form& form : device.info.capabilities.forms) texts.push_back(format_as(form));
     return std::vector(texts.begin() + 3, texts.end());
   };

@@ -141,7 +141,8 @@ def test_shaders(body: str, declarations: str, invocations: int, code: int, caus
 def test_a_shader_that_never_ends() -> None:
     # Each round copies many registers, which must count.
     endless = shader("uint a[50000], b[50000]; while (x[0] == 0) a = b;")
-    expect(3, "still running after 1000000 steps", *EXEC, endless, "--max-steps", 10**6)
+    steps = 10**4 if SANITIZED else 10**6
+    expect(3, f"still running after {steps} steps", *EXEC, endless, "--max-steps", steps)
 
 
 def test_values_by_name_in_a_huge_block() -> None:
