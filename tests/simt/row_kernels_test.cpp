@@ -56,8 +56,9 @@ Bits hard_value(std::mt19937_64& random, const ScalarType& type) {
     case 4:
       return sign | noise % 2;
     default:
-      return is_float(type.format) ? sign | from_double(type.format, noise % 1200 / 4.0)
-                                   : noise % 9;
+      return is_float(type.format)
+                 ? sign | from_double(type.format, static_cast<double>(noise % 1200) / 4)
+                 : noise % 9;
   }
 }
 
@@ -100,7 +101,7 @@ TEST(RowKernels, GiveTheBitsOfTheScalarFunctions) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(~(target - 1));  // or the best weaker one that is compiled
     const RowKernels& kernels = row_kernels();
-    std::mt19937_64 random(1);
+    std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test is seeded
     int tested = 0;
     for (const ScalarFunction& function : all_functions()) {
       const RowKernel kernel = kernels.for_function(function);
