@@ -62,6 +62,10 @@ if(COOPREF_FUZZERS)
   add_subdirectory(tests/fuzz/libfuzzer)
 endif()
 
+if(COOPREF_SANITIZE AND COOPREF_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  include(cmake/precompiled.cmake)
+endif()
+
 # With -DCMAKE_UNITY_BUILD=OFF, a change to one file rebuilds sooner, and editors see each file.
 if(CMAKE_UNITY_BUILD OR NOT DEFINED CMAKE_UNITY_BUILD)
   coopref_unite(${PROJECT_SOURCE_DIR})

@@ -9,3 +9,7 @@ target_sources(device_runners_tests PRIVATE device_test.cpp)
 target_compile_definitions(device_runners_tests PRIVATE FAULTY_WORKER="$<TARGET_FILE:faulty_worker>")
 add_dependencies(device_runners_tests faulty_worker)
 target_compile_definitions(device_runners_tests PRIVATE SPV_ENABLE_UTILITY_CODE)
+if(COOPREF_SANITIZE)
+  # The time is NVRTC's, which is not instrumented.
+  set_property(TEST device_runners APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-*EveryInstruction)
+endif()
