@@ -53,6 +53,7 @@ class Command {
 };
 
 void add_devices(Command command);
+void add_emulate(Command command, std::vector<std::string> after_dashes);
 void add_explain(Command command);
 void add_exec(Command command);
 void add_export(Command command);

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <filesystem>
 #include <set>
-#include <span>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -14,6 +13,7 @@
 #include "cli/output_paths.h"
 #include "cli/value_checks.h"
 #include "coopref/error.h"
+#include "drivers/common/capture.h"
 #include "emulator/support/files.h"
 
 namespace coopref::cli {
@@ -27,7 +27,7 @@ void protect_inputs(const CLI::App& command) {
   for (const CLI::Option* option : command.get_options()) {
     const auto is = [&](const auto&... names) { return (option->check_lname(names) || ...); };
     const bool keyed = is("bind", "buffer", "save", "save-device");
-    auto& files = is("out", "junit", "svg", "save", "save-device") ? outputs : inputs;
+    auto& files = is("out", "junit", "svg", "report", "save", "save-device") ? outputs : inputs;
     for (const std::string& text : option->results())
       files.push_back(keyed ? text.substr(text.find('=') + 1) : text);
   }
@@ -88,7 +88,30 @@ void Command::on_run(std::function<ExitCode()> action) {
 
 namespace {
 
-ExitCode dispatch(int argc, char** argv) {
+/// Takes the command to emulate from the end. CLI11 would interpret its words.
+Texts take_emulated_command(Texts& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() || words.front() != "emulate") return {};
+  Texts command(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return command;
+}
+
+/// For `exec`, a folder that `emulate --capture` has saved stands for the arguments in it.
+void expand_capture(Texts& words) {
+  if (words.empty() || words.front() != "exec") return;
+  const auto folder = std::find_if(words.begin() + 1, words.end(), [](const std::string& word) {
+    return !word.empty() && drivers::SavedCapture::is_in(word);
+  });
+  if (folder == words.end()) return;
+  const drivers::SavedCapture capture(*folder);
+  words.insert(words.erase(folder), capture.arguments.begin(), capture.arguments.end());
+  if (std::ranges::none_of(words, [](const auto& word) { return word.starts_with("--profile"); }))
+    words.insert(words.begin() + 1, {"--profile", capture.profile});
+}
+
+ExitCode dispatch(Texts words) {
+  expand_capture(words);
   CLI::App app(
       "Computes what a cooperative-matrix program must give, to the bit, and finds where "
       "a device does otherwise.",
@@ -96,6 +119,8 @@ ExitCode dispatch(int argc, char** argv) {
   app.set_version_flag("--version", "coopref " COOPREF_VERSION);
   app.require_subcommand(0, 1);
   ExitCode code = ExitCode::success;
+  add_emulate({app, "emulate", "Run a program on an emulated GPU, and name its mistakes", code},
+              take_emulated_command(words));
   add_fuzz({app, "fuzz", "Run random programs on devices, and compare with the emulator", code});
   add_suite({app, "suite", "Run the conformance suite on a device", code});
   add_merge({app, "merge", "Gather the shards of a campaign", code});
@@ -114,12 +139,12 @@ ExitCode dispatch(int argc, char** argv) {
   add_worker({app, "worker", "", code});
   add_profiles({app, "profiles", "List the device profiles, or show one", code});
   // CLI11 would take the next word for the value.
-  for (const std::string_view word : std::span(argv, argc)) {
+  for (const std::string_view word : words) {
     if (word.starts_with("--") && word.find('=') == word.size() - 1)
       throw InvalidInput(fmt::format("{}: it is empty", word.substr(0, word.size() - 1)));
   }
   try {
-    app.parse(argc, argv);
+    app.parse(Texts(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return ExitCode::success;
@@ -141,7 +166,7 @@ int main(int argc, char** argv) {
   // A write past `ulimit -f` then fails as on a full disk. Children would inherit SIG_IGN.
   std::signal(SIGXFSZ, [](int) {});
   try {
-    const ExitCode code = coopref::cli::dispatch(argc, argv);
+    const ExitCode code = coopref::cli::dispatch({argv + 1, argv + argc});
     if (std::fflush(stdout) != 0)
       throw coopref::Error(fmt::format("standard output: {}", std::strerror(errno)));
     return static_cast<int>(code);

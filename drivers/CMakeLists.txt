@@ -1,0 +1,6 @@
+# Drivers load into other programs, and show them only their entry points.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+add_subdirectory(common)
