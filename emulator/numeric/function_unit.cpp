@@ -1,9 +1,6 @@
 #include "emulator/numeric/function_unit.h"
 
-// The targets left out here would add compile time and nothing that the kernels use.
-#define HWY_DISABLED_TARGETS                                                                    \
-  (HWY_ALL_SVE | HWY_RVV | HWY_NEON_BF16 | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
-   HWY_AVX3_SPR | HWY_AVX10_2)
+#include "emulator/numeric/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "emulator/numeric/function_unit.cpp"

@@ -1,9 +1,6 @@
 #include "emulator/simt/row_kernels.h"
 
-// A row is a whole number of vectors of at most 16 words.
-#define HWY_DISABLED_TARGETS                                                                    \
-  (HWY_ALL_SVE | HWY_RVV | HWY_NEON_BF16 | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
-   HWY_AVX3_SPR | HWY_AVX10_2)
+#include "emulator/numeric/vector_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "emulator/simt/row_kernels.cpp"

@@ -9,10 +9,13 @@
 namespace coopref::spirv {
 namespace {
 
+bool is_precise(const Builder& b, Id id) {
+  return b.module.decoration(id, spv::Decoration::NoContraction).has_value();
+}
+
 FloatControls controls_of(const Builder& b, const Instruction& in) {
   FloatControls controls = b.float_controls;
-  if (b.module.decoration(in.result, spv::Decoration::NoContraction))
-    controls.insert("NoContraction");
+  if (is_precise(b, in.result)) controls.insert("NoContraction");
   return controls;
 }
 
@@ -77,10 +80,6 @@ std::optional<Value> emit_fused_sum(Builder& b, const Instruction& in) {
     operands[0] = compute(b, ScalarOp::fnegate, {operands[0]});
   if (subtracts && operand == 0) operands[2] = compute(b, ScalarOp::fnegate, {operands[2]});
   return compute(b, ScalarOp::fma, b.type(in.type), operands);
-}
-
-bool is_precise(const Builder& b, Id id) {
-  return b.module.decoration(id, spv::Decoration::NoContraction).has_value();
 }
 
 bool is_a_product(const Builder& b, Id id) {

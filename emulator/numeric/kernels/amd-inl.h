@@ -165,18 +165,55 @@ class Rdna3Kernel : public Rdna3Base<double> {
 /// The same in 32-bit lanes. It gives up on very large and very small terms.
 class FastRdna3Kernel : public Rdna3Base<float> {
  public:
-  explicit FastRdna3Kernel(MulAddTypes types) : Rdna3Base(types) {}
+  explicit FastRdna3Kernel(MulAddTypes types)
+      : Rdna3Base(types), moderate_(types.accumulator != Type::f16) {}
 
-  HWY_INLINE Floats step(const Terms<float>& terms, const Floats& c) {
+  HWY_INLINE void prepare(Rows<float>& rows, int depth) {
+    PowerRange range;
+    for (const float* row : rows.power) {
+      for (int k = 0; k < depth; k += lanes<float>)
+        range.include(hn::Load(hn::ScalableTag<float>(), row + k));
+    }
+    moderate_ &= range.is_moderate();
+  }
+
+  HWY_INLINE void prepare(Columns<float>& columns, int depth) {
+    PowerRange range;
+    for (const Vector<float> power : std::span(columns.power, depth)) range.include(power);
+    moderate_ &= range.is_moderate();
+  }
+
+  HWY_INLINE Floats start(const Floats& c) {
+    const Floats size = abs(c);
+    moderate_ &= every(equal(size, all(0.0F)) | ((size > all(0x1p-86F)) & (size < all(0x1p119F))));
+    return c;
+  }
+
+  HWY_INLINE void step(const Band<float>& band, Floats* c) {
+    if (HWY_UNLIKELY(!moderate_)) {
+      for (int i = 0; i < band.size(); ++i) c[i] = add_with_care(band[i], c[i]);
+      return;
+    }
+    // Where all terms are zero, so is the unit, and with it the sum.
+    for (int i = 0; i < band.size(); ++i) c[i] = add(band[i], c[i], top_power(band[i], c[i]), false);
+  }
+
+ private:
+  HWY_INLINE Floats add(const Terms<float>& terms, const Floats& c, const Floats& top,
+                        bool half) const {
+    const Floats unit = signed_unit(top, c), scale = reciprocal(unit);
+    const Ints count = to_int(c * scale) + complement(terms.product(0) * scale) +
+                       complement(terms.product(1) * scale);
+    if (half) return nearest_f16(count, unit);
+    const Floats sum = mul_add(to_float(count), unit, all(0.0F));
+    return accumulator() == Type::bf16 ? sum & as<float>(all(~0xFFFF)) : sum;
+  }
+
+  HWY_INLINE Floats add_with_care(const Terms<float>& terms, const Floats& c) {
     const bool half = accumulator() == Type::f16;
-    const Floats top = max(top_power(terms, c), all(half ? 0x1p-14F : 0)),
-                 unit = signed_unit(top, c), scale = reciprocal(unit);
-    const Floats first = terms.product(0), second = terms.product(1);
-    const Ints count = to_int(c * scale) + complement(first * scale) + complement(second * scale);
-    Floats sum = half ? nearest_f16(count, unit) : mul_add(to_float(count), unit, all(0.0F));
-    if (accumulator() == Type::bf16) sum = sum & as<float>(all(~0xFFFF));
-
-    const Floats plain = first + second + c;
+    const Floats top = max(top_power(terms, c), all(half ? 0x1p-14F : 0));
+    const Floats sum = add(terms, c, top, half);
+    const Floats plain = terms.product(0) + terms.product(1) + c;
     const auto usual = (top > all(0x1p-90F)) & (abs(plain) + top < all(0x1p120F));
     if (HWY_LIKELY(every(usual))) return sum;
 
@@ -190,10 +227,11 @@ class FastRdna3Kernel : public Rdna3Base<float> {
     return with_nans(select(special, plain, zero_if(all_zero, sum)), terms, 2, c);
   }
 
- private:
   static HWY_INLINE Ints complement(const Floats& term) {
     return to_int(term) + shift_right<31>(as<std::int32_t>(term));
   }
+
+  bool moderate_;  // whether no value so far can lead to a tiny or an infinite sum
 };
 
 template <int Group>

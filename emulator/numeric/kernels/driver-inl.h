@@ -24,6 +24,37 @@ inline bool has_f32_products(MulAddTypes types) {
   return format_of(types.a).fraction_bits + format_of(types.b).fraction_bits <= 22;
 }
 
+/// The powers of some operands, as far as they decide whether a kernel in 32-bit lanes needs
+/// more care.
+class PowerRange {
+ public:
+  static constexpr int limit = 40;
+
+  HWY_INLINE PowerRange()
+      : signs_(broadcast(0U)), least_(broadcast(~0U)), largest_(broadcast(0.0F)) {}
+
+  HWY_INLINE void include(Vector<float> power) {
+    const auto bits = as<std::uint32_t>(power);
+    signs_ |= bits;
+    largest_ = hn::Max(largest_, power);
+    least_ = hn::Min(least_, bits - broadcast(1U));  // zero wraps around
+  }
+
+  HWY_INLINE bool too_large() const {
+    return any_lane(largest_ >= broadcast<float>(power_of_two(limit)));
+  }
+  HWY_INLINE bool has_special() const { return any_lane(hn::IsNegative(as<int>(signs_))); }
+  /// Without such operands, no sum has bits below 2^-86.
+  HWY_INLINE bool has_tiny() const {
+    return any_lane(least_ < as<std::uint32_t>(broadcast(0x1p-31F)));
+  }
+  HWY_INLINE bool is_moderate() const { return !too_large() && !has_special() && !has_tiny(); }
+
+ private:
+  Vector<std::uint32_t> signs_, least_;
+  Vector<float> largest_;
+};
+
 /// What kernels have in common. Each hides what it must, and adds `State step(Terms<T>, State)`,
 /// or `void step(Band<T>, State*)` to go through a band in stages.
 template <class T>

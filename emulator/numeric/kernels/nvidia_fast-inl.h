@@ -16,35 +16,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace coopref::HWY_NAMESPACE {
 
-/// The powers of some operands, as far as they decide whether the fast kernel needs more care.
-class PowerRange {
- public:
-  static constexpr int limit = 40;
-
-  HWY_INLINE PowerRange()
-      : signs_(broadcast(0U)), least_(broadcast(~0U)), largest_(broadcast(0.0F)) {}
-
-  HWY_INLINE void include(Vector<float> power) {
-    const auto bits = as<std::uint32_t>(power);
-    signs_ |= bits;
-    largest_ = hn::Max(largest_, power);
-    least_ = hn::Min(least_, bits - broadcast(1U));  // zero wraps around
-  }
-
-  HWY_INLINE bool too_large() const {
-    return any_lane(largest_ >= broadcast<float>(power_of_two(limit)));
-  }
-  HWY_INLINE bool has_special() const { return any_lane(hn::IsNegative(as<int>(signs_))); }
-  /// Without such operands, no sum has bits below 2^-86.
-  HWY_INLINE bool has_tiny() const {
-    return any_lane(least_ < as<std::uint32_t>(broadcast(0x1p-31F)));
-  }
-
- private:
-  Vector<std::uint32_t> signs_, least_;
-  Vector<float> largest_;
-};
-
 /// The largest exponent among a block's products. Byte i of a lane belongs to row i of the tile.
 ///
 /// A holds f32 exponent fields, and B what to subtract from them. The subtraction saturates, so
