@@ -35,6 +35,13 @@ class Elements {
     set_leeway(i, element.leeway);
   }
 
+  void fill(const Element& element) {
+    write_bits(bytes_.data(), element_size_, element.bits);
+    for (std::size_t done = element_size_; done < bytes_.size(); done *= 2)
+      std::memcpy(&bytes_[done], bytes_.data(), std::min(done, bytes_.size() - done));
+    leeways_.assign(element.leeway.none() ? 0 : count_, element.leeway);
+  }
+
   void set_leeway(std::size_t i, const Leeway& leeway) {
     if (!has_leeway()) {
       if (leeway.none()) return;

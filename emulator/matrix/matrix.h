@@ -15,7 +15,7 @@ struct Matrix {
 
   static Matrix filled(const MatrixType& type, const Element& value) {
     Matrix matrix(type);
-    for (std::size_t i = 0; i < type.size(); ++i) matrix.elements.set(i, value);
+    matrix.elements.fill(value);
     return matrix;
   }
 

@@ -25,11 +25,23 @@ std::uint64_t checked_pitch(Context& context, const MatrixType& type, const Poin
   return pitch;
 }
 
+template <std::size_t Size>
+void flip_bytes(const std::uint8_t* from, std::uint8_t* to, std::size_t rows, std::size_t columns) {
+  for (std::size_t r = 0; r < rows; ++r) {
+#pragma GCC unroll 8
+    for (std::size_t c = 0; c < columns; ++c, to += Size)
+      std::memcpy(to, from + (c * rows + r) * Size, Size);
+  }
+}
+
 Matrix flipped(const Matrix& matrix) {
   MatrixType type = matrix.type;
   std::swap(type.rows, type.columns);
   Matrix result(type);
-  for (std::uint32_t r = 0; r < type.rows; ++r) {
+  constexpr std::array by_size = {flip_bytes<1>, flip_bytes<2>, flip_bytes<4>, flip_bytes<8>};
+  by_size[std::countr_zero(size_of(type.component))](
+      matrix.elements.bytes().data(), result.elements.bytes().data(), type.rows, type.columns);
+  for (std::uint32_t r = 0; matrix.elements.has_leeway() && r < type.rows; ++r) {
     for (std::uint32_t c = 0; c < type.columns; ++c) result.set(r, c, matrix.at(c, r));
   }
   return result;

@@ -37,59 +37,88 @@ Matrix filled(const Team& team, const MatrixType& type, Scalar operand, History&
   return Matrix::filled(type, as_element(value));
 }
 
+/// A function with fewer operands has the first again in the other places.
+using MapOperands = std::array<const Elements*, 3>;
+
+bool has_leeway(const MapOperands& operands) {
+  return std::ranges::any_of(operands, &Elements::has_leeway);
+}
+
+/// Copies values between packed elements and words, with a loop that the compiler can vectorise.
+template <class From, class To>
+void copy_row(const void* from, void* to, std::size_t count) {
+  std::array<From, max_lanes> source{};
+  std::array<To, max_lanes> target;
+  std::memcpy(source.data(), from, count * sizeof(From));
+  std::ranges::transform(source, target.begin(), [](From x) { return static_cast<To>(x); });
+  std::memcpy(to, target.data(), count * sizeof(To));
+}
+
+void widen(const Elements& from, std::size_t first, std::size_t count, Word* row) {
+  const std::uint32_t size = size_of(from.type());
+  const std::uint8_t* bytes = &from.bytes()[first * size];
+  if (size == 1) return copy_row<std::uint8_t, Word>(bytes, row, count);
+  if (size == 2) return copy_row<std::uint16_t, Word>(bytes, row, count);
+  std::memcpy(row, bytes, count * size);
+}
+
+void narrow(const Word* row, std::size_t first, std::size_t count, Elements& to) {
+  const std::uint32_t size = size_of(to.type());
+  std::uint8_t* bytes = &to.bytes()[first * size];
+  if (size == 1) return copy_row<Word, std::uint8_t>(row, bytes, count);
+  if (size == 2) return copy_row<Word, std::uint16_t>(row, bytes, count);
+  std::memcpy(bytes, row, count * size);
+}
+
 /// The usual case, by a vector kernel: every operand is defined, and every result has a value.
-bool map_in_rows(const RowKernels& kernels, const ScalarFunction& function, const Elements& x,
-                 const Elements& y, Elements& result) {
-  const RowKernel kernel = function.to.width <= 32 ? kernels.for_function(function) : nullptr;
-  if (!kernel || x.has_leeway() || y.has_leeway()) return false;
+bool map_in_rows(const RowKernels& kernels, const ScalarFunction& function,
+                 const MapOperands& operands, Elements& result) {
+  const bool fits = function.from.width <= 32 && function.to.width <= 32;
+  const RowKernel kernel = fits ? kernels.for_function(function) : nullptr;
+  if (!kernel || has_leeway(operands)) return false;
   constexpr std::uint32_t length = max_lanes;
-  const RowOperation operation{
-      2 * length, {0, length}, static_cast<Word>(function.to.mask()), function.from.width};
-  std::array<Word, 3 * length> rows{};
-  std::array<Word, length> active;
-  for (std::size_t first = 0; first < x.size(); first += length) {
-    const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(x.size() - first, length));
-    for (std::uint32_t i = 0; i < count; ++i) {
-      rows[i] = static_cast<Word>(x.bits(first + i));
-      rows[length + i] = static_cast<Word>(y.bits(first + i));
-    }
+  const RowOperation operation{3 * length,
+                               {0, length, 2 * length},
+                               static_cast<Word>(function.to.mask()),
+                               function.from.width};
+  alignas(64) std::array<Word, 4 * length> rows{};
+  alignas(64) std::array<Word, length> active;
+  const std::size_t taken = arity(function.op);
+  for (std::size_t first = 0; first < result.size(); first += length) {
+    const std::size_t count = std::min<std::size_t>(result.size() - first, length);
+    for (std::size_t k = 0; k < taken; ++k) widen(*operands[k], first, count, &rows[k * length]);
     kernels.expand(first_lanes(count), active.data(), length);
     if (!kernel(operation, rows.data(), active.data(), length)) return false;
-    for (std::uint32_t i = 0; i < count; ++i) result.set(first + i, {rows[2 * length + i]});
+    narrow(&rows[operation.result], first, count, result);
   }
   return true;
 }
 
-Matrix mapped(const Team& team, const ScalarFunction& function, const Matrix& x, const Matrix& y,
-              Type component) {
+void map(const Team& team, const ScalarFunction& function, const MapOperands& operands,
+         Elements& result) {
   Context& context = team.context;
-  MatrixType type = x.type;
-  type.component = component;
-  Matrix result(type);
-  const RowKernels& kernels = team.members.front().registers.kernels();
-  if (map_in_rows(kernels, function, x.elements, y.elements, result.elements)) return result;
-  const bool may_be_undefined = x.elements.has_leeway() || y.elements.has_leeway();
-  std::array<std::array<Bits, ScalarBatch::capacity>, 3> values;
-  for (std::uint32_t first = 0; first < type.size(); first += ScalarBatch::capacity) {
-    ScalarBatch batch{std::min(type.size() - first, ScalarBatch::capacity),
-                      {values[0].data(), values[1].data()},
-                      values[2].data()};
-    for (std::uint32_t i = 0; i < batch.count; ++i) {
-      values[0][i] = x.elements.bits(first + i);
-      values[1][i] = y.elements.bits(first + i);
+  if (map_in_rows(team.members.front().registers.kernels(), function, operands, result)) return;
+  const bool may_be_undefined = has_leeway(operands);
+  std::array<std::array<Bits, ScalarBatch::capacity>, 4> values;
+  const auto size = static_cast<std::uint32_t>(result.size());
+  for (std::uint32_t first = 0; first < size; first += ScalarBatch::capacity) {
+    ScalarBatch batch{std::min(size - first, ScalarBatch::capacity), {}, values.back().data()};
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      batch.in[k] = values[k].data();
+      for (std::uint32_t i = 0; i < batch.count; ++i) values[k][i] = operands[k]->bits(first + i);
     }
     function(batch);
     for (std::uint32_t i = 0, at = first; i < batch.count; ++i, ++at) {
-      bool undefined =
-          may_be_undefined && (x.elements.leeway(at).undefined || y.elements.leeway(at).undefined);
+      bool undefined = may_be_undefined && std::ranges::any_of(operands, [&](const Elements* x) {
+                         return x->leeway(at).undefined;
+                       });
       if (!undefined && has_lane(batch.without_value, i) && context.options().checks) {
         context.enforce(function.breach({values[0][i], values[1][i]}));
         undefined = true;
       }
-      result.elements.set(at, {batch.out[i], {.undefined = undefined}});
+      result.set(at, {batch.out[i], {.undefined = undefined}});
     }
   }
-  return result;
 }
 
 /// The same bits as integers of the other signedness.
@@ -114,21 +143,27 @@ void execute(Team& team, const FillMatrix& step) {
 
 void execute(Team& team, const MapMatrix& step) {
   const MatrixValue& first = team.matrix(step.first);
-  const Matrix &x = *first.whole, *y = &x;
   History history = first.history;
+  const auto operand = [&](Register at) {
+    const MatrixValue& value = team.matrix(at);
+    history.add(value.history);
+    return &*value.whole;
+  };
+  const Matrix *x = &*first.whole, *y = x, *z = step.third ? operand(*step.third) : x;
   std::optional<Matrix> uniform;
   if (const auto* at = std::get_if<Register>(&step.second)) {
-    const MatrixValue& second = team.matrix(*at);
-    y = &*second.whole;
-    history.add(second.history);
+    y = operand(*at);
   } else if (const auto* scalar = std::get_if<Scalar>(&step.second)) {
-    y = &uniform.emplace(filled(team, x.type, *scalar, history));
+    y = &uniform.emplace(filled(team, x->type, *scalar, history));
   }
   const MatrixType& to = step.result.kind->type;
-  Matrix result = mapped(team, step.function, x, *y, to.component);
+  MatrixType type = x->type;
+  type.component = to.component;
+  Matrix result(type);
+  map(team, step.function, {&x->elements, &y->elements, &z->elements}, result.elements);
   if (step.watched) {
     watch(team, result, [&](std::uint32_t row, std::uint32_t column) {
-      return is_finite(x, row, column) && is_finite(*y, row, column);
+      return is_finite(*x, row, column) && is_finite(*y, row, column) && is_finite(*z, row, column);
     });
   }
   if (step.transposes) {

@@ -39,6 +39,7 @@ struct MapMatrix {
   std::variant<std::monostate, Register, Scalar> second;  // a matrix, or one value for all
   bool transposes = false;
   bool watched = false;  // for the first infinity or NaN
+  std::optional<Register> third;
 };
 
 struct MultiplyAdd {

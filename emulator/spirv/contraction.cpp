@@ -63,7 +63,7 @@ class ContractionFinder {
 
   bool is_product(const Instruction& in) const {
     return in.opcode == Op::OpFMul || in.opcode == Op::OpVectorTimesScalar ||
-           in.opcode == Op::OpFDiv ||
+           in.opcode == Op::OpMatrixTimesScalar || in.opcode == Op::OpFDiv ||
            (in.opcode == Op::OpExtInst && static_cast<Glsl>(in[1]) == Glsl::Log);
   }
 

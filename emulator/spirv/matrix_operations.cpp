@@ -5,6 +5,7 @@
 #include "emulator/matrix/typing.h"
 #include "emulator/spirv/arithmetic.h"
 #include "emulator/spirv/memory_access.h"
+#include "emulator/spirv/spelling.h"
 
 namespace coopref::spirv {
 namespace {
@@ -120,6 +121,8 @@ class MatrixLowering {
 
   void arithmetic() {
     note_inexact(b_, in_);
+    if (in_.opcode == Op::OpFMul || in_.opcode == Op::OpMatrixTimesScalar)
+      keep_matrix_factors(b_, in_);
     const ScalarType scalar = scalar_type_of(b_, type_);
     simt::MapMatrix step{
         to_.scope, result(), {*core_operation(in_.opcode), scalar, scalar}, operand(0).first};
@@ -133,11 +136,31 @@ class MatrixLowering {
       b_.emit_violation(check_same_type(without_sign(type_of(0)), without_sign(type_of(1))));
       step.second = operand(1).first;
     } else if (is_floating() && !is_controlled()) {
-      // Only the sign changes, so even a device that flushes subnormals keeps them.
-      step.function.op = ScalarOp::bit_xor;
-      step.second = b_.constant(*type_.element, format_of(to_.component).sign_bit()).scalar();
+      flip_sign(step);
     }
+    if (auto sum = as_fused_sum(b_, in_)) fuse(step, *sum);
     b_.emit(step);
+  }
+
+  /// Only the sign changes, so even a device that flushes subnormals keeps them.
+  void flip_sign(simt::MapMatrix& step) const {
+    step.function.op = ScalarOp::bit_xor;
+    step.second = b_.constant(*type_.element, format_of(to_.component).sign_bit()).scalar();
+  }
+
+  void fuse(simt::MapMatrix& step, FusedSum& sum) const {
+    std::vector<Value>& operands = sum.operands;
+    for (const std::size_t i : sum.negated) {
+      const Register source = std::exchange(operands[i], b_.temporary(type_)).first;
+      simt::MapMatrix negation{to_.scope, operands[i].matrix(), step.function, source};
+      flip_sign(negation);
+      b_.emit(negation);
+    }
+    step.function.op = ScalarOp::fma;
+    step.first = operands[0].first;
+    step.second = operands[1].first;
+    if (!operands[1].type->is_matrix()) step.second = operands[1].scalar();
+    step.third = operands[2].first;
   }
 
   void convert() {

@@ -49,6 +49,12 @@ std::vector<Value> emit_formula(Builder& b, const Formula& formula, std::vector<
   return {values.back()};
 }
 
+Value copy_of(Builder& b, const Value& value) {
+  const Value copy = b.temporary(*value.type);
+  b.emit_copy(copy, value);
+  return copy;
+}
+
 /// Keeps the factors for the sums that will fuse them.
 Value emit_product(Builder& b, const Instruction& in, std::vector<Value> factors) {
   const auto planned = b.contractions.products.find(in.result);
@@ -56,10 +62,7 @@ Value emit_product(Builder& b, const Instruction& in, std::vector<Value> factors
                         !(b.is_constant(factors[0].range()) && b.is_constant(factors[1].range()));
   if (is_fused) {
     for (Value& factor : factors) {
-      if (!factor.borrowed || !planned->second.outlives_them) continue;
-      const Value copy = b.temporary(*factor.type);
-      b.emit_copy(copy, factor);
-      factor = copy;
+      if (factor.borrowed && planned->second.outlives_them) factor = copy_of(b, factor);
     }
     b.factors[in.result] = factors;
   }
@@ -69,17 +72,11 @@ Value emit_product(Builder& b, const Instruction& in, std::vector<Value> factors
 }
 
 std::optional<Value> emit_fused_sum(Builder& b, const Instruction& in) {
-  const auto planned = b.contractions.sums.find(in.result);
-  if (planned == b.contractions.sums.end()) return std::nullopt;
-  const auto& [product, operand, negated] = planned->second;
-  if (!b.factors.contains(product)) return std::nullopt;
-  std::vector<Value> operands = b.factors.at(product);
-  operands.push_back(b.value(in[1 - operand]));
-  const bool subtracts = in.opcode == Op::OpFSub;
-  if (negated != (subtracts && operand == 1))
-    operands[0] = compute(b, ScalarOp::fnegate, {operands[0]});
-  if (subtracts && operand == 0) operands[2] = compute(b, ScalarOp::fnegate, {operands[2]});
-  return compute(b, ScalarOp::fma, b.type(in.type), operands);
+  std::optional<FusedSum> sum = as_fused_sum(b, in);
+  if (!sum) return std::nullopt;
+  for (const std::size_t i : sum->negated)
+    sum->operands[i] = compute(b, ScalarOp::fnegate, {sum->operands[i]});
+  return compute(b, ScalarOp::fma, b.type(in.type), sum->operands);
 }
 
 bool is_a_product(const Builder& b, Id id) {
@@ -119,10 +116,28 @@ bool may_be_rewritten(const Builder& b, Spelt function, const std::vector<Value>
 void plan_contractions(Builder& builder) {
   if (builder.profile.compiler.rules.empty()) return;
   builder.contractions = find_contractions(builder.module, [&](const Instruction& in) {
-    const DataType& type = builder.type(in.type);
-    return !type.is_matrix() &&
-           builder.profile.compiler.fuses(type.scalar().format, controls_of(builder, in)) == true;
+    const Type format = builder.type(in.type).scalar().format;
+    return builder.profile.compiler.fuses(format, controls_of(builder, in)) == true;
   });
+}
+
+void keep_matrix_factors(Builder& builder, const Instruction& product) {
+  if (!builder.contractions.products.contains(product.result)) return;
+  builder.factors[product.result] = {copy_of(builder, builder.matrix_value(product[0])),
+                                     copy_of(builder, builder.value(product[1]))};
+}
+
+std::optional<FusedSum> as_fused_sum(Builder& builder, const Instruction& sum) {
+  const auto planned = builder.contractions.sums.find(sum.result);
+  if (planned == builder.contractions.sums.end()) return std::nullopt;
+  const auto& [product, operand, negated] = planned->second;
+  if (!builder.factors.contains(product)) return std::nullopt;
+  FusedSum fused{builder.factors.at(product)};
+  fused.operands.push_back(builder.value(sum[1 - operand]));
+  const bool subtracts = sum.opcode == Op::OpFSub;
+  if (negated != (subtracts && operand == 1)) fused.negated.push_back(0);
+  if (subtracts && operand == 0) fused.negated.push_back(2);
+  return fused;
 }
 
 std::optional<Value> emit_spelt(Builder& builder, Spelt function,

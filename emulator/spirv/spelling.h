@@ -13,4 +13,14 @@ std::optional<Value> emit_spelt(Builder& builder, Spelt function,
                                 const std::vector<Value>& operands);
 std::optional<Value> emit_spelt_dot(Builder& builder, const Value& x, const Value& y);
 
+/// Keeps the factors of a product of cooperative matrices, if a sum will fuse them.
+void keep_matrix_factors(Builder& builder, const Instruction& product);
+
+/// A sum that takes in a product: its two factors and the addend.
+struct FusedSum {
+  std::vector<Value> operands;
+  std::vector<std::size_t> negated;  // among the operands
+};
+std::optional<FusedSum> as_fused_sum(Builder& builder, const Instruction& sum);
+
 }  // namespace coopref::spirv
