@@ -7,7 +7,7 @@ namespace coopref {
 Transfer::Transfer(Context& context, Memory& memory, Robustness robustness)
     : context_(context),
       memory_(memory),
-      races_(memory.writable() && context.options().checks ? context.races : nullptr),
+      races_(memory.watched() && context.options().checks ? context.races : nullptr),
       robust_(robustness == Robustness::if_enabled && context.options().robust &&
               memory.storage() == Storage::buffer),
       coherence_(context.coherence),

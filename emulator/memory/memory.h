@@ -13,6 +13,8 @@
 
 namespace coopref {
 
+class Touched;
+
 /// A range of an allocation. Nothing here checks bounds, and nothing costs more for bytes that are
 /// not touched. Threads may use different bytes at once.
 class Memory {
@@ -98,6 +100,11 @@ class Memory {
   /// Both end the checkpoint, if there is one.
   void roll_back();
   void commit() { state_->journal.reset(); }
+
+  /// If set, the race detector notes there which bytes of this range are touched.
+  Touched* touched = nullptr;
+  /// Whether the race detector must be told of its accesses.
+  bool watched() const { return writable_ || touched; }
 
   /// One entry for each byte, or none while no byte needs one. Only cases have leeway.
   std::vector<StoredLeeway> leeways;

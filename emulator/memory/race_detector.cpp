@@ -3,6 +3,7 @@
 #include "emulator/memory/deferred_loads.h"
 #include "emulator/memory/footprints.h"
 #include "emulator/memory/release_sequences.h"
+#include "emulator/memory/touched.h"
 
 namespace coopref {
 
@@ -112,6 +113,7 @@ class RaceDetector::Workgroup {
   /// `bytes` is a row or lines.
   template <class Place>
   Races load(const Memory& memory, const Access& access, const Place& bytes) {
+    log(memory, Touch::read, bytes);
     if (!memory.writable() || is_empty(bytes)) return {};
     const Record record = record_of(memory, access, false);
     if (memory.storage() == Storage::shared && history_of(Storage::shared).only_read()) {
@@ -127,6 +129,7 @@ class RaceDetector::Workgroup {
   template <class Place>
   Races store(const Memory& memory, const Access& access, const Place& bytes,
               const std::uint8_t* values) {
+    log(memory, Touch::write, bytes);
     if (!memory.writable() || is_empty(bytes)) return {};
     if (memory.storage() == Storage::shared) catch_up();
     const auto keeps = [&](std::uint32_t lane, std::uint64_t offset, std::uint64_t size) {
@@ -143,6 +146,7 @@ class RaceDetector::Workgroup {
 
   Races atomic(const Memory& memory, const Agent& agent, std::uint32_t site, std::uint64_t offset,
                std::uint32_t size, Atomic kind, const Semantics& semantics) {
+    log(memory, kind == Atomic::load ? Touch::read : Touch::atomic, Lines{offset, size});
     if (!memory.writable()) return {};
     const Storage storage = memory.storage();
     const std::uint64_t location = memory.location(offset);
@@ -174,6 +178,11 @@ class RaceDetector::Workgroup {
   }
 
  private:
+  template <class Place>
+  void log(const Memory& memory, Touch touch, const Place& bytes) {
+    if (memory.touched) log_.add(*memory.touched, memory.size(), touch, bytes);
+  }
+
   Record record_of(const Memory& memory, const Access& access, bool writes) const {
     const Storage storage = memory.storage();
     const races::Act act{access.agent,     ordering.now(), storage, storage_bit(storage),
@@ -247,6 +256,7 @@ class RaceDetector::Workgroup {
   races::DeferredLoads deferred_;  // of shared memory
   races::Runs runs_;
   RaceList races_;
+  TouchLog log_;
   bool begun_ = false;
 };
 

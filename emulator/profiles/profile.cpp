@@ -37,9 +37,16 @@ Json resolve(std::string_view text, const std::string& source) {
   if (!base) extends->fail("this is no built-in profile; `coopref profiles` lists them");
   Json merged = resolve(base->text, std::string(base->name));
   merged.erase("match");  // a device has one profile
+  if (document.contains("forms") && merged.contains("vulkan")) merged["vulkan"].erase("matrices");
   document.erase("extends");
   merged.update(document);
   return merged;
+}
+
+Profile named_profile(const Json& document, const std::string& name) {
+  Profile profile = read_profile({document, name});
+  profile.name = name;
+  return profile;
 }
 
 bool holds_word(std::string_view text, std::string_view word) {
@@ -66,20 +73,23 @@ const ConversionRule& Profile::conversion(Type from, Type to) const {
 }
 
 Profile parse_profile(std::string_view text, const std::string& name) {
-  const Json document = resolve(text, name);
-  Profile profile = read_profile({document, name});
-  profile.name = name;
-  return profile;
+  return named_profile(resolve(text, name), name);
+}
+
+Json load_profile_json(const std::string& name_or_path) {
+  if (const Builtin* builtin = find_builtin(name_or_path))
+    return resolve(builtin->text, std::string(builtin->name));
+  if (std::error_code no_path; !std::filesystem::exists(name_or_path, no_path)) {
+    throw InvalidInput(fmt::format("profile {:?} is neither a file nor one of: {}", name_or_path,
+                                   fmt::join(builtin_profile_names(), ", ")));
+  }
+  return resolve(read_text(name_or_path), name_or_path);
 }
 
 Profile load_profile(const std::string& name_or_path) {
   const Builtin* builtin = find_builtin(name_or_path);
-  if (std::error_code no_path; !builtin && !std::filesystem::exists(name_or_path, no_path)) {
-    throw InvalidInput(fmt::format("profile {:?} is neither a file nor one of: {}", name_or_path,
-                                   fmt::join(builtin_profile_names(), ", ")));
-  }
-  const std::string name = builtin ? std::string(builtin->name) : name_or_path;
-  return parse_profile(builtin ? std::string(builtin->text) : read_text(name), name);
+  return named_profile(load_profile_json(name_or_path),
+                       builtin ? std::string(builtin->name) : name_or_path);
 }
 
 std::vector<std::string> builtin_profile_names() {

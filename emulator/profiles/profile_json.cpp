@@ -10,6 +10,7 @@
 #include "emulator/profiles/functions_json.h"
 #include "emulator/profiles/summation_json.h"
 #include "emulator/profiles/type_text.h"
+#include "emulator/profiles/vulkan_json.h"
 
 namespace coopref {
 namespace {
@@ -253,6 +254,7 @@ Profile read_profile(JsonReader json) {
     profile.function_unit = &read_function_unit(*unit);
   if (const auto compiler = json.find("compiler"))
     profile.compiler = read_compiler(*compiler, profile.function_unit != nullptr);
+  if (const auto device = json.find("vulkan")) read_vulkan_device(*device, profile.capabilities);
   json.finish();
   return profile;
 }

@@ -50,7 +50,7 @@ const Word* moved_on(const Subgroup& s, const Offsets& offsets, std::uint64_t di
 }
 
 bool is_watched(const Subgroup& s, const Memory& memory) {
-  return s.context.races && memory.writable();
+  return s.context.races && memory.watched();
 }
 
 Access access_by(const Subgroup& s, const MemoryOperand& at, std::uint32_t lane = Agent::all) {

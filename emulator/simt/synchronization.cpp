@@ -34,7 +34,7 @@ std::pair<Datum, bool> apply_atomic(Subgroup& s, const Atomic& step, std::uint32
   if (!offset) return {};
   const Datum old = read_datum(s, memory, *offset, size);
   const std::optional<Datum> next = new_value(s, step, lane, old);
-  if (s.context.races && memory.writable()) {
+  if (s.context.races && memory.watched()) {
     using enum RaceDetector::Atomic;
     const bool failed = !next && step.kind == Atomic::Kind::compare_exchange;
     const auto kind = !next ? load : step.kind == Atomic::Kind::store ? store : update;
