@@ -19,7 +19,8 @@ void Context::barrier(Scope scope, Storage storage) {
 }
 
 std::string Context::describe(std::uint32_t at, const Agent& by) const {
-  return describe_site ? fmt::format("{} ({})", describe_site(at), by) : format_as(by);
+  const std::string who = describe_agent ? describe_agent(by) : format_as(by);
+  return describe_site ? fmt::format("{} ({})", describe_site(at), who) : who;
 }
 
 std::string Context::message(Rule rule, std::string_view detail) const {

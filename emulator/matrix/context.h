@@ -42,9 +42,10 @@ class Context {
   Agent agent;
   std::uint32_t site = 0;
   std::function<std::string(std::uint32_t site)> describe_site;
-  RaceDetector* races = nullptr;  // without one, none are found
-  Coherence coherence;            // of the next transfer
-  std::uint32_t tile = 0;         // as in Access
+  std::function<std::string(const Agent&)> describe_agent;  // if not in Vulkan's words
+  RaceDetector* races = nullptr;                            // without one, none are found
+  Coherence coherence;                                      // of the next transfer
+  std::uint32_t tile = 0;                                   // as in Access
   /// The site at which the undefined elements of the next store arose.
   std::optional<std::uint32_t> origin;
   /// If it is empty, a load that meets an undefined element sets it to where that arose.

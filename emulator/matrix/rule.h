@@ -33,6 +33,18 @@ enum class Rule : std::uint8_t {
   non_uniform,
   integer_overflow,
   store_block,
+  async_race,
+  proxy_fence,
+  tensor_map_fence,
+  mbarrier_phase,
+  absent_block,
+  wgmma_registers,
+  // Warnings: shipping libraries break these on purpose, and hardware tolerates it.
+  cp_async_proxy,
+  read_proxy,
+  early_accumulator,
+  wgmma_fence,
+  narrow_scope,
   // After these the program has no meaning.
   divergent,
   type_mismatch,
@@ -48,6 +60,8 @@ enum class Rule : std::uint8_t {
   decode_vector_width,
   tangled_callback,
   reduce_shape,
+  invalid_operand,
+  mbarrier_state,
   unreachable,
   step_limit,
   deadlock,
@@ -60,13 +74,19 @@ constexpr auto names(Rule) {
       "private-access", "overlapping-store", "uninitialized", "saturating-overflow",
       "integer-division", "float-to-integer", "conflicting-copies", "layout-stride",
       "tensor-coordinate", "tensor-wrap", "clamp-extent", "wide-clamp-value", "decoder-mismatch",
-      "non-uniform", "integer-overflow", "store-block", "divergent", "type-mismatch",
-      "no-arithmetic", "ambiguous-mul-add", "negative-stride", "storage-class", "component-index",
-      "tensor-rank", "view-permutation", "view-rank", "zero-extent", "decode-vector-width",
-      "tangled-callback", "reduce-shape", "unreachable", "step-limit", "deadlock");
+      "non-uniform", "integer-overflow", "store-block", "async-race", "proxy-fence",
+      "tensor-map-fence", "mbarrier-phase", "absent-block", "wgmma-registers", "cp-async-proxy",
+      "read-proxy", "early-accumulator", "wgmma-fence", "narrow-scope", "divergent",
+      "type-mismatch", "no-arithmetic", "ambiguous-mul-add", "negative-stride", "storage-class",
+      "component-index", "tensor-rank", "view-permutation", "view-rank", "zero-extent",
+      "decode-vector-width", "tangled-callback", "reduce-shape", "invalid-operand",
+      "mbarrier-state", "unreachable", "step-limit", "deadlock");
 }
 
 constexpr bool can_be_allowed(Rule rule) { return rule < Rule::divergent; }
+constexpr bool is_warning(Rule rule) {
+  return rule >= Rule::cp_async_proxy && can_be_allowed(rule);
+}
 
 /// The rule of this name, which a user wants a run to go on after.
 inline Rule parse_allowed_rule(std::string_view name) {

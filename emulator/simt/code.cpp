@@ -95,6 +95,11 @@ const Atomic* as_buffer_atomic(const Step& step) {
   return atomic && atomic->at.storage == Storage::buffer ? atomic : nullptr;
 }
 
+bool is_foreign_atomic(const Step& step) {
+  const auto* foreign = std::get_if<Foreign>(&step);
+  return foreign && foreign->is_atomic;
+}
+
 /// The labels that a step leads to or calls, and whether the next step may follow.
 struct Onward {
   std::vector<Label> labels;
@@ -154,6 +159,7 @@ void Code::classify_atomics() {
   using enum ScalarOp;
   std::set<std::pair<ScalarOp, std::uint32_t>> updates;
   for (const Program::Line& line : program.code) {
+    if (is_foreign_atomic(line.step)) atomics = Atomics::ordered;
     const Atomic* step = as_buffer_atomic(line.step);
     if (!step) continue;
     const ScalarOp op = step->update.op == isubtract ? iadd : step->update.op;
@@ -175,7 +181,7 @@ void Code::find_atomics_ahead() {
       predecessors[program.positions[label]].push_back(position);
     }
     if (onward.falls_through) predecessors[position + 1].push_back(position);
-    if (as_buffer_atomic(step)) reached.push_back(position);
+    if (as_buffer_atomic(step) || is_foreign_atomic(step)) reached.push_back(position);
   }
   atomics_ahead.resize(end + 1);
   while (!reached.empty()) {

@@ -69,11 +69,12 @@ class Worker {
  private:
   bool tolerate(Rule rule, std::string_view detail) {
     if (context_.allowed_here(rule)) return true;
-    if (!request_.keep_going) {
+    if (!request_.keep_going && !request_.warnings.contains(rule)) {
       if (rule == Rule::uninitialized && !held_) held_ = context_.message(rule, detail);
       return rule == Rule::uninitialized;
     }
-    if (schedule_.threads() > 1 && depends_on_schedule(rule)) return false;
+    // An extension has a detector of its own, and asks for one thread where it needs to.
+    if (races_ && schedule_.threads() > 1 && depends_on_schedule(rule)) return false;
     if (reported_.emplace(rule, context_.site).second) {
       findings.reports.push_back(
           {rule, context_.site, context_.agent.workgroup, context_.message(rule, detail)});
@@ -100,7 +101,17 @@ std::optional<RaceDetector> first_detector(const Code& code, const Request& requ
                       count_workgroups(request));
 }
 
+void for_written(const Request& request, void (Memory::*action)()) {
+  for (Memory* memory : request.memories) {
+    if (memory && memory->writable()) (memory->*action)();
+  }
+}
+
 Findings run_in_order(const Code& code, const Request& request) {
+  if (request.extension) {
+    for_written(request, &Memory::checkpoint);
+    request.extension->begin_run();
+  }
   Schedule schedule(count_workgroups(request), 1);
   Worker worker(code, request, schedule, 0, first_detector(code, request));
   try {
@@ -134,22 +145,22 @@ std::optional<Findings> run_side_by_side(const Code& code, const Request& reques
     workers.emplace_back(code, request, schedule, thread,
                          first ? std::optional(first->sibling()) : std::nullopt);
   }
-  const auto for_written = [&](void (Memory::*action)()) {
-    for (Memory* memory : request.memories) {
-      if (memory && memory->writable()) (memory->*action)();
-    }
-  };
-  for_written(&Memory::checkpoint);
-  std::atomic<bool> lost = false;
+  for_written(request, &Memory::checkpoint);
+  if (request.extension) request.extension->begin_run();
+  std::atomic<bool> lost = false, restarts = false;
   run_in_parallel(threads, threads, [&](std::size_t thread) {
     try {
       workers[thread].run();
+    } catch (const Extension::Restart&) {
+      restarts = true;
+      schedule.abandon(thread);
     } catch (...) {  // the run in order meets it again, if it is the first
       lost = true;
       schedule.abandon(thread);
     }
   });
-  for_written(lost ? &Memory::roll_back : &Memory::commit);
+  if (restarts) throw Extension::Restart{};
+  for_written(request, lost ? &Memory::roll_back : &Memory::commit);
   return lost ? std::nullopt : std::optional(merged(workers));
 }
 
@@ -159,9 +170,7 @@ bool allows_races(const Request& request) {
                              [](const auto& each) { return each.first == Rule::data_race; });
 }
 
-}  // namespace
-
-Findings dispatch(const Code& code, const Request& request) {
+Findings run_once(const Code& code, const Request& request) {
   const std::uint32_t workgroups = count_workgroups(request);
   if (workgroups > 1 && request.threads != 1 && !allows_races(request) &&
       !code.program.finds_non_finite) {
@@ -170,6 +179,24 @@ Findings dispatch(const Code& code, const Request& request) {
     if (findings) return std::move(*findings);
   }
   return run_in_order(code, request);
+}
+
+}  // namespace
+
+Findings dispatch(const Code& code, const Request& request) {
+  if (!request.extension) return run_once(code, request);
+  while (true) {
+    try {
+      Findings findings = run_once(code, request);
+      for_written(request, &Memory::commit);
+      return findings;
+    } catch (const Extension::Restart&) {
+      for_written(request, &Memory::roll_back);
+    } catch (...) {
+      for_written(request, &Memory::commit);
+      throw;
+    }
+  }
 }
 
 }  // namespace coopref::simt

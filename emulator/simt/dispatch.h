@@ -14,9 +14,11 @@ struct Request {
   /// may be written must stand here too.
   std::vector<Memory*> memories;
   const AddressSpace* addresses = nullptr;
+  Extension* extension = nullptr;
 
   std::set<Rule> allowed;
   std::set<std::pair<Rule, Site>> allowed_at;
+  std::set<Rule> warnings;    // reported, but never thrown
   bool keep_going = false;    // breaches are reported, not thrown
   std::uint64_t max_steps;    // for each workgroup
   std::uint32_t threads = 0;  // 0 for all cores

@@ -43,6 +43,7 @@ void execute(Subgroup& s, const Settle& step);
 void execute(Subgroup& s, const Violation& step);
 void execute(Subgroup& s, const Visit& step);
 void execute(Team& team, const Converge& step);
+inline void execute(Subgroup& s, const Foreign& step) { step.execute(s, step.operands.get()); }
 
 // matrices.cpp
 void execute(Team& team, const FillMatrix& step);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 
+#include "emulator/simt/extension.h"
 #include "emulator/simt/matrix_steps.h"
 
 namespace coopref::simt {
@@ -13,7 +14,7 @@ using Step =
                  Store, ArrayLength, Atomic, Fence, SubgroupBarrier, Shuffle, ReduceLanes, Ballot,
                  Jump, Branch, Switch, Call, Return, Settle, Violation, Visit, Converge,
                  WorkgroupBarrier, FillMatrix, MapMatrix, MultiplyAdd, ReduceMatrix, PerElement,
-                 Coordinate, LoadMatrix, StoreMatrix, EditTensor, LoadTensor, StoreTensor>;
+                 Coordinate, LoadMatrix, StoreMatrix, EditTensor, LoadTensor, StoreTensor, Foreign>;
 
 /// Why an instruction's result may differ from a device's bits.
 enum class Caveat : std::uint8_t {

@@ -4,12 +4,15 @@
 
 #include "emulator/simt/team.h"
 #include "emulator/simt/workgroup.h"
+#include "emulator/support/multiples.h"
 
 namespace coopref::simt {
 namespace {
 
 Mask lanes_present(const Program& program, std::uint32_t subgroup) {
   const std::uint32_t size = program.launch.subgroup_size;
+  // A workgroup with more subgroups than its local size needs is a cluster of several blocks.
+  subgroup %= divide_up(program.invocations(), size);
   return first_lanes(std::min(size, program.invocations() - subgroup * size));
 }
 
@@ -71,8 +74,7 @@ void Subgroup::report_undefined(std::string_view harm, Site origin) const {
                  fmt::format("{}; it comes from {}", harm, context.describe_site(origin)));
 }
 
-void Subgroup::park(Label target, Mask lanes) {
-  const std::uint32_t position = code_.program.positions[target];
+void Subgroup::park_at(std::uint32_t position, Mask lanes) {
   std::size_t place = parked_.size();
   while (parked_[place - 1].position < position) --place;
   if (parked_[place - 1].position == position) {
@@ -90,6 +92,10 @@ void Subgroup::park(Label target, Mask lanes) {
 
 void Subgroup::resume() {
   const bool returns = parked_.back().position == stop;
+  if (returns && !asleep_.empty()) {
+    state_ = State::asleep;
+    return;
+  }
   if (returns) parked_.pop_back();
   std::vector<Waiting>& waiting = returns ? callers_ : parked_;
   position_ = waiting.back().position;
@@ -154,12 +160,39 @@ void Subgroup::note_poll() {
   state_ = State::polling;
 }
 
+void Subgroup::sleep(Then then) {
+  asleep_.push_back({position_ - (then == Then::same_step), active()});
+  resume();
+}
+
+void Subgroup::wake(Mask lanes) {
+  if (lanes == 0) return;
+  if (state_ == State::ready) park_at(position_, active());
+  for (Waiting& sleepers : asleep_) {
+    if ((sleepers.lanes & lanes) != 0) park_at(sleepers.position, sleepers.lanes & lanes);
+    sleepers.lanes &= ~lanes;
+  }
+  std::erase_if(asleep_, [](const Waiting& sleepers) { return sleepers.lanes == 0; });
+  state_ = State::ready;
+  resume();
+}
+
+void Subgroup::rejoin(Mask lanes) {
+  for (Waiting& sleepers : asleep_) {
+    if (sleepers.position != position_ - 1) continue;
+    activate(active() | (sleepers.lanes & lanes));
+    sleepers.lanes &= ~lanes;
+  }
+  std::erase_if(asleep_, [](const Waiting& sleepers) { return sleepers.lanes == 0; });
+}
+
 bool Subgroup::has_atomics_ahead() const {
   const auto ahead = [&](std::uint32_t position) {
     return position != stop && code_.atomics_ahead[position];
   };
   return in_callback_ || ahead(state_ == State::meeting ? position_ - 1 : position_) ||
          std::ranges::any_of(callers_, ahead, &Waiting::position) ||
+         std::ranges::any_of(asleep_, ahead, &Waiting::position) ||
          std::ranges::any_of(parked_, ahead, &Waiting::position);
 }
 
@@ -170,6 +203,7 @@ void Subgroup::record(std::vector<Word>& state) const {
   add(position_, active());
   for (const Waiting& caller : callers_) add(caller.position, caller.lanes);
   for (const Waiting& parked : parked_) add(parked.position, parked.lanes);
+  for (const Waiting& sleepers : asleep_) add(sleepers.position, sleepers.lanes);
   registers.record(state);
 }
 

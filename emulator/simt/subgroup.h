@@ -16,6 +16,7 @@ class Subgroup {
     ready,
     polling,  // its atomics keep finding the same values, so it lets the others run
     meeting,  // it waits for the others at a collective step
+    asleep,   // all lanes that have not ended wait to be woken
     finished,
   };
 
@@ -60,7 +61,7 @@ class Subgroup {
       resume();
     }
   }
-  void park(Label target, Mask lanes);
+  void park(Label target, Mask lanes) { park_at(code_.program.positions[target], lanes); }
   bool precedes(Label x, Label y) const {
     return code_.program.positions[x] < code_.program.positions[y];
   }
@@ -81,6 +82,16 @@ class Subgroup {
   void meet(Scope scope, const Step& step, Collective collective);
   /// An atomic has told its lanes a value, and changed nothing.
   void note_poll();
+
+  // Waiting by the lane, for programs with `Units` and without `Call`.
+  /// The step with which sleeping lanes go on.
+  enum class Then : bool { next_step, same_step };
+  /// The active lanes sleep, and others run meanwhile.
+  void sleep(Then then);
+  /// If the subgroup is running, this must be the last thing that its step does.
+  void wake(Mask lanes);
+  /// Those of `lanes` that sleep to take the step at hand again become active too.
+  void rejoin(Mask lanes);
 
   // For the workgroup.
   void restart();
@@ -107,6 +118,7 @@ class Subgroup {
   template <bool Checks>
   void take_steps();
   void enter(std::uint32_t position, std::uint32_t return_to, Mask lanes);
+  void park_at(std::uint32_t position, Mask lanes);
   void activate(Mask lanes) {
     if (lanes != active_.lanes) registers.select(active_, lanes);
   }
@@ -124,6 +136,7 @@ class Subgroup {
   /// For each function under way a `stop`, and after it those of its lanes that are parked. The
   /// ones that come first in the code lie last.
   std::vector<Waiting> parked_;
+  std::vector<Waiting> asleep_;
 };
 
 }  // namespace coopref::simt

@@ -40,6 +40,7 @@ Workgroup::Workgroup(const Code& code, const Request& request, Context& context,
     Subgroup& subgroup = subgroups_.emplace_back(code, context, *this, i);
     for (const Input& input : program.inputs) fill_input(subgroup, input);
   }
+  if (request.extension) units_ = request.extension->make_units(*this, subgroups_);
 }
 
 void Workgroup::fill_input(Subgroup& subgroup, const Input& input) const {
@@ -85,6 +86,7 @@ void Workgroup::begin(std::uint32_t index) {
 
 void Workgroup::run(std::uint32_t index) {
   begin(index);
+  if (units_) return run_with_units();
   while (true) {
     bool polled = false, finished = true;
     for (Subgroup& subgroup : subgroups_) {
@@ -95,6 +97,23 @@ void Workgroup::run(std::uint32_t index) {
     if (finished) return;
     polled ? watch_for_deadlock() : meet();
   }
+}
+
+void Workgroup::run_with_units() {
+  units_->begin(index_);
+  const auto count = [&](State state) {
+    return static_cast<std::size_t>(std::ranges::count(subgroups_, state, &Subgroup::state));
+  };
+  while (count(State::finished) != subgroups_.size()) {
+    if (count(State::ready) == 0) units_->report_deadlock();
+    const std::uint64_t changes = changes_;
+    for (Subgroup& subgroup : subgroups_) {
+      if (subgroup.state() == State::ready) subgroup.run();
+    }
+    if (changes != changes_) polled_rounds_ = 0;
+    if (units_->end_round()) watch_for_deadlock();
+  }
+  units_->end();
 }
 
 void Workgroup::meet() {
@@ -132,6 +151,7 @@ void Workgroup::watch_for_deadlock() {
 }
 
 void Workgroup::report_deadlock() {
+  if (units_) units_->report_deadlock();
   std::vector<std::string> waits;
   for (const Subgroup& subgroup : subgroups_) {
     if (subgroup.state() == State::finished) continue;

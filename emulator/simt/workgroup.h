@@ -14,6 +14,12 @@ class Workgroup {
   Workgroup(const Workgroup&) = delete;
 
   void run(std::uint32_t index);
+  /// Only with an Extension.
+  Units& units() const { return *units_; }
+  /// Gives up a run on several threads, because what happens next depends on their schedule.
+  void require_one_thread() const {
+    if (schedule_.threads() > 1) throw Schedule::Abandoned{};
+  }
 
   // Memory.
   /// The memory that an address names. Its offset may lie outside.
@@ -27,6 +33,7 @@ class Workgroup {
   std::string describe(Bits value) const;
   /// Something has changed that a subgroup may be waiting for.
   void note_change() { ++changes_; }
+  std::uint64_t changes() const { return changes_; }
   /// Must be held for an atomic on a buffer.
   std::unique_lock<std::mutex> begin_atomic();
 
@@ -46,6 +53,7 @@ class Workgroup {
   void note_caveats(const Visit& step);
   void fill_input(Subgroup& subgroup, const Input& input) const;
   void begin(std::uint32_t index);
+  void run_with_units();
   void tick();
   void meet();
   void watch_for_deadlock();
@@ -61,6 +69,7 @@ class Workgroup {
   std::vector<Memory*> memories_;
   std::deque<Memory> shared_;
   std::vector<Subgroup> subgroups_;
+  std::unique_ptr<Units> units_;
   std::vector<std::uint8_t> visited_;  // by caveat
 
   std::uint32_t index_ = 0;
