@@ -1,15 +1,14 @@
 #include "drivers/common/emulation.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <functional>
 
 #include <nlohmann/json.hpp>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "drivers/common/summary.h"
 #include "drivers/common/suppressions.h"

@@ -3,7 +3,7 @@
 namespace coopref::drivers {
 
 std::string format_as(const Finding& finding) {
-  std::string text = fmt::format("coopref: {}: ", finding.severity);
+  std::string text = fmt::format("coopref: {}: ", name_of(finding.severity));
   if (!finding.rule.empty()) text += finding.rule + ": ";
   text += finding.message + '\n';
   if (!finding.kernel.empty()) {

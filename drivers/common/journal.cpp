@@ -1,11 +1,10 @@
 #include "drivers/common/journal.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cerrno>
 
+#include <fcntl.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include "emulator/support/files.h"
 
@@ -15,9 +14,9 @@ namespace {
 Finding parse_finding(const std::string& line) {
   const Json json = parse_json(line, "the journal");
   JsonReader reader(json, "the journal");
-  return {reader.get<Severity>("severity"),      reader.get<std::string>("rule"),
-          reader.get<std::string>("kernel"),     reader.get<std::string>("place"),
-          reader.get<std::string>("message"),    reader.get<std::uint64_t>("dispatch"),
+  return {reader.get<Severity>("severity"),   reader.get<std::string>("rule"),
+          reader.get<std::string>("kernel"),  reader.get<std::string>("place"),
+          reader.get<std::string>("message"), reader.get<std::uint64_t>("dispatch"),
           reader.get<std::string>("capture")};
 }
 

@@ -1,8 +1,8 @@
 #include "drivers/common/session.h"
 
-#include <unistd.h>
-
 #include <cstdlib>
+
+#include <unistd.h>
 
 #include "drivers/common/journal.h"
 #include "drivers/common/summary.h"

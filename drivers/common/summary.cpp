@@ -38,8 +38,7 @@ std::string summarize(std::span<const Finding> findings, std::uint64_t dispatche
     text += fmt::format(", {} unsupported", count);
   std::set<std::string> lines;
   for (const Finding& finding : findings) {
-    if (can_be_suppressed(finding.severity))
-      lines.insert(Suppressions::line_for(finding));
+    if (can_be_suppressed(finding.severity)) lines.insert(Suppressions::line_for(finding));
   }
   if (lines.empty()) return text + '\n';
   return fmt::format("{}\nTo accept one, put its line in the file of --suppressions:\n{}\n", text,

@@ -1,9 +1,9 @@
 #include "drivers/common/suppressions.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <sstream>
+
+#include <fnmatch.h>
 
 #include "emulator/matrix/rule.h"
 #include "emulator/support/files.h"
@@ -88,7 +88,8 @@ std::string Suppressions::line_for(const Finding& finding) {
   const std::string line = fmt::format("{} {}", finding.rule, pattern_for(finding.kernel));
   if (finding.place.empty()) return line;
   // Without its folders, the line also holds on another machine.
-  return fmt::format("{} {}", line, pattern_for(finding.place.substr(finding.place.rfind('/') + 1)));
+  return fmt::format("{} {}", line,
+                     pattern_for(finding.place.substr(finding.place.rfind('/') + 1)));
 }
 
 }  // namespace coopref::drivers

@@ -53,6 +53,7 @@ void WatchedDispatch::prepare(simt::Request& request) const {
   const std::scoped_lock lock(kernel_.mutex_);
   request.allowed = kernel_.allowed_;
   request.allowed_at = kernel_.met_;
+  request.warnings = kernel_.warnings_;
   request.keep_going = true;
   request.max_steps = max_steps;
   request.threads = kernel_.session_.settings.threads;

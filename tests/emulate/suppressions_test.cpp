@@ -19,7 +19,8 @@ Finding race_at(std::string kernel, std::string place) {
 }
 
 TEST(Suppressions, CoverOnlyTheirRuleKernelAndPlace) {
-  const Suppressions known = from_text("\xEF\xBB\xBF# why\r\n\r\ndata-race\tsum_* a.comp:4 # so\r\n");
+  const Suppressions known =
+      from_text("\xEF\xBB\xBF# why\r\n\r\ndata-race\tsum_* a.comp:4 # so\r\n");
   EXPECT_TRUE(known.cover(race_at("sum_f16", "/src/a.comp:4")));
   EXPECT_FALSE(known.cover(race_at("sum_f16", "/src/a.comp:41")));
   EXPECT_FALSE(known.cover(race_at("sum_f16", "/src/data.comp:4")));

@@ -195,7 +195,8 @@ class FastRdna3Kernel : public Rdna3Base<float> {
       return;
     }
     // Where all terms are zero, so is the unit, and with it the sum.
-    for (int i = 0; i < band.size(); ++i) c[i] = add(band[i], c[i], top_power(band[i], c[i]), false);
+    for (int i = 0; i < band.size(); ++i)
+      c[i] = add(band[i], c[i], top_power(band[i], c[i]), false);
   }
 
  private:
