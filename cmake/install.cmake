@@ -13,6 +13,9 @@ foreach(part emulator spirv runners conformance)
     install(EXPORT coopref-${part} NAMESPACE coopref:: DESTINATION ${package_folder})
   endif()
 endforeach()
+# The runners need it, but it has no public header.
+set_target_properties(coopref_ptx PROPERTIES EXPORT_NAME ptx)
+install(TARGETS coopref_ptx EXPORT coopref-emulator)
 write_basic_package_version_file(coopref-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/coopref-config.cmake ${PROJECT_BINARY_DIR}/coopref-config-version.cmake
   DESTINATION ${package_folder})

@@ -1,0 +1,197 @@
+#include "emulator/ptx/units/accumulator.h"
+
+#include "emulator/ptx/units/places.h"
+#include "emulator/ptx/units/products.h"
+#include "emulator/simt/lane_access.h"
+
+namespace coopref::ptx {
+namespace {
+
+constexpr std::uint32_t rows_of_warp = 16, piece_size = 16;
+constexpr std::uint32_t batch = step::Wgmma::batch;
+
+/// ISA 9.7.15.5.1.2. An operand has lines, along K or across it, of pieces of 16 bytes.
+class Descriptor {
+ public:
+  Descriptor(Bits bits, bool along_k)
+      : start_(field(bits, 0)),
+        leading_(field(bits, 16)),
+        stride_(field(bits, 32)),
+        first_line_(bits >> 49 & 7),
+        width_(bits >> 62 == 0 ? 0 : 256 >> (bits >> 62)),
+        along_k_(along_k) {}
+
+  std::uint32_t address(std::uint32_t line, std::uint32_t piece) const {
+    // Eight lines lie `pitch` apart. Beyond them, and beyond the pitch, the two offsets take over.
+    const std::uint32_t pitch = std::max(width_, piece_size), byte = piece * piece_size;
+    const bool swaps = !along_k_ && width_ == 0;
+    const std::uint32_t offset = line % 8 * pitch + line / 8 * (swaps ? leading_ : stride_) +
+                                 (byte & (pitch - 1)) +
+                                 (byte >> std::countr_zero(pitch)) * (swaps ? stride_ : leading_);
+    return swizzled(start_ + offset, width_, first_line_);
+  }
+
+ private:
+  static std::uint32_t field(Bits bits, int shift) { return (bits >> shift & 0x3FFF) * piece_size; }
+
+  std::uint32_t start_, leading_, stride_, first_line_, width_;
+  bool along_k_;
+};
+
+Bits uniform_descriptor(std::span<Warp> warps, Scalar descriptor) {
+  const Bits bits = warps.front().defined(descriptor, 0, "the descriptor");
+  for (const Warp& w : warps) {
+    if (w.registers.agreeing(descriptor.range(), whole_warp) == whole_warp &&
+        w.registers.bits(descriptor, 0) == bits) {
+      continue;
+    }
+    w.context.report(Rule::non_uniform,
+                     fmt::format("warp {} has another descriptor than the first thread", w.index));
+    break;
+  }
+  return bits;
+}
+
+/// Writes the elements of a piece `pitch` elements apart.
+template <class Element>
+void spread_piece(std::uint8_t* to, std::size_t pitch, const std::uint8_t* from) {
+  for (std::size_t i = 0; i < piece_size / sizeof(Element); ++i) {
+    std::memcpy(to + i * pitch * sizeof(Element), from + i * sizeof(Element), sizeof(Element));
+  }
+}
+
+}  // namespace
+
+void Accumulator::open(std::span<Warp> warps, const step::Wgmma& step, bool accumulates) {
+  first = &step;
+  depth_ = 0;
+  has_sum_ = accumulates;
+  taint_.clear();
+  const auto [m, n, k] = step.shape;
+  const std::uint32_t size = size_of(step.types.accumulator);
+  a_.resize(std::max<std::size_t>(a_.size(), m * batch * size_of(step.types.a)));
+  b_.resize(std::max<std::size_t>(b_.size(), batch * n * size_of(step.types.b)));
+  d_.resize(std::max<std::size_t>(d_.size(), m * n * size));
+  for (std::uint32_t i = 0; accumulates && i < warps.size(); ++i) {
+    step.d.gather(warps[i].registers, &d_[i * rows_of_warp * n * size]);
+    step.d.for_undefined(warps[i].registers, [&](auto row, auto column, auto origin) {
+      taint_.add(step.shape, i * rows_of_warp + row, column, origin);
+    });
+  }
+}
+
+void Accumulator::add(std::span<Warp> warps, const step::Wgmma& step,
+                      const std::optional<Event>& event) {
+  if (step.a.descriptor.width != 0) read_shared(warps, step, Use::a, event);
+  for (std::uint32_t i = 0; step.a.descriptor.width == 0 && i < warps.size(); ++i) {
+    const std::size_t corner = i * rows_of_warp * batch + depth_;
+    step.a_fragment.gather(warps[i].registers, &a_[corner * size_of(step.types.a)]);
+    step.a_fragment.for_undefined(warps[i].registers, [&](auto row, auto, auto origin) {
+      taint_.add(step.shape, i * rows_of_warp + row, Agent::all, origin);
+    });
+  }
+  read_shared(warps, step, Use::b, event);
+  if (step.a.negated) negate(step, Use::a);
+  if (step.b.negated) negate(step, Use::b);
+  depth_ += step.shape.k;
+  if (depth_ == batch || step.saturates) flush();
+}
+
+void Accumulator::read_shared(std::span<Warp> warps, const step::Wgmma& step, Use use,
+                              const std::optional<Event>& event) {
+  const bool is_a = use == Use::a;
+  const step::Wgmma::Operand& operand = is_a ? step.a : step.b;
+  const bool along_k = !operand.transposed;
+  const Descriptor descriptor(uniform_descriptor(warps, operand.descriptor), along_k);
+  const auto [m, n, k] = step.shape;
+  const std::uint32_t size = size_of(is_a ? step.types.a : step.types.b), across = is_a ? m : n;
+  const std::uint32_t elements = piece_size / size;  // of a piece
+  const std::uint32_t lines = along_k ? across : k, pieces = (along_k ? k : across) / elements;
+  Warp& w = warps.front();
+  const Memory& shared = w.block.shared;
+
+  // A's rows and B's columns run along K.
+  std::uint8_t* const corner = is_a ? &a_[depth_ * size] : &b_[depth_ * n * size];
+  const std::size_t pitch = is_a ? batch : n;
+  const bool stays_whole = is_a == along_k;
+  offsets_.resize(lines * pieces);
+  std::uint64_t* next = offsets_.data();
+  for (std::uint32_t line = 0; line < lines; ++line) {
+    for (std::uint32_t piece = 0; piece < pieces; ++piece) {
+      const std::uint64_t offset =
+          std::uint64_t{descriptor.address(line, piece)} - window::first_shared;
+      if (!shared.contains(offset, piece_size)) {
+        w.context.fail(Rule::out_of_bounds,
+                       fmt::format("the descriptor of {} reaches byte {} of {}, which has {}",
+                                   is_a ? 'A' : 'B', static_cast<std::int64_t>(offset),
+                                   shared.name(), shared.size()));
+      }
+      *next++ = offset;
+      const std::uint8_t* from = shared.data() + offset;
+      if (stays_whole) {
+        std::memcpy(corner + line * pitch * size + piece * piece_size, from, piece_size);
+        continue;
+      }
+      std::uint8_t* to = corner + (piece * elements * pitch + line) * size;
+      size == 2   ? spread_piece<std::uint16_t>(to, pitch, from)
+      : size == 1 ? spread_piece<std::uint8_t>(to, pitch, from)
+                  : spread_piece<std::uint32_t>(to, pitch, from);
+    }
+  }
+  if (!event) return;
+
+  // Each warp reads all of B, but only its own rows of A.
+  const std::uint32_t parts = is_a && along_k ? warps.size() : 1, each = offsets_.size() / parts;
+  for (std::uint32_t i = 0; i < parts; ++i) {
+    Event part = *event;
+    part.agent.subgroup += i;
+    w.watch->touch(part, shared, std::span(offsets_).subspan(i * each, each), piece_size,
+                   warps.size() / parts);
+  }
+  for (std::uint32_t i = 0; !shared.all_defined() && i < offsets_.size(); ++i) {
+    if (shared.is_defined(offsets_[i], piece_size)) continue;
+    for (std::uint32_t element = 0; element < elements; ++element) {
+      const simt::Datum value = simt::read_datum(w.s, shared, offsets_[i] + element * size, size);
+      if (value.undefined == 0) continue;
+      const std::uint32_t at = along_k ? i / pieces : i % pieces * elements + element;
+      taint_.add(step.shape, is_a ? at : Agent::all, is_a ? Agent::all : at, value.origin);
+    }
+  }
+}
+
+void Accumulator::negate(const step::Wgmma& step, Use use) {
+  const auto [m, n, k] = step.shape;
+  const std::uint32_t size = size_of(use == Use::a ? step.types.a : step.types.b);
+  for (std::uint32_t i = 0; i < (use == Use::a ? m : n) * k; ++i) {
+    const std::size_t element = use == Use::a ? i / k * batch + depth_ + i % k : depth_ * n + i;
+    (use == Use::a ? a_ : b_)[(element + 1) * size - 1] ^= 0x80;
+  }
+}
+
+void Accumulator::flush() {
+  if (depth_ == 0) return;
+  const MulAddTypes types = first->types;
+  const std::uint32_t n = first->shape.n, size = size_of(types.accumulator);
+  multiply(*first->summation,
+           {types,
+            first->shape.m,
+            n,
+            std::exchange(depth_, 0),
+            {a_.data(), batch, size_of(types.a)},
+            {b_.data(), n, size_of(types.b)},
+            {std::exchange(has_sum_, true) ? d_.data() : nullptr, n, size},
+            {d_.data(), n, size}},
+           first->saturates);
+}
+
+void Accumulator::close(std::span<Warp> warps) {
+  flush();
+  for (std::uint32_t i = 0; i < warps.size(); ++i) {
+    const std::size_t start = i * rows_of_warp * first->shape.n;
+    first->d.scatter(warps[i].registers, &d_[start * size_of(first->types.accumulator)], taint_,
+                     start);
+  }
+  first = nullptr;
+}
+
+}  // namespace coopref::ptx

@@ -1,0 +1,241 @@
+// The matrix instructions of one warp: ldmatrix, stmatrix, wmma and mma.
+#include "emulator/ptx/units/places.h"
+#include "emulator/ptx/units/products.h"
+#include "emulator/simt/lane_access.h"
+
+namespace coopref::ptx {
+namespace {
+
+/// The elements of the largest fragment.
+using FragmentBytes = std::array<std::uint8_t, 2048>;
+
+Event collective_event(const Warp& w, bool stores) {
+  Event event = w.watch->event(w.threads(), stores ? Role::store : Role::load);
+  event.collective = true;
+  return event;
+}
+
+/// Up to four matrices of 8 x 8 elements of 16 bits, with a line for each lane.
+class SmallMatrices {
+ public:
+  SmallMatrices(Warp& w, const step::MoveMatrices& step) : w_(w), step_(step) {}
+
+  std::uint8_t* line(std::uint32_t lane) {
+    return reinterpret_cast<std::uint8_t*>(&elements_[8 * lane]);
+  }
+
+  void from_registers() {
+    each_half([&](Word& word, std::uint32_t half, std::uint32_t place) {
+      elements_[place] = word >> 16 * half;
+    });
+  }
+  void to_registers() {
+    for (std::size_t i = 0; i < step_.values.size(); ++i) {
+      Word* row = w_.registers.row(step_.values[i]);
+      w_.registers.marked()[step_.values[i]] = 0;
+      if (!step_.transposes) std::memcpy(row, line(8 * i), sizeof(Word) * warp_size);
+      for (std::uint32_t lane = 0; step_.transposes && lane < warp_size; ++lane) {
+        row[lane] = elements_[place(i, lane, 0)] | Word{elements_[place(i, lane, 1)]} << 16;
+      }
+    }
+  }
+
+  /// Calls `visit(value, lane, half, offset)` for the elements that lie in the lines of a row.
+  template <class Visit>
+  void for_elements(const Row& row, Visit visit) const {
+    for (std::size_t i = 0; i < step_.values.size(); ++i) {
+      for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+        for (const std::uint32_t half : {0, 1}) {
+          const std::uint32_t at = place(i, lane, half);
+          if (!simt::has_lane(row.lanes, at / 8)) continue;
+          visit(Scalar{step_.values[i], 32}, lane, half, row.offsets[at / 8] + at % 8 * 2);
+        }
+      }
+    }
+  }
+
+ private:
+  std::uint32_t place(std::uint32_t matrix, std::uint32_t lane, std::uint32_t half) const {
+    const std::uint32_t row = lane / 4, column = lane % 4 * 2 + half;
+    return 64 * matrix + (step_.transposes ? 8 * column + row : 8 * row + column);
+  }
+
+  template <class Visit>
+  void each_half(Visit visit) {
+    for (std::size_t i = 0; i < step_.values.size(); ++i) {
+      Word* row = w_.registers.row(step_.values[i]);
+      for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
+        for (const std::uint32_t half : {0, 1}) visit(row[lane], half, place(i, lane, half));
+      }
+    }
+  }
+
+  Warp& w_;
+  const step::MoveMatrices& step_;
+  std::array<std::uint16_t, 8 * warp_size> elements_{};
+};
+
+void watch_lines(Warp& w, const Row& row, bool stores, const std::uint8_t* values) {
+  if (!w.watch) return;
+  const Event event = collective_event(w, stores);
+  if (row.lanes == simt::first_lanes(std::popcount(row.lanes))) {
+    return watch_runs(w, event, row.area, std::span(row.offsets).first(std::popcount(row.lanes)),
+                      row.size, values);
+  }
+  simt::for_lanes(row.lanes,
+                  [&](auto lane) { watch_run(w, event, {row.area, row.offsets[lane]}, row.size); });
+}
+
+void load_matrices(Warp& w, const step::MoveMatrices& step, Rows& rows) {
+  SmallMatrices matrices(w, step);
+  std::vector<Row> suspects;
+  while (const Row* row = rows.next()) {
+    watch_lines(w, *row, false, nullptr);
+    simt::for_lanes(row->lanes,
+                    [&](auto lane) { std::memcpy(matrices.line(lane), row->data(lane), 16); });
+    if (w.watch && row->memory().undefined_lanes(row->view()) != 0) suspects.push_back(*row);
+  }
+  matrices.to_registers();
+  for (const Row& row : suspects) {
+    matrices.for_elements(row, [&](Scalar value, auto lane, auto half, std::uint64_t offset) {
+      const simt::Datum element = simt::read_datum(w.s, row.memory(), offset, 2);
+      if (element.undefined == 0) return;
+      const simt::Datum word = w.registers.get(value, lane);
+      w.registers.put(value, lane,
+                      {word.bits, word.undefined | element.undefined << 16 * half, element.origin});
+    });
+  }
+}
+
+void store_matrices(Warp& w, const step::MoveMatrices& step, Rows& rows) {
+  w.s.workgroup.note_change();
+  SmallMatrices matrices(w, step);
+  matrices.from_registers();
+  const auto is_marked = [&](Register value) { return w.registers.marked({value, 1}) != 0; };
+  while (const Row* row = rows.next()) {
+    watch_lines(w, *row, true, matrices.line(0));
+    row->memory().will_write(row->view());
+    simt::for_lanes(row->lanes,
+                    [&](auto lane) { std::memcpy(row->data(lane), matrices.line(lane), 16); });
+    row->memory().define(row->view());
+    if (std::ranges::none_of(step.values, is_marked)) continue;
+    matrices.for_elements(*row, [&](Scalar value, auto lane, auto half, std::uint64_t offset) {
+      const simt::Datum word = w.registers.get(value, lane);
+      simt::write_datum(w.s, row->memory(), offset, 2,
+                        {word.bits >> 16 * half, word.undefined >> 16 * half, word.origin});
+    });
+  }
+}
+
+/// The rows or the columns of a wmma fragment's matrix in memory.
+class FragmentLines {
+ public:
+  FragmentLines(Warp& w, const step::MoveFragment& step)
+      : w_(w),
+        step_(step),
+        shape_(step.fragment.shape()),
+        length_(step.column_major ? shape_.rows : shape_.columns),
+        size_(length_ * shape_.bits / 8),
+        start_(address_in(w, step.at, 0)),
+        pitch_(w.defined({step.stride, 32}, 0, "the stride") * shape_.bits / 8) {
+    const Mask alike = w.registers.agreeing({step.stride, 1}, whole_warp);
+    if (w.registers.agreeing(step.at.base.range(), alike) != whole_warp) {
+      w.context.report(Rule::non_uniform, "the lanes differ on the address or on the stride");
+    }
+  }
+
+  /// Calls `visit(location, shift, row, column)` for each element. `shift` is that of a half byte.
+  template <class Visit>
+  void for_elements(Visit visit) {
+    for (std::uint32_t line = 0; line < shape_.rows * shape_.columns / length_; ++line) {
+      // The hardware moves at most 16 bytes at once, and a fragment's share of a line if less.
+      const auto at = locate(w_, Agent::all, start_ + line * pitch_,
+                             {size_, std::min(size_, 16U), step_.stores});
+      if (!at) continue;
+      if (w_.watch) watch_run(w_, collective_event(w_, step_.stores), *at, size_);
+      for (std::uint32_t i = 0; i < length_; ++i) {
+        visit(Location{at->area, at->offset + i * shape_.bits / 8}, i * shape_.bits % 8,
+              step_.column_major ? i : line, step_.column_major ? line : i);
+      }
+    }
+  }
+
+ private:
+  Warp& w_;
+  const step::MoveFragment& step_;
+  const FragmentShape& shape_;
+  std::uint32_t length_, size_;
+  Bits start_, pitch_;
+};
+
+}  // namespace
+
+void execute(Warp& w, const step::MoveMatrices& step) {
+  if (!w.gather_whole()) return;
+  Rows rows(w, step.at, simt::first_lanes(8 * step.values.size()), {16, 16, step.stores});
+  step.stores ? store_matrices(w, step, rows) : load_matrices(w, step, rows);
+}
+
+void execute(Warp& w, const step::MoveFragment& step) {
+  if (!w.gather_whole()) return;
+  const FragmentShape& shape = step.fragment.shape();
+  const Shape whole{shape.rows, shape.columns, 0};
+  const std::uint32_t size = std::max(shape.bits / 8, 1U);
+  FragmentBytes elements{};
+  Taint taint;
+  if (step.stores) {
+    w.s.workgroup.note_change();
+    step.fragment.gather(w.registers, elements.data());
+    step.fragment.for_undefined(w.registers, [&](auto row, auto column, auto origin) {
+      taint.add(whole, row, column, origin);
+    });
+  }
+  FragmentLines(w, step).for_elements([&](const Location& at, auto shift, auto row, auto column) {
+    const std::uint32_t place = row * shape.columns + column;
+    if (step.stores) {
+      const Bits undefined = !taint.empty() && taint.has(place) ? ~Bits{0} : 0;
+      return simt::write_datum(
+          w.s, at.memory(), at.offset, size,
+          {read_bits(&elements[place * size], size), undefined, taint.origin()});
+    }
+    const simt::Datum value = simt::read_datum(w.s, at.memory(), at.offset, size);
+    write_bits(&elements[place * size], size, value.bits >> shift & simt::first_lanes(shape.bits));
+    if (value.undefined != 0) taint.add(whole, row, column, value.origin);
+  });
+  if (!step.stores) step.fragment.scatter(w.registers, elements.data(), taint);
+}
+
+void execute(Warp& w, const step::Multiply& step) {
+  if (!w.gather_whole()) return;
+  const Shape shape{step.d.shape().rows, step.d.shape().columns, step.a.shape().columns};
+  FragmentBytes a, b, c;
+  step.a.gather(w.registers, a.data());
+  step.b.gather(w.registers, b.data());
+  step.c.gather(w.registers, c.data());
+  Taint taint;
+  if (w.watch) {
+    step.a.for_undefined(w.registers, [&](auto row, auto, auto origin) {
+      taint.add(shape, row, Agent::all, origin);
+    });
+    step.b.for_undefined(w.registers, [&](auto, auto column, auto origin) {
+      taint.add(shape, Agent::all, column, origin);
+    });
+    step.c.for_undefined(w.registers, [&](auto row, auto column, auto origin) {
+      taint.add(shape, row, column, origin);
+    });
+  }
+  const std::uint32_t size = size_of(step.types.accumulator);
+  multiply(*step.summation,
+           {step.types,
+            shape.m,
+            shape.n,
+            shape.k,
+            {a.data(), shape.k, size_of(step.types.a)},
+            {b.data(), shape.n, size_of(step.types.b)},
+            {c.data(), shape.n, size},
+            {c.data(), shape.n, size}},
+           step.saturates);
+  step.d.scatter(w.registers, c.data(), taint);
+}
+
+}  // namespace coopref::ptx
