@@ -12,5 +12,5 @@ set_source_files_properties(function_unit.cpp TARGET_DIRECTORY coopref_emulator 
 # GCC would otherwise reorder the rows of a tile, so that each waits for its own last step.
 set_source_files_properties(kernels/kernels.cpp TARGET_DIRECTORY coopref_emulator PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter;-fno-tree-reassoc>")
-target_include_directories(coopref_emulator SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+target_include_directories(coopref_emulator SYSTEM PUBLIC $<BUILD_INTERFACE:${BOOST_INCLUDE_DIR}>)
 target_link_libraries(coopref_emulator PRIVATE hwy::hwy TBB::tbb)

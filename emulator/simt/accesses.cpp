@@ -190,6 +190,7 @@ void execute(Subgroup& s, const Load& step) {
         load_row(s, step, memory, lanes == s.active() ? s.selection() : some, offsets);
       },
       [&](std::uint32_t lane) { load_single(s, step, lane); });
+  if (step.done) s.registers.fill({*step.done, 1}, {1}, s.selection());
 }
 
 void execute(Subgroup& s, const Store& step) {

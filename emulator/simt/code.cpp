@@ -54,6 +54,19 @@ void choose_kernel(const RowKernels& kernels, const Index& step, Operation& oper
                     .displacement = static_cast<Word>(step.displacement)};
 }
 
+template <class S>
+  requires requires(S step) { step.done; }
+void choose_kernel(const RowKernels& kernels, const S& step, Operation& operation) {
+  if (!step.done) return;
+  operation.kernel = kernels.is_done;
+  operation.operands = {*step.done};
+}
+
+/// Kernels run only while no active lane is in doubt, and then there is nothing to settle.
+void choose_kernel(const RowKernels&, const Settle&, Operation& operation) {
+  operation.kernel = [](const RowOperation&, Word*, const Word*, std::uint32_t) { return true; };
+}
+
 /// A move of many registers counts as many steps.
 template <class S>
 std::uint32_t weight_of(const S& step) {

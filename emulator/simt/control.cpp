@@ -42,7 +42,10 @@ void execute(Subgroup& s, const Violation& step) {
   s.context.report(step.breach.rule, step.breach.detail);
 }
 
-void execute(Subgroup& s, const Visit& step) { s.workgroup.visit(step); }
+void execute(Subgroup& s, const Visit& step) {
+  s.workgroup.visit(step);
+  if (step.done) s.registers.fill({*step.done, 1}, {1}, s.registers.select(s.present()));
+}
 
 void execute(Team&, const Converge&) {}
 

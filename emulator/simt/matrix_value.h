@@ -1,9 +1,10 @@
 // A cooperative matrix as one subgroup holds it, in one register.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
+
+#include <boost/smart_ptr/intrusive_ptr.hpp>
 
 #include "emulator/matrix/fragment.h"
 #include "emulator/simt/lanes.h"
@@ -42,11 +43,22 @@ struct MatrixValue {
   std::optional<Matrix> whole;
   History history;
   std::vector<Element> components;  // lane by lane, where it is not whole
+  /// Only one thread sees a value, so this need not be atomic. Threads do share the program's
+  /// constants, whose holders are not counted.
+  std::optional<std::uint32_t> holders = 0;
 };
-using SharedMatrix = std::shared_ptr<MatrixValue>;
 
-inline SharedMatrix share(const MatrixKind& kind, Matrix&& matrix, const History& history = {}) {
-  return std::make_shared<MatrixValue>(kind, std::move(matrix), history);
+inline void intrusive_ptr_add_ref(MatrixValue* value) {
+  if (value->holders) ++*value->holders;
+}
+inline void intrusive_ptr_release(MatrixValue* value) {
+  if (value->holders && --*value->holders == 0) delete value;
+}
+using SharedMatrix = boost::intrusive_ptr<MatrixValue>;
+
+inline SharedMatrix share(MatrixValue value) {
+  value.holders = 0;
+  return new MatrixValue(std::move(value));
 }
 
 }  // namespace coopref::simt

@@ -54,7 +54,7 @@ struct Input {
 struct Initial {
   Word bits = 0;
   std::optional<Site> undefined_at;
-  SharedMatrix matrix;
+  MatrixValue* matrix = nullptr;  // one of the constants
 };
 
 /// A memory that the program names by its number.
@@ -98,6 +98,7 @@ struct Program {
   // Steps point to these.
   std::deque<MatrixKind> matrices;
   std::deque<Function> functions;
+  std::deque<MatrixValue> constants;
 
   std::uint32_t invocations() const { return local_size[0] * local_size[1] * local_size[2]; }
 };

@@ -146,7 +146,7 @@ void Registers::set_component(Register at, std::uint32_t lane, std::uint32_t ind
   // It stays whole where no other invocation holds the element, and nothing is undefined.
   if (own->whole && (kind.type.scope != Scope::subgroup || kind.lanes.has_copies(kind.type) ||
                      own->whole->elements.has_leeway() || value.undefined != 0)) {
-    auto split = std::make_shared<MatrixValue>(kind, own->history);
+    SharedMatrix split = new MatrixValue(kind, own->history);
     split->components.reserve(lanes_ * kind.lanes.length);
     for (std::uint32_t each = 0; each < lanes_; ++each) {
       for (std::uint32_t i = 0; i < kind.lanes.length; ++i) {
@@ -154,8 +154,8 @@ void Registers::set_component(Register at, std::uint32_t lane, std::uint32_t ind
       }
     }
     own = std::move(split);
-  } else if (own.use_count() > 1) {
-    own = std::make_shared<MatrixValue>(*own);
+  } else if (own->holders != 1U) {
+    own = share(*own);
   }
   if (value.undefined != 0) own->history.origin = value.origin;
   if (own->whole) return own->whole->elements.set(kind.lanes.element(lane, index), {value.bits});

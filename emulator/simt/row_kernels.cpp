@@ -32,37 +32,71 @@ struct Sources {
   const Word *x, *y, *z, *w;
 };
 
-template <class Function>
-bool each_lane(const RowOperation& operation, Word* rows, const Word* active,
-               std::uint32_t length) {
+/// The lanes that a kernel works on.
+struct SomeLanes {
+  const Word* active;
+  std::size_t length;
+
+  HWY_INLINE Truths at(std::size_t i) const { return hn::MaskFromVec(read(active + i)); }
+  HWY_INLINE void put(Word* row, std::size_t i, Words value) const {
+    write(row + i, value, active + i);
+  }
+};
+struct UsualLanes {
+  static constexpr std::size_t length = usual_lanes;
+
+  static HWY_INLINE Truths at(std::size_t) { return hn::FirstN(words, step); }
+  static HWY_INLINE void put(Word* row, std::size_t i, Words value) {
+    hn::StoreU(value, words, row + i);
+  }
+};
+
+/// Makes a RowKernel of a class whose `on` takes either kind of lanes.
+template <class Kernel>
+bool kernel(const RowOperation& operation, Word* rows, const Word* active, std::uint32_t length) {
   const Sources in(operation, rows);
-  const Function function{operation};
-  if constexpr (Function::is_partial) {
-    for (std::size_t i = 0; i < length; i += step) {
-      const Truths usual = function.admits(read(in.x + i), read(in.y + i), read(in.z + i));
-      if (!hn::AllFalse(words, hn::AndNot(usual, hn::MaskFromVec(read(active + i))))) return false;
-    }
-  }
   Word* out = rows + operation.result;
-  for (std::size_t i = 0; i < length; i += step) {
-    write(out + i, function(read(in.x + i), read(in.y + i), read(in.z + i)), active + i);
-  }
-  return true;
+  if (HWY_LIKELY(!active)) return Kernel::on(UsualLanes(), operation, in, out);
+  return Kernel::on(SomeLanes{active, length}, operation, in, out);
 }
 
-template <ScalarOp Op>
-bool each_pair(const RowOperation& operation, Word* rows, const Word* active,
-               std::uint32_t length) {
-  const Sources in(operation, rows);
-  Word* out = rows + operation.result;
-  for (std::size_t i = 0; i < length; i += step) {
-    const Pair result =
-        on_pairs<Op>({read(in.x + i), read(in.y + i)}, {read(in.z + i), read(in.w + i)});
-    write(out + i, result.low, active + i);
-    write(out + length + i, result.high, active + i);
+template <class Function>
+struct EachLane {
+  static HWY_INLINE bool on(auto lanes, const RowOperation& operation, const Sources& in,
+                            Word* out) {
+    const Function function{operation};
+    if constexpr (Function::is_partial) {
+      Truths unusual = hn::MaskFalse(words);
+      HWY_UNROLL(2)
+      for (std::size_t i = 0; i < lanes.length; i += step) {
+        const Truths usual = function.admits(read(in.x + i), read(in.y + i), read(in.z + i));
+        unusual = hn::Or(unusual, hn::AndNot(usual, lanes.at(i)));
+      }
+      if (!hn::AllFalse(words, unusual)) return false;
+    }
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < lanes.length; i += step)
+      lanes.put(out, i, function(read(in.x + i), read(in.y + i), read(in.z + i)));
+    return true;
   }
-  return true;
-}
+};
+template <class Function>
+constexpr RowKernel each_lane = kernel<EachLane<Function>>;
+
+template <ScalarOp Op>
+struct EachPair {
+  static HWY_INLINE bool on(auto lanes, const RowOperation&, const Sources& in, Word* out) {
+    for (std::size_t i = 0; i < lanes.length; i += step) {
+      const Pair result =
+          on_pairs<Op>({read(in.x + i), read(in.y + i)}, {read(in.z + i), read(in.w + i)});
+      lanes.put(out, i, result.low);
+      lanes.put(out + lanes.length, i, result.high);
+    }
+    return true;
+  }
+};
+template <ScalarOp Op>
+constexpr RowKernel each_pair = kernel<EachPair<Op>>;
 
 template <ScalarOp... Ops>
 RowKernel integer_kernel(ScalarOp op) {
@@ -142,27 +176,45 @@ void blend(Word* to, const Word* from, const Word* active, std::uint32_t length)
   for (std::size_t i = 0; i < length; i += step) write(to + i, read(from + i), active + i);
 }
 
-bool copy(const RowOperation& operation, Word* rows, const Word* active, std::uint32_t length) {
-  blend(rows + operation.result, Sources(operation, rows).x, active, length);
-  return true;
-}
+struct CopyRow {
+  static HWY_INLINE bool on(auto lanes, const RowOperation&, const Sources& in, Word* out) {
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < lanes.length; i += step) lanes.put(out, i, read(in.x + i));
+    return true;
+  }
+};
 
-bool index(const RowOperation& operation, Word* rows, const Word* active, std::uint32_t length) {
-  const Sources in(operation, rows);
-  const Words limit = all(operation.limit), stride = all(operation.stride),
-              displacement = all(operation.displacement);
-  for (std::size_t i = 0; i < length; i += step) {
-    if (!hn::AllTrue(words, hn::Lt(hn::And(read(in.z + i), read(active + i)), limit))) return false;
+struct IndexRow {
+  static HWY_INLINE bool on(auto lanes, const RowOperation& operation, const Sources& in,
+                            Word* out) {
+    const Words limit = all(operation.limit), stride = all(operation.stride),
+                displacement = all(operation.displacement);
+    Truths beyond = hn::MaskFalse(words);
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < lanes.length; i += step)
+      beyond = hn::Or(beyond, hn::And(hn::Ge(read(in.z + i), limit), lanes.at(i)));
+    if (!hn::AllFalse(words, beyond)) return false;
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < lanes.length; i += step) {
+      const Words distance = hn::Add(hn::Mul(read(in.z + i), stride), displacement);
+      const Pair sum =
+          on_pairs<ScalarOp::iadd>({read(in.x + i), read(in.y + i)}, {distance, all(0)});
+      lanes.put(out, i, sum.low);
+      lanes.put(out + lanes.length, i, sum.high);
+    }
+    return true;
   }
-  Word* out = rows + operation.result;
-  for (std::size_t i = 0; i < length; i += step) {
-    const Words distance = hn::Add(hn::Mul(read(in.z + i), stride), displacement);
-    const Pair sum = on_pairs<ScalarOp::iadd>({read(in.x + i), read(in.y + i)}, {distance, all(0)});
-    write(out + i, sum.low, active + i);
-    write(out + length + i, sum.high, active + i);
+};
+
+struct IsDone {
+  static HWY_INLINE bool on(auto lanes, const RowOperation&, const Sources& in, Word*) {
+    Truths lacking = hn::MaskFalse(words);
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < lanes.length; i += step)
+      lacking = hn::Or(lacking, hn::And(hn::Eq(read(in.x + i), all(0)), lanes.at(i)));
+    return hn::AllFalse(words, lacking);
   }
-  return true;
-}
+};
 
 void expand(Mask lanes, Word* active, std::uint32_t length) {
   const Words own = hn::Shl(all(1), hn::Iota(words, 0));
@@ -246,8 +298,9 @@ void gather(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint3
 }
 
 const RowKernels* table() {
-  static constexpr RowKernels kernels{for_function, copy,  index,  expand, equal,
-                                      fill,         blend, locate, gather};
+  static constexpr RowKernels kernels{
+      for_function, kernel<CopyRow>, kernel<IndexRow>, kernel<IsDone>, expand, equal,
+      fill,         blend,           locate,           gather};
   return &kernels;
 }
 

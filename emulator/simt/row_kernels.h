@@ -6,6 +6,8 @@
 
 namespace coopref::simt {
 
+inline constexpr std::uint32_t usual_lanes = 32;
+
 /// What a kernel needs to know of its step.
 struct RowOperation {
   // Where the rows start, in words. A result of 64 bits goes on in the next row.
@@ -17,7 +19,8 @@ struct RowOperation {
 };
 
 /// Does a step for the usual operands, and otherwise changes nothing and returns false. `active`
-/// has all bits set in the lanes to write, and `length` is that of a row.
+/// has all bits set in the lanes to write, and `length` is that of a row. Without `active`, it
+/// writes all of `usual_lanes`, which is faster.
 using RowKernel = bool (*)(const RowOperation& operation, Word* rows, const Word* active,
                            std::uint32_t length);
 
@@ -28,6 +31,8 @@ struct RowKernels {
   RowKernel copy;
   /// Operands: the low and the high word of a base, and an index below the limit.
   RowKernel index;
+  /// Changes nothing, and succeeds if its operand is true in the active lanes.
+  RowKernel is_done;
 
   void (*expand)(Mask lanes, Word* active, std::uint32_t length);
   Mask (*equal)(const Word* row, Word value, std::uint32_t length);

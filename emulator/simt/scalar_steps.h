@@ -110,6 +110,8 @@ struct Load {
   MemoryOperand at;
   std::vector<Run> runs;
   std::uint64_t extent;  // the bytes from the pointer to the end of the last run
+  /// For a load that always gives the same value: a register that tells which lanes have it.
+  std::optional<Register> done;
 };
 
 struct Store {
@@ -230,6 +232,7 @@ struct Violation {
 /// Records that the instructions with these of the program's caveats have run.
 struct Visit {
   std::uint32_t first, count;
+  std::optional<Register> done;  // as in Load
 };
 
 }  // namespace coopref::simt

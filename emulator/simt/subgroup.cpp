@@ -46,14 +46,16 @@ void Subgroup::take_steps() {
   Word* const rows = registers.row(0);
   Mask* const marked = registers.marked();
   const std::uint32_t length = registers.length();
+  const Mask all_usual = length == usual_lanes ? first_lanes(usual_lanes) : 0;
   for (state_ = State::ready; state_ == State::ready;) {
     const Operation* next = code + position_;
-    const Mask lanes = active();
+    const Mask lanes = active_.lanes;
     const bool in_doubt = Checks && (doubts.lanes() & lanes) != 0;
+    const Word* const active = lanes == all_usual ? nullptr : active_.row.data();
     for (; next->kernel && !in_doubt; ++next) {
       const auto& [x, y, z, w] = next->operands;
       if (Checks && ((marked[x] | marked[y] | marked[z] | marked[w]) & lanes) != 0) break;
-      if (!next->kernel(next->rows, rows, active_.row.data(), length)) break;
+      if (!next->kernel(next->rows, rows, active, length)) break;
       const auto& [low, high] = next->results;
       if (Checks && (marked[low] | marked[high]) != 0) {
         marked[low] &= ~lanes;

@@ -87,7 +87,7 @@ void Team::set(const MatrixRegister& to, Matrix&& matrix, const History& history
   // Each step on a matrix stands for those of a lane on its components.
   workgroup.count_steps(to.kind->lanes.length);
   workgroup.note_change();
-  SharedMatrix shared = share(*to.kind, std::move(matrix), history);
+  SharedMatrix shared = new MatrixValue(*to.kind, std::move(matrix), history);
   std::optional<Site>& origin = shared->history.origin;
   if (!shared->whole->elements.has_leeway()) {
     origin.reset();

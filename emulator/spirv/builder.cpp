@@ -133,11 +133,12 @@ Value Builder::filled(const DataType& type, Bits bits, bool defined) {
     set_constant({at, 32 * leaf.words()}, bits, defined);
     if (const simt::MatrixKind* kind = leaf.type->matrix) {
       const auto origin = program.image[at].undefined_at;
-      program.image[at].matrix =
-          leaf.type == previous
-              ? program.image[at - 1].matrix
-              : share(*kind, Matrix::filled(kind->type, {bits, {.undefined = origin.has_value()}}),
-                      {origin});
+      if (leaf.type != previous) {
+        Matrix matrix = Matrix::filled(kind->type, {bits, {.undefined = origin.has_value()}});
+        program.constants.emplace_back(*kind, std::move(matrix), simt::History{origin})
+            .holders.reset();
+      }
+      program.image[at].matrix = &program.constants.back();
     }
     previous = leaf.type;
     at += leaf.words();
@@ -306,7 +307,8 @@ void Builder::note(Caveat caveat) {
   if (folding_) return;
   if (!visit_) {
     visit_ = position();
-    emit(simt::Visit{static_cast<std::uint32_t>(program.caveats.size()), 0});
+    emit(simt::Visit{static_cast<std::uint32_t>(program.caveats.size()), 0,
+                     temporary(boolean()).first});
   }
   program.caveats.emplace_back(instruction().site, caveat);
   ++std::get<simt::Visit>(program.code[*visit_].step).count;

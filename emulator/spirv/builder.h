@@ -75,6 +75,7 @@ class Builder {
   Value matrix_value(Id id);
   void alias(Id id, const Value& value);
   Value temporary(const DataType& type);
+  Value copy_of(const Value& value);
   /// New registers for the instruction's result.
   Value define(const Instruction& instruction);
   Value input(simt::Input::Kind kind, std::uint32_t axis = 0);
@@ -136,7 +137,6 @@ class Builder {
 
  private:
   Value filled(const DataType& type, Bits bits, bool defined);
-  Value copy_of(const Value& value);
   void return_borrowed(Range variable, std::uint32_t from_site);
   bool compute_in_place(const Value& variable, const Value& value);
   std::uint32_t position() const { return static_cast<std::uint32_t>(program.code.size()); }

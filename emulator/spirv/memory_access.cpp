@@ -121,7 +121,11 @@ Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands
   if (pointer.type->points_to_registers()) {
     b.emit(simt::LoadRegisters{result.range(), pointer.first, type.has_matrices()});
   } else {
-    b.emit(memory_move<simt::Load>(b, memory_operand(b, pointer, operands, false), type, result));
+    auto load =
+        memory_move<simt::Load>(b, memory_operand(b, pointer, operands, false), type, result);
+    if (pointer.type->storage == spv::StorageClass::PushConstant && b.is_known(pointer))
+      load.done = b.temporary(b.boolean()).first;
+    b.emit(std::move(load));
   }
   return result;
 }

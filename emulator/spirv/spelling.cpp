@@ -49,12 +49,6 @@ std::vector<Value> emit_formula(Builder& b, const Formula& formula, std::vector<
   return {values.back()};
 }
 
-Value copy_of(Builder& b, const Value& value) {
-  const Value copy = b.temporary(*value.type);
-  b.emit_copy(copy, value);
-  return copy;
-}
-
 /// Keeps the factors for the sums that will fuse them.
 Value emit_product(Builder& b, const Instruction& in, std::vector<Value> factors) {
   const auto planned = b.contractions.products.find(in.result);
@@ -62,7 +56,7 @@ Value emit_product(Builder& b, const Instruction& in, std::vector<Value> factors
                         !(b.is_constant(factors[0].range()) && b.is_constant(factors[1].range()));
   if (is_fused) {
     for (Value& factor : factors) {
-      if (factor.borrowed && planned->second.outlives_them) factor = copy_of(b, factor);
+      if (factor.borrowed && planned->second.outlives_them) factor = b.copy_of(factor);
     }
     b.factors[in.result] = factors;
   }
@@ -123,8 +117,8 @@ void plan_contractions(Builder& builder) {
 
 void keep_matrix_factors(Builder& builder, const Instruction& product) {
   if (!builder.contractions.products.contains(product.result)) return;
-  builder.factors[product.result] = {copy_of(builder, builder.matrix_value(product[0])),
-                                     copy_of(builder, builder.value(product[1]))};
+  builder.factors[product.result] = {builder.copy_of(builder.matrix_value(product[0])),
+                                     builder.copy_of(builder.value(product[1]))};
 }
 
 std::optional<FusedSum> as_fused_sum(Builder& builder, const Instruction& sum) {

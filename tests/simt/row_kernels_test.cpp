@@ -81,7 +81,8 @@ bool try_row(const RowKernels& kernels, RowKernel kernel, const ScalarFunction& 
                                static_cast<Word>(function.to.mask()),
                                function.from.width};
   kernels.expand(lanes, active.data(), length);
-  const bool taken = kernel(operation, rows.data(), active.data(), length);
+  const bool taken = kernel(operation, rows.data(),
+                            lanes == first_lanes(usual_lanes) ? nullptr : active.data(), length);
   for (std::uint32_t lane = 0; lane < length; ++lane) {
     const Bits got = rows[6 * length + lane] | (wide ? Bits{rows[7 * length + lane]} << 32 : 0);
     const Bits untouched = wide ? 0x5555555555555555 : 0x55555555;
@@ -110,7 +111,8 @@ TEST(RowKernels, GiveTheBitsOfTheScalarFunctions) {
       // One unusual lane makes a kernel decline, so that some take only rows with few lanes.
       int taken = 0;
       for (int round = 0; round < 30 && !HasFailure(); ++round) {
-        if (try_row(kernels, kernel, function, random, random() | 1)) {
+        if (try_row(kernels, kernel, function, random,
+                    round % 3 == 0 ? first_lanes(length) : random() | 1)) {
           ++taken;
           continue;
         }
