@@ -50,7 +50,8 @@ Replay replay(const std::filesystem::path& folder, const ReplayOptions& options)
   for (const auto& [name, size] : job["buffers"].items()) {
     const std::filesystem::path file = folder / (name + ".bin");
     const std::string bytes = exists(file) ? read_file(file) : std::string(size, '\0');
-    buffers[name] = allocate(name, {bytes.begin(), bytes.end()});
+    buffers[name] = allocate(name, Bytes(bytes.size()));
+    std::memcpy(buffers[name].memory->data(), bytes.data(), bytes.size());
   }
   KernelOptions settings{.checks = options.checks};
   for (const Global& global : module.globals()) {

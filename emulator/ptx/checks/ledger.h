@@ -1,6 +1,7 @@
 // For each byte, the events that a later one could still race with.
 #pragma once
 
+#include <span>
 #include <unordered_map>
 
 #include "emulator/memory/shadow_page.h"
@@ -8,18 +9,28 @@
 
 namespace coopref::ptx {
 
-/// A page has a cell for each Role. It holds a set of stamps: the last store, and the others since.
 class Ledger {
  public:
   /// The number of an entry, and in the low bits one of its lanes or `every_lane`.
   using Stamp = std::uint32_t;
   /// 0 for none, one stamp, or `list_bit` and the number of a node.
-  using Set = races::ShadowPage::Cell;
+  using Set = std::uint32_t;
+  /// By Role: the last store, and the other accesses since.
+  using Cell = std::array<Set, 4>;
 
-  struct Entry {
-    Event event;
-    std::uint64_t judged_in = 0;  // the pass for which `settled` holds
-    bool settled = false;         // no lane of it races with that pass
+  /// It has one cell for as many bytes as all accesses to it are aligned to.
+  struct Page {
+    static constexpr std::uint32_t size = races::ShadowPage::size;
+
+    int shift = std::countr_zero(size);
+    std::vector<Cell> cells{1};
+
+    std::span<Cell> cells_of(std::uint32_t first, std::uint32_t end) {
+      if (((first | end) & ((1U << shift) - 1)) != 0) [[unlikely]]
+        refine(std::countr_zero(first | end));
+      return {cells.data() + (first >> shift), cells.data() + (end >> shift)};
+    }
+    void refine(int finer);
   };
 
   static Stamp stamp(std::uint32_t entry, std::uint32_t lane) {
@@ -31,8 +42,10 @@ class Ledger {
 
   /// Earlier numbers, stamps and sets lose their meaning, but for those in the pages.
   std::uint32_t enter(const Event& event);
-  Entry& entry(Stamp stamp) { return entries_[stamp >> lane_bits]; }
-  races::ShadowPage& page(std::uint64_t number) {
+  const Event& event(Stamp stamp) const { return entries_[stamp >> lane_bits]; }
+  /// Room for what a user has last found out about the stamp's entry. It starts at 0.
+  std::uint64_t& verdict(Stamp stamp) { return verdicts_[stamp >> lane_bits]; }
+  Page& page(std::uint64_t number) {
     auto& [recent_number, recent] = recent_pages_[races::ShadowPage::hash(number)];
     if (!recent || recent_number != number) recent = &find_page(recent_number = number);
     return *recent;
@@ -62,19 +75,20 @@ class Ledger {
     Stamp stamp;
     Set rest;
   };
-  using Pages = std::unordered_map<std::uint64_t, races::ShadowPage>;
+  using Pages = std::unordered_map<std::uint64_t, Page>;
 
-  races::ShadowPage& find_page(std::uint64_t number);
+  Page& find_page(std::uint64_t number);
   void collect_garbage();
 
-  std::vector<Entry> entries_{1};
+  std::vector<Event> entries_{1};
+  std::vector<std::uint64_t> verdicts_;
   std::vector<Node> nodes_;
   std::size_t room_ = least_room;                    // for both together
   std::array<std::uint32_t, 256> recent_entries_{};  // by site
 
   Pages pages_;
   std::vector<Pages::node_type> spare_pages_;
-  std::array<std::pair<std::uint64_t, races::ShadowPage*>, 256> recent_pages_{};
+  std::array<std::pair<std::uint64_t, Page*>, 256> recent_pages_{};
 };
 
 }  // namespace coopref::ptx

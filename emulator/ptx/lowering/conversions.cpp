@@ -83,14 +83,14 @@ void convert_floats(Line& in, const Suffix& to, const Suffix& from) {
   }
   write_elements(in, to, [&](std::uint32_t i) {
     // Of two sources, the first gives the upper half.
-    const Value x =
-        from.count == to.count ? element_of(in.read(1, from), from, i) : in.read(2 - i, from);
+    Value x = from.count == to.count ? element_of(in.read(1, from), from, i) : in.read(2 - i, from);
     Value result;
     if (from.format == Type::bf16 && to.format == Type::f32 && !flushes) {
       result = resized(x, 32) << 16;
     } else if (direction == Direction::nearest && from.width < 64 && to.width < 64) {
       result = compute(function, {x});
     } else {
+      if (function.from.flush) x = Floats{function.from}(ScalarOp::float_to_float, x);
       result = evaluate(
           [=](const ScalarOperands& operands) {
             return float_result(function, direction, operands);

@@ -72,7 +72,12 @@ void multiply_floats(Line& in) {
   if (std::ranges::any_of(in.instruction.modifiers, is_exact))
     return float_operation<ScalarOp::fmultiply>(in);
   const Suffix type = float_suffix(in);
-  write_product(in, type, Floats::of(in, type), in.read(1, type), in.read(2, type));
+  const Floats floats = Floats::of(in, type);
+  const Value x = in.read(1, type), y = in.read(2, type);
+  // ptxas drops this product, so a NaN keeps its bits.
+  if (type.count == 1 && !floats.type.flush && y.known() == from_double(*type.format, 1))
+    return in.write(x);
+  write_product(in, type, floats, x, y);
 }
 
 void divide_floats(Line& in) {

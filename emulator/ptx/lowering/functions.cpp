@@ -43,6 +43,13 @@ Value divisor_scale(const Floats& f, const Value& y, bool handles_large) {
 
 void approximate_f32(Line& in, Approximation function, const Suffix& type, const Floats& f) {
   const Value x = in.read(1, type);
+  // ptxas computes the function of a constant itself, and rounds it. In the order of Approximation:
+  constexpr std::array exact = {ScalarOp::fdivide, ScalarOp::inverse_sqrt, ScalarOp::sqrt,
+                                ScalarOp::exp2,    ScalarOp::log2,         ScalarOp::sin,
+                                ScalarOp::cos,     ScalarOp::tanh};
+  if (x.known()) {
+    return in.write(f(exact[fmt::underlying(function)], function == rcp ? f.number(x, 1) : x, x));
+  }
   const auto unit = [&](const Value& of) { return by_unit(in, function, f.type, of); };
   const auto times = [&](const Value& a, const Value& b) { return f(ScalarOp::fmultiply, a, b); };
   if (f.type.flush || function == sin || function == cos || function == tanh)
@@ -85,8 +92,13 @@ void approximate_f64(Line& in, Approximation function, const Suffix& type, const
   if (function != rcp && function != rsqrt) in.lack();
   if (!f.type.flush) {
     in.b.note(simt::Caveat::approximation);
-    return in.write(
-        f(ScalarOp::fdivide, f.number(x, 1), function == rsqrt ? f(ScalarOp::sqrt, x) : x));
+    const auto inverse_root = [](const ScalarOperands& operands) {
+      const long double root =
+          std::sqrt(static_cast<long double>(std::bit_cast<double>(operands[0])));
+      return std::bit_cast<Bits>(static_cast<double>(1 / root));
+    };
+    return in.write(function == rsqrt ? evaluate(inverse_root, 64, {x})
+                                      : f(ScalarOp::fdivide, f.number(x, 1), x));
   }
   const auto by_high_word = [function, unit = unit_for(in)](const ScalarOperands& operands) {
     return high_word_by_unit(*unit, function, operands[0]);

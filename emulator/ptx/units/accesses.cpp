@@ -88,12 +88,7 @@ void execute(Warp& w, const step::Store& step) {
     take_turn(w, *row, step.order);
     check_access(w, *row, step.order, false, true, values.data());
     Memory& memory = row->memory();
-    memory.will_write(row->view());
-    simt::for_lanes(row->lanes, [&](std::uint32_t lane) {
-      if (size == 4) return void(std::memcpy(row->data(lane), &values[lane * 4], 4));
-      std::memcpy(row->data(lane), &values[lane * size], size);
-    });
-    memory.define(row->view());
+    row->write(values.data());
     simt::for_lanes(row->lanes & undefined, [&](std::uint32_t lane) {
       w.s.act_as(lane);
       for (std::size_t i = 0; i < step.values.size(); ++i) {

@@ -7,7 +7,7 @@
 namespace coopref::ptx {
 namespace {
 
-constexpr std::uint32_t rows_of_warp = 16, piece_size = 16;
+constexpr std::uint32_t rows_of_warp = 16, piece_size = 16, most_pieces = 32;
 constexpr std::uint32_t batch = step::Wgmma::batch;
 
 /// ISA 9.7.15.5.1.2. An operand has lines, along K or across it, of pieces of 16 bytes.
@@ -21,14 +21,28 @@ class Descriptor {
         width_(bits >> 62 == 0 ? 0 : 256 >> (bits >> 62)),
         along_k_(along_k) {}
 
-  std::uint32_t address(std::uint32_t line, std::uint32_t piece) const {
+  /// Gives the offsets in shared memory of all pieces, line by line, and the highest of them.
+  std::uint32_t locate(std::uint32_t lines, std::uint32_t pieces, std::uint64_t* offsets) const {
     // Eight lines lie `pitch` apart. Beyond them, and beyond the pitch, the two offsets take over.
-    const std::uint32_t pitch = std::max(width_, piece_size), byte = piece * piece_size;
+    const std::uint32_t pitch = std::max(width_, piece_size);
     const bool swaps = !along_k_ && width_ == 0;
-    const std::uint32_t offset = line % 8 * pitch + line / 8 * (swaps ? leading_ : stride_) +
-                                 (byte & (pitch - 1)) +
-                                 (byte >> std::countr_zero(pitch)) * (swaps ? stride_ : leading_);
-    return swizzled(start_ + offset, width_, first_line_);
+    const std::uint32_t down = swaps ? leading_ : stride_, along = swaps ? stride_ : leading_;
+    std::array<std::uint32_t, most_pieces> in_line;
+    for (std::uint32_t i = 0; i < pieces; ++i) {
+      in_line[i] =
+          (i * piece_size & (pitch - 1)) + (i * piece_size >> std::countr_zero(pitch)) * along;
+    }
+    std::uint32_t highest = 0;
+    for (std::uint32_t line = 0; line < lines; ++line) {
+      const std::uint32_t first = start_ + line % 8 * pitch + line / 8 * down;
+      for (std::uint32_t i = 0; i < pieces; ++i) {
+        const std::uint32_t offset =
+            swizzled(first + in_line[i], pitch, first_line_) - window::first_shared;
+        highest = std::max(highest, offset);
+        *offsets++ = offset;
+      }
+    }
+    return highest;
   }
 
  private:
@@ -52,11 +66,28 @@ Bits uniform_descriptor(std::span<Warp> warps, Scalar descriptor) {
   return bits;
 }
 
-/// Writes the elements of a piece `pitch` elements apart.
-template <class Element>
-void spread_piece(std::uint8_t* to, std::size_t pitch, const std::uint8_t* from) {
-  for (std::size_t i = 0; i < piece_size / sizeof(Element); ++i) {
-    std::memcpy(to + i * pitch * sizeof(Element), from + i * sizeof(Element), sizeof(Element));
+/// Makes each line a row of the array at `to`, or with `Element` a column.
+template <class Element = void>
+void copy_lines(std::uint8_t* to, std::size_t pitch, const std::uint8_t* shared,
+                std::span<const std::uint64_t> offsets, std::uint32_t pieces) {
+  for (const std::uint64_t* offset = offsets.data(); offset != std::to_address(offsets.end());) {
+    std::uint8_t* next = to;
+    for (const std::uint64_t* end = offset + pieces; offset != end; ++offset) {
+      if constexpr (std::is_void_v<Element>) {
+        std::memcpy(std::exchange(next, next + piece_size), shared + *offset, piece_size);
+      } else {
+        std::array<Element, piece_size / sizeof(Element)> piece;
+        std::memcpy(piece.data(), shared + *offset, piece_size);
+#pragma GCC unroll 16
+        for (const Element element : piece)
+          std::memcpy(std::exchange(next, next + pitch), &element, sizeof element);
+      }
+    }
+    if constexpr (std::is_void_v<Element>) {
+      to += pitch;
+    } else {
+      to += sizeof(Element);
+    }
   }
 }
 
@@ -110,34 +141,21 @@ void Accumulator::read_shared(std::span<Warp> warps, const step::Wgmma& step, Us
   Warp& w = warps.front();
   const Memory& shared = w.block.shared;
 
-  // A's rows and B's columns run along K.
-  std::uint8_t* const corner = is_a ? &a_[depth_ * size] : &b_[depth_ * n * size];
-  const std::size_t pitch = is_a ? batch : n;
-  const bool stays_whole = is_a == along_k;
   offsets_.resize(lines * pieces);
-  std::uint64_t* next = offsets_.data();
-  for (std::uint32_t line = 0; line < lines; ++line) {
-    for (std::uint32_t piece = 0; piece < pieces; ++piece) {
-      const std::uint64_t offset =
-          std::uint64_t{descriptor.address(line, piece)} - window::first_shared;
-      if (!shared.contains(offset, piece_size)) {
-        w.context.fail(Rule::out_of_bounds,
-                       fmt::format("the descriptor of {} reaches byte {} of {}, which has {}",
-                                   is_a ? 'A' : 'B', static_cast<std::int64_t>(offset),
-                                   shared.name(), shared.size()));
-      }
-      *next++ = offset;
-      const std::uint8_t* from = shared.data() + offset;
-      if (stays_whole) {
-        std::memcpy(corner + line * pitch * size + piece * piece_size, from, piece_size);
-        continue;
-      }
-      std::uint8_t* to = corner + (piece * elements * pitch + line) * size;
-      size == 2   ? spread_piece<std::uint16_t>(to, pitch, from)
-      : size == 1 ? spread_piece<std::uint8_t>(to, pitch, from)
-                  : spread_piece<std::uint32_t>(to, pitch, from);
-    }
+  const std::uint32_t highest = descriptor.locate(lines, pieces, offsets_.data());
+  if (!shared.contains(highest, piece_size)) {
+    w.context.fail(
+        Rule::out_of_bounds,
+        fmt::format("the descriptor of {} reaches byte {} of {}, which has {}", is_a ? 'A' : 'B',
+                    static_cast<std::int32_t>(highest), shared.name(), shared.size()));
   }
+  // A's rows and B's columns run along K.
+  const auto copy = is_a == along_k ? copy_lines<>
+                    : size == 1     ? copy_lines<std::uint8_t>
+                    : size == 2     ? copy_lines<std::uint16_t>
+                                    : copy_lines<std::uint32_t>;
+  copy(is_a ? &a_[depth_ * size] : &b_[depth_ * n * size], (is_a ? batch : n) * size, shared.data(),
+       offsets_, pieces);
   if (!event) return;
 
   // Each warp reads all of B, but only its own rows of A.

@@ -27,11 +27,7 @@ struct Fetched {
 void fetch(Warp& w, const step::CopyAsync& step, Mask lanes, std::uint32_t size, Fetched& fetched) {
   Rows rows(w, step.from, lanes, {size, step.size, false});
   while (const Row* row = rows.next()) {
-    simt::for_lanes(row->lanes, [&](std::uint32_t lane) {
-      std::uint8_t* to = &fetched.values[lane * step.size];
-      if (size == Fetched::longest) return void(std::memcpy(to, row->data(lane), Fetched::longest));
-      std::memcpy(to, row->data(lane), size);
-    });
+    row->read(fetched.values.data(), step.size);
     if (!w.watch) continue;
     watch_row(w, w.watch->event({w.s.index(), row->lanes}, Role::load, Actor::copy), *row);
     for_each_lane(row->memory().undefined_lanes(row->view()), [&](std::uint32_t lane) {
@@ -61,13 +57,7 @@ void execute(Warp& w, const step::CopyAsync& step) {
       watch_row(w, w.watch->event({w.s.index(), row->lanes}, Role::store, Actor::copy), *row,
                 fetched.values.data());
     }
-    simt::for_lanes(row->lanes, [&](std::uint32_t lane) {
-      const std::uint8_t* from = &fetched.values[lane * step.size];
-      if (step.size == Fetched::longest)
-        return void(std::memcpy(row->data(lane), from, Fetched::longest));
-      std::memcpy(row->data(lane), from, step.size);
-    });
-    row->memory().define(row->view());
+    row->write(fetched.values.data());
     for (const auto& [lane, size, memory, offset] : fetched.suspects) {
       if (!simt::has_lane(row->lanes, lane)) continue;
       copy_bytes(w, row->memory(), row->offsets[lane], *memory, offset, size);

@@ -91,8 +91,7 @@ void load_matrices(Warp& w, const step::MoveMatrices& step, Rows& rows) {
   std::vector<Row> suspects;
   while (const Row* row = rows.next()) {
     watch_lines(w, *row, false, nullptr);
-    simt::for_lanes(row->lanes,
-                    [&](auto lane) { std::memcpy(matrices.line(lane), row->data(lane), 16); });
+    row->read(matrices.line(0), row->size);
     if (w.watch && row->memory().undefined_lanes(row->view()) != 0) suspects.push_back(*row);
   }
   matrices.to_registers();
@@ -114,10 +113,7 @@ void store_matrices(Warp& w, const step::MoveMatrices& step, Rows& rows) {
   const auto is_marked = [&](Register value) { return w.registers.marked({value, 1}) != 0; };
   while (const Row* row = rows.next()) {
     watch_lines(w, *row, true, matrices.line(0));
-    row->memory().will_write(row->view());
-    simt::for_lanes(row->lanes,
-                    [&](auto lane) { std::memcpy(row->data(lane), matrices.line(lane), 16); });
-    row->memory().define(row->view());
+    row->write(matrices.line(0));
     if (std::ranges::none_of(step.values, is_marked)) continue;
     matrices.for_elements(*row, [&](Scalar value, auto lane, auto half, std::uint64_t offset) {
       const simt::Datum word = w.registers.get(value, lane);

@@ -69,7 +69,33 @@ bool is_watched(Warp& w, const Event& event, const Area& area) {
   return true;
 }
 
+/// A size that the compiler knows makes a copy one instruction.
+template <class Visit>
+void with_size(std::uint32_t size, Visit visit) {
+  if (size == 16) return visit(std::integral_constant<std::uint32_t, 16>());
+  if (size == 8) return visit(std::integral_constant<std::uint32_t, 8>());
+  size == 4 ? visit(std::integral_constant<std::uint32_t, 4>()) : visit(size);
+}
+
 }  // namespace
+
+void Row::read(std::uint8_t* values, std::uint32_t pitch) const {
+  with_size(size, [&, bytes = memory().data()](auto count) {
+    simt::for_lanes(lanes, [=, this](auto lane) {
+      std::memcpy(values + lane * pitch, bytes + offsets[lane], count);
+    });
+  });
+}
+
+void Row::write(const std::uint8_t* values) const {
+  memory().will_write(view());
+  with_size(size, [&, bytes = memory().data()](auto count) {
+    simt::for_lanes(lanes, [=, this](auto lane) {
+      std::memcpy(bytes + offsets[lane], values + lane * count, count);
+    });
+  });
+  memory().define(view());
+}
 
 Bits address_in(const Warp& w, const AddressOperand& at, std::uint32_t lane) {
   const auto [mask, first] = mask_and_window(at.space);
@@ -112,8 +138,8 @@ Rows::Rows(Warp& w, const AddressOperand& at, Mask lanes, const Extent& extent)
     address_in(w, at, simt::first_lane(undefined));
   }
   const auto [mask, first] = mask_and_window(at.space);
-  const Word* low = w.registers.row(at.base.first);
-  const Word* high = w.registers.row(at.base.width > 32 ? at.base.first + 1 : 0);
+  const Word* __restrict low = w.registers.row(at.base.first);
+  const Word* __restrict high = w.registers.row(at.base.width > 32 ? at.base.first + 1 : 0);
   const Bits offset = at.offset;
   for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
     addresses_[lane] = (((Bits{high[lane]} << 32 | low[lane]) + offset) & mask) | first;
@@ -131,11 +157,19 @@ const Row* Rows::next() {
     }
     const Area& area = row_.area = found->area;
     const Bits start = area.start, last = area.size - extent_.size, odd = extent_.alignment - 1;
-    Mask outside = 0;
-    for (std::uint32_t lane = warp_size; lane-- > 0;) {
+    // These bits are 0 for an address that is aligned and inside, and take no branch to compute.
+    const auto fault = [&](Bits address) {
+      return ((address - start) | (last - (address - start))) >> 63 | (address & odd);
+    };
+    Bits any_fault = 0;
+    for (std::uint32_t lane = 0; lane < warp_size; ++lane) {
       row_.offsets[lane] = addresses_[lane] - start;
-      outside = 2 * outside + ((Bits{row_.offsets[lane] > last} | (addresses_[lane] & odd)) != 0);
+      any_fault |= fault(addresses_[lane]);
     }
+    Mask outside = 0;
+    simt::for_lanes(any_fault != 0 ? rest_ : 0, [&](std::uint32_t lane) {
+      outside |= Mask{fault(addresses_[lane]) != 0} << lane;
+    });
     for (std::uint32_t lane = 0; area.lane_pitch != 0 && lane < warp_size; ++lane) {
       row_.offsets[lane] += std::uint64_t{w_.index * warp_size + lane} * area.lane_pitch;
     }

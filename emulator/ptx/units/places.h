@@ -37,6 +37,11 @@ struct Row {
   Memory& memory() const { return *area.memory; }
   std::uint8_t* data(std::uint32_t lane) const { return area.memory->data() + offsets[lane]; }
   LaneRow<std::uint64_t> view() const { return {lanes, offsets.data(), size}; }
+
+  // In `values`, each lane's bytes start `pitch` after the last lane's.
+  void read(std::uint8_t* values, std::uint32_t pitch) const;
+  /// The bytes become defined.
+  void write(const std::uint8_t* values) const;
 };
 
 struct Extent {
@@ -86,10 +91,10 @@ void copy_bytes(Warp& w, Memory& to, std::uint64_t to_offset, const Memory& from
 simt::Datum update_element(Warp& w, const Update& update, Memory& memory, std::uint64_t offset,
                            const simt::Datum& operand, const simt::Datum& comparator = {});
 
-/// The XOR of TMA and wgmma, on a shared address (ISA 5.5.7). `width` is 0 for none.
+/// The XOR of TMA and wgmma, on a shared address (ISA 5.5.7). A width of 16 changes nothing.
 constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t width,
                                  std::uint32_t first_line = 0) {
-  return width == 0 ? address : address ^ (((address >> 7) - first_line) & (width / 16 - 1)) << 4;
+  return address ^ (((address >> 7) - first_line) & (width / 16 - 1)) << 4;
 }
 
 }  // namespace coopref::ptx

@@ -23,6 +23,7 @@ class Box {
         line_size(map.box[0] * map.element_size()),
         // Lines that are shorter than the swizzle lie as far apart as it is wide (seen on an H100).
         pitch(std::max(line_size, map.swizzle_width())),
+        width_(std::max(map.swizzle_width(), chunk_size)),
         corner_(corner) {
     for (std::uint32_t axis = 1; axis < map.rank; ++axis) lines *= count(axis);
   }
@@ -49,7 +50,7 @@ class Box {
   /// Where a byte of a line lies, in a box that starts at this offset of shared memory.
   std::uint64_t place(std::uint64_t start, std::uint32_t index, std::uint32_t byte) const {
     const std::uint32_t address = window::first_shared + start + index * pitch + byte;
-    return swizzled(address, map.swizzle_width()) - window::first_shared;
+    return swizzled(address, width_) - window::first_shared;
   }
 
   /// Calls `visit(offsets, size)` with the runs of shared memory that it fills.
@@ -70,6 +71,7 @@ class Box {
     return divide_up(map.box[axis], std::uint32_t{map.element_strides[axis]});
   }
 
+  std::uint32_t width_;  // of the swizzle
   std::array<std::int64_t, TensorMap::max_rank> corner_;
 };
 

@@ -1,5 +1,7 @@
 #include "emulator/ptx/units/update.h"
 
+#include <cmath>
+
 namespace coopref::ptx {
 namespace {
 
@@ -40,7 +42,13 @@ Bits Update::operator()(Storage storage, Bits old, Bits operand, Bits comparator
   function.from.flush = function.to.flush = function.op == ScalarOp::fadd &&
                                             function.to.format == Type::f32 &&
                                             storage == Storage::buffer;
-  return function.bits({old, operand});
+  const Bits result = function.bits({old, operand});
+  const auto is_nan = [](Bits bits) { return std::isnan(std::bit_cast<double>(bits)); };
+  if (function.to.format != Type::f64 || !is_nan(result)) return result;
+  // On an H100 the L2 cache adds by itself, and hands on a NaN as it is. A thread quiets it.
+  constexpr Bits quiet = Bits{1} << 51, invalid = 0xFFF8'0000'0000'0000;
+  if (storage == Storage::buffer) return is_nan(operand) ? operand : is_nan(old) ? old : invalid;
+  return is_nan(old) ? old | quiet : is_nan(operand) ? operand | quiet : invalid;
 }
 
 }  // namespace coopref::ptx
