@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -34,6 +35,7 @@ class Schedule {
 
   void await_turn(std::uint32_t workgroup) const {
     for (const auto& slot : pending_) {
+      spin_until([&] { return slot >= workgroup; });
       for (std::uint32_t earlier = slot; earlier < workgroup; earlier = slot) slot.wait(earlier);
     }
     poll();
@@ -51,9 +53,22 @@ class Schedule {
   }
 
   /// Held for an atomic that need not wait for its turn.
-  std::mutex atomics;
+  std::unique_lock<std::mutex> lock_atomics() {
+    std::unique_lock lock(atomics_, std::defer_lock);
+    if (!spin_until([&] { return lock.try_lock(); })) lock.lock();
+    return lock;
+  }
 
  private:
+  /// Most waits are over sooner than a sleeping thread would wake.
+  static bool spin_until(auto is_over) {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+    while (!is_over()) {
+      if (std::chrono::steady_clock::now() > end) return false;
+    }
+    return true;
+  }
+
   static constexpr std::uint32_t none = ~0U;
 
   void set_pending(std::uint32_t thread, std::uint32_t workgroup) {
@@ -62,6 +77,7 @@ class Schedule {
   }
 
   std::uint32_t workgroups_;
+  std::mutex atomics_;
   std::atomic<std::uint64_t> next_ = 0;
   std::atomic<bool> abandoned_ = false;
   /// By thread: the first workgroup whose atomics it may yet do.

@@ -188,7 +188,7 @@ void Workgroup::tick() {
 
 std::unique_lock<std::mutex> Workgroup::begin_atomic() {
   if (schedule_.threads() == 1) return {};
-  if (code_.atomics == Code::Atomics::commuting) return std::unique_lock(schedule_.atomics);
+  if (code_.atomics == Code::Atomics::commuting) return schedule_.lock_atomics();
   if (!std::exchange(has_turn_, true)) schedule_.await_turn(index_);
   return {};
 }

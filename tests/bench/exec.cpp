@@ -74,8 +74,7 @@ double executor_time(const Workload& workload, bool checks, std::uint32_t thread
   std::vector<std::span<std::uint8_t>> bytes;
   bytes.reserve(dispatch.buffers.size());
   for (ShaderBuffer& buffer : dispatch.buffers) bytes.emplace_back(buffer.bytes);
-  return best_time([&] { spirv::run(spirv::Executable(pipeline, dispatch), bytes); }, shader_runs,
-                   clock);
+  return best_time([&] { spirv::run(spirv::Executable(pipeline, dispatch), bytes); }, 1, clock);
 }
 
 /// It runs on a thread of its own, so this is the CPU time of the process. The runner also copies
@@ -98,7 +97,7 @@ double lavapipe_time(Runner& runner, const Workload& workload) {
     kernel.workgroups = groups;
     runner.compile(kernel);
     double best = HUGE_VAL;
-    for (int run = 0; run < shader_runs; ++run) {
+    for (int run = 0; run < 2; ++run) {  // the first may still compile
       const std::clock_t start = std::clock();
       runner.run(buffers);
       best = std::min(best, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
@@ -124,9 +123,15 @@ void against_lavapipe() {
   if (!lavapipe) return fmt::print("  lavapipe is not installed\n");
   for (const Workload& workload : {scalar_shader("hash", 256), scalar_shader("quantised", 2048),
                                    scalar_shader("tiles", 256), tiled_product()}) {
-    const double baseline = lavapipe_time(*lavapipe, workload);
+    // They take turns, so that a machine whose speed drifts treats both alike.
+    double baseline = HUGE_VAL, times[] = {HUGE_VAL, HUGE_VAL};
+    for (int run = 0; run < shader_runs; ++run) {
+      baseline = std::min(baseline, lavapipe_time(*lavapipe, workload));
+      for (const bool checks : {false, true})
+        times[checks] = std::min(times[checks], executor_time(workload, checks, 1, Clock::thread));
+    }
     for (const bool checks : {false, true}) {
-      const double time = executor_time(workload, checks, 1, Clock::thread);
+      const double time = times[checks];
       report(fmt::format("{} {} checks", workload.name, checks ? "with" : "without"),
              time / baseline, {.at_most = checks ? workload.with_checks : workload.without_checks},
              fmt::format("{:.1f} ms against {:.1f} ms", 1e3 * time, 1e3 * baseline));
@@ -151,10 +156,12 @@ void on_two_threads() {
         with_counter("each counts", "work(); atomicAdd(count, 1);"),
         with_counter("ticket first", ticket + "work();"),
         with_counter("ticket last", "work();" + ticket)}) {
-    report(workload.name,
-           executor_time(workload, true, 1, Clock::wall) /
-               executor_time(workload, true, 2, Clock::wall),
-           {.at_least = 1.8});
+    double one = HUGE_VAL, two = HUGE_VAL;
+    for (int run = 0; run < 2 * shader_runs; ++run) {
+      one = std::min(one, executor_time(workload, true, 1, Clock::wall));
+      two = std::min(two, executor_time(workload, true, 2, Clock::wall));
+    }
+    report(workload.name, one / two, {.at_least = 1.8});
   }
 }
 

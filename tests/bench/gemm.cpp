@@ -30,11 +30,19 @@ struct Subject {
   }
 };
 
+#if defined(__x86_64__)
+const double hopper_limit = !__builtin_cpu_supports("avx512f") ? 3
+                            : __builtin_cpu_is("amd")          ? 3.5
+                                                               : 4.5;
+#else
+const double hopper_limit = 3;
+#endif
+
 /// One form for each way in which the kernels run.
 const std::vector<Subject> subjects = {
-    {"sm90", "f16,f16,f32", 3.5},
-    {"sm90", "bf16,bf16,f32", 3.5},
-    {"sm90", "f16,f16,f16", 3.5},
+    {"sm90", "f16,f16,f32", hopper_limit},
+    {"sm90", "bf16,bf16,f32", hopper_limit},
+    {"sm90", "f16,f16,f16", hopper_limit},
     {"sm90", "tf32,tf32,f32", 6},
     {"sm90", "e4m3,e4m3,f32", 6},
     {"sm90", "e4m3,e4m3,f16", 6},

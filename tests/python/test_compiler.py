@@ -106,3 +106,18 @@ def test_an_expression_has_the_gpus_bits_or_the_run_says_that_it_may_not(number,
     }
     assert {e: n for e, n in unlike.items() if e not in doubted} == {}
     assert {e: n for e, n in unlike.items() if e not in REWRITTEN and not UNSPELT.search(e)} == {}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("width", [16, 32])
+def test_products_of_whole_matrices_are_fused_as_on_the_gpu(width):
+    recorded = np.load(TESTS / "recordings/matrix_sums.npz")
+    expected = recorded[f"outputs{width}"]
+    got = coopref.run_shader(
+        TESTS / "python/matrix_sums.comp",
+        {0: recorded[f"inputs{width}"], 1: np.zeros_like(expected)},
+        profile="sm90-vulkan",
+        groups=(len(expected), 1, 1),
+        defines={"T": f"float{width}_t"},
+    )[1]
+    assert got.tobytes() == expected.tobytes()
