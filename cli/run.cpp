@@ -5,6 +5,7 @@
 
 #include "cli/batch.h"
 #include "cli/device_arguments.h"
+#include "device_runners/posing.h"
 #include "emulator/program/case_json.h"
 
 namespace coopref::cli {
@@ -67,6 +68,7 @@ Judgement replay(const RunFlags& arguments, const CaseFile& file, const std::str
 /// Whether this run is like the one that made the finding, so that a pass shows it to be fixed.
 bool is_retrial(const RunFlags& arguments, const Target& target, const RecordedResult& result) {
   if (result.api != target.info().id.api) return false;
+  if (is_posing(result.device) != is_posing(target.info().name)) return false;
   const bool same_name = result.device == target.info().name;
   std::error_code no_file;
   const bool same_profile =

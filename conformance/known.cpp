@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "device_runners/posing.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -45,7 +46,7 @@ Features vocabulary() {
 }  // namespace
 
 bool KnownFinding::concerns(const DeviceInfo& device, const std::string& profile) const {
-  return result.api == device.id.api &&
+  return result.api == device.id.api && is_posing(result.device) == is_posing(device.name) &&
          (result.device == device.name || (!profile.empty() && result.profile == profile));
 }
 

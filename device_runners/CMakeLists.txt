@@ -6,20 +6,27 @@ find_path(NVRTC_INCLUDE_DIR nvrtc.h REQUIRED
   PATH_SUFFIXES targets/x86_64-linux/include targets/sbsa-linux/include
   PATHS ${CMAKE_PREFIX_PATH} /usr/local/cuda)
 
+# The Vulkan driver checks modules with this too.
+add_library(coopref_module_needs OBJECT vulkan/device_features.cpp vulkan/module_needs.cpp)
+target_compile_definitions(coopref_module_needs PRIVATE SPV_ENABLE_UTILITY_CODE)
+target_link_libraries(coopref_module_needs PUBLIC coopref::spirv Vulkan::Headers)
+set_target_properties(coopref_module_needs PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
 add_library(coopref_runners STATIC
   backtrace.cpp device.cpp emulator_runner.cpp messages.cpp runner.cpp source_writer.cpp spirv_runner.cpp
   user_command.cpp worker.cpp
   cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/instructions.cpp
   cuda/runner.cpp
-  vulkan/back_end.cpp vulkan/device_features.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
-  vulkan/instance.cpp vulkan/limits.cpp vulkan/module_needs.cpp vulkan/physical_device.cpp
+  vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
+  vulkan/instance.cpp vulkan/limits.cpp vulkan/physical_device.cpp
   vulkan/float_controls.cpp vulkan/runner.cpp vulkan/stand_ins.cpp)
 target_include_directories(coopref_runners SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR})
 target_compile_definitions(coopref_runners
   PRIVATE COOPREF_VERSION="${PROJECT_VERSION}" SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(coopref_runners
   PUBLIC coopref::emulator
-  PRIVATE coopref::spirv reproc++ Threads::Threads Vulkan::Headers ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:coopref_module_needs> coopref::spirv reproc++ Threads::Threads Vulkan::Headers
+    ${CMAKE_DL_LIBS})
 
 set(prelude scalars.cuh matrix.cuh mma.cuh wmma.cuh tensor.cuh) # each builds on those before it
 list(TRANSFORM prelude PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude/)

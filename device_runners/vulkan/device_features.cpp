@@ -3,33 +3,16 @@
 #include <algorithm>
 
 namespace coopref::vulkan {
-namespace {
 
-std::vector<VkExtensionProperties> offered_extensions(const Instance& vk, VkPhysicalDevice device) {
-  return enumerate("vkEnumerateDeviceExtensionProperties", VkExtensionProperties{},
-                   [&](auto count, auto items) {
-                     return vk.EnumerateDeviceExtensionProperties(device, nullptr, count, items);
-                   });
-}
-
-bool holds(const std::vector<VkExtensionProperties>& offered, std::string_view name) {
-  return std::ranges::any_of(offered, [&](const auto& each) { return each.extensionName == name; });
-}
-
-}  // namespace
-
-bool offers_extension(const Instance& vk, VkPhysicalDevice device, std::string_view name) {
-  return holds(offered_extensions(vk, device), name);
-}
-
-DeviceFeatures::DeviceFeatures(const Instance& vk, VkPhysicalDevice device, bool robust) {
-  const auto offered = offered_extensions(vk, device);
+DeviceFeatures::DeviceFeatures(const std::function<bool(std::string_view)>& offers_extension,
+                               const std::function<void(VkPhysicalDeviceFeatures2&)>& query,
+                               bool robust) {
   const auto chain = [&](auto& features, VkStructureType type) {
     features.sType = type;
     link(all.pNext, features);
   };
   const auto enable = [&](const char* extension) {
-    if (holds(offered, extension)) extensions.push_back(extension);
+    if (offers_extension(extension)) extensions.push_back(extension);
   };
   const auto add = [&](const char* extension, auto& features, VkStructureType type) {
     enable(extension);
@@ -73,7 +56,7 @@ DeviceFeatures::DeviceFeatures(const Instance& vk, VkPhysicalDevice device, bool
   enable("VK_GOOGLE_decorate_string");
   enable("VK_GOOGLE_hlsl_functionality1");
   enable("VK_GOOGLE_user_type");
-  vk.GetPhysicalDeviceFeatures2(device, &all);
+  query(all);
 
   if (robust) {
     // Not every device can have both (VUID-VkDeviceCreateInfo-robustBufferAccess-10247).

@@ -2,17 +2,17 @@
 // a case or the executor can use.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "device_runners/vulkan/instance.h"
 
 namespace coopref::vulkan {
 
-bool offers_extension(const Instance& vk, VkPhysicalDevice device, std::string_view name);
-
 /// `all` and `extensions` are ready for vkCreateDevice. An absent extension has no feature set.
 struct DeviceFeatures {
-  DeviceFeatures(const Instance& vk, VkPhysicalDevice device, bool robust);
+  DeviceFeatures(const std::function<bool(std::string_view)>& offers_extension,
+                 const std::function<void(VkPhysicalDeviceFeatures2&)>& query, bool robust);
   DeviceFeatures(const DeviceFeatures&) = delete;
 
   bool has(std::string_view extension) const;

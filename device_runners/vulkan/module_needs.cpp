@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/format.h>
+
 #include "emulator/spirv/validate.h"
 
 namespace coopref::vulkan {
@@ -13,7 +15,7 @@ using spirv::Module;
 using spv::Op;
 
 [[noreturn]] void lacks(std::string_view what) {
-  throw Unsupported(fmt::format("the shader needs {}, which the device does not offer", what));
+  throw Lack(fmt::format("the shader needs {}, which the device does not offer", what));
 }
 
 /// The choice for a width of 16, 32 or 64 bits.
@@ -22,7 +24,7 @@ bool by_width(std::uint32_t width, VkBool32 half, VkBool32 single, VkBool32 twic
 }
 
 /// Nothing for a capability whose feature the runner never enables.
-std::optional<bool> offers(const PhysicalDevice& device, spv::Capability capability) {
+std::optional<bool> offers(const Offer& device, spv::Capability capability) {
   using enum spv::Capability;
   const DeviceFeatures& f = device.features;
   const VkPhysicalDeviceFeatures& core = f.all.features;
@@ -35,12 +37,15 @@ std::optional<bool> offers(const PhysicalDevice& device, spv::Capability capabil
   switch (capability) {
     // Every device of Vulkan 1.3 has these.
     case Matrix: case Shader: case DeviceGroup: case ShaderNonUniform: case GroupNonUniform:
-    case VulkanMemoryModel: case VulkanMemoryModelDeviceScope: case PhysicalStorageBufferAddresses:
-    case DotProduct: case DotProductInputAll: case DotProductInput4x8Bit:
-    case DotProductInput4x8BitPacked:
     // What uses these is checked width by width.
     case DenormPreserve: case DenormFlushToZero: case SignedZeroInfNanPreserve:
     case RoundingModeRTE: case RoundingModeRTZ: return true;
+
+    case VulkanMemoryModel: return f.v12.vulkanMemoryModel;
+    case VulkanMemoryModelDeviceScope: return f.v12.vulkanMemoryModelDeviceScope;
+    case PhysicalStorageBufferAddresses: return f.v12.bufferDeviceAddress;
+    case DotProduct: case DotProductInputAll: case DotProductInput4x8Bit:
+    case DotProductInput4x8BitPacked: return f.v13.shaderIntegerDotProduct;
 
     case Float16: return f.v12.shaderFloat16;
     case Float64: return core.shaderFloat64;
@@ -164,21 +169,21 @@ std::optional<std::string_view> vulkan_extension(std::string_view name) {
   throw Unsupported(fmt::format("the shader needs {}, which the runner does not enable", what));
 }
 
-void require_capability(const PhysicalDevice& device, spv::Capability capability) {
+void require_capability(const Offer& device, spv::Capability capability) {
   const std::optional<bool> offered = offers(device, capability);
   if (offered == true) return;
   (offered ? lacks
            : never_enabled)(fmt::format("the capability {}", spv::CapabilityToString(capability)));
 }
 
-void require_extension(const PhysicalDevice& device, const std::string& name) {
+void require_extension(const Offer& device, const std::string& name) {
   const auto needed = vulkan_extension(name);
   if (!needed) never_enabled(name);
   if (!needed->empty() && !device.features.has(*needed)) lacks(*needed);
 }
 
 /// VUID-RuntimeSpirv 06293 to 06307.
-void require_float_control(const PhysicalDevice& device, const Instruction& in) {
+void require_float_control(const Offer& device, const Instruction& in) {
   using enum spv::ExecutionMode;
   const auto mode = static_cast<spv::ExecutionMode>(in[1]);
   const auto require = [&](VkBool32 half, VkBool32 single, VkBool32 twice) {
@@ -285,7 +290,7 @@ void require_layout(const Module& module, const DeviceFeatures& features) {
 
 }  // namespace
 
-void require_features(const Module& module, const PhysicalDevice& device) {
+void require_features(const Module& module, const Offer& device) {
   // The capabilities come first, and so the rest meets no untyped pointer and no atomic vector.
   for (const Instruction& in : module.instructions()) {
     if (in.opcode == Op::OpCapability) {

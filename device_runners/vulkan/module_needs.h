@@ -2,12 +2,25 @@
 // SPIR-V". A driver may do anything with a module that needs more than is enabled.
 #pragma once
 
-#include "device_runners/vulkan/physical_device.h"
+#include "coopref/error.h"
+#include "device_runners/vulkan/device_features.h"
 #include "emulator/spirv/module.h"
 
 namespace coopref::vulkan {
 
-/// Throws Unsupported, with the first thing that the module needs and the device lacks.
-void require_features(const spirv::Module& module, const PhysicalDevice& device);
+/// All of a device that decides which modules it takes.
+struct Offer {
+  const DeviceFeatures& features;
+  const VkPhysicalDeviceVulkan11Properties& v11;
+  const VkPhysicalDeviceVulkan12Properties& v12;
+};
+
+struct Lack : Unsupported {
+  using Unsupported::Unsupported;
+};
+
+/// Throws Lack, with the first thing that the module needs and the device lacks, or Unsupported
+/// for a need that is not known here.
+void require_features(const spirv::Module& module, const Offer& device);
 
 }  // namespace coopref::vulkan

@@ -1,12 +1,23 @@
 #include "device_runners/vulkan/physical_device.h"
 
 #include <algorithm>
-#include <map>
 
 #include "device_runners/library.h"
+#include "device_runners/vulkan/component_types.h"
 
 namespace coopref::vulkan {
 namespace {
+
+/// Tells whether the device offers an extension.
+auto extensions_of(const Instance& vk, VkPhysicalDevice device) {
+  return [all = enumerate("vkEnumerateDeviceExtensionProperties", VkExtensionProperties{},
+                          [&](auto count, auto items) {
+                            return vk.EnumerateDeviceExtensionProperties(device, nullptr, count,
+                                                                         items);
+                          })](std::string_view name) {
+    return std::ranges::any_of(all, [&](const auto& each) { return each.extensionName == name; });
+  };
+}
 
 VkPhysicalDevice choose(const Instance& vk, std::uint32_t index) {
   // A device of Vulkan 1.0 has no vkGetPhysicalDeviceProperties2.
@@ -25,7 +36,7 @@ VkPhysicalDevice choose(const Instance& vk, std::uint32_t index) {
       });
   std::erase_if(devices, [&](VkPhysicalDevice device) {
     return properties(device).apiVersion < VK_API_VERSION_1_3 ||
-           !offers_extension(vk, device, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+           !extensions_of(vk, device)(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   });
   std::ranges::stable_sort(devices, {}, [&](VkPhysicalDevice device) {
     const VkPhysicalDeviceType type = properties(device).deviceType;
@@ -40,21 +51,11 @@ VkPhysicalDevice choose(const Instance& vk, std::uint32_t index) {
   return devices[index];
 }
 
-std::optional<Type> component_type(VkComponentTypeKHR type) {
-  static const std::map<VkComponentTypeKHR, Type> types = {
-      {VK_COMPONENT_TYPE_FLOAT32_KHR, Type::f32},
-      {VK_COMPONENT_TYPE_FLOAT16_KHR, Type::f16},
-      {VK_COMPONENT_TYPE_BFLOAT16_KHR, Type::bf16},
-      {VK_COMPONENT_TYPE_FLOAT8_E4M3_EXT, Type::e4m3},
-      {VK_COMPONENT_TYPE_FLOAT8_E5M2_EXT, Type::e5m2},
-      {VK_COMPONENT_TYPE_SINT32_KHR, Type::s32},
-      {VK_COMPONENT_TYPE_UINT32_KHR, Type::u32},
-      {VK_COMPONENT_TYPE_SINT16_KHR, Type::s16},
-      {VK_COMPONENT_TYPE_UINT16_KHR, Type::u16},
-      {VK_COMPONENT_TYPE_SINT8_KHR, Type::s8},
-      {VK_COMPONENT_TYPE_UINT8_KHR, Type::u8}};
-  const auto found = types.find(type);
-  return found == types.end() ? std::nullopt : std::optional(found->second);
+std::optional<Type> component_type(VkComponentTypeKHR named) {
+  for (const auto& [name, type] : component_types) {
+    if (name == named) return type;
+  }
+  return std::nullopt;
 }
 
 /// Nothing for an entry that GLSL's own matrices cannot express, such as one of 64 bits.
@@ -123,7 +124,10 @@ std::vector<std::uint32_t> widths(VkShaderFloatControlsIndependence independence
 }  // namespace
 
 PhysicalDevice::PhysicalDevice(const Instance& vk, std::uint32_t index, bool robust)
-    : handle(choose(vk, index)), features(vk, handle, robust) {
+    : handle(choose(vk, index)),
+      features(
+          extensions_of(vk, handle),
+          [&](auto& all) { vk.GetPhysicalDeviceFeatures2(handle, &all); }, robust) {
   info.id = {Api::vulkan, index};
   read_properties(vk);
   find_compute_family(vk);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device_runners/runner.h"
-#include "device_runners/vulkan/device_features.h"
+#include "device_runners/vulkan/module_needs.h"
 
 namespace coopref::vulkan {
 
@@ -15,6 +15,8 @@ class PhysicalDevice {
   bool can_require_subgroup_size() const {
     return v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT;
   }
+
+  Offer offer() const { return {features, v11, v12}; }
 
   VkPhysicalDevice handle;
   DeviceFeatures features;

@@ -50,7 +50,7 @@ class VulkanRunner : public Runner {
     const auto began = std::chrono::steady_clock::now();
     const spirv::Module module(kernel.spirv.empty() ? compile_with_float_controls(kernel.source)
                                                     : kernel.spirv);
-    require_features(module, physical_);
+    require_features(module, physical_.offer());
     require_launch(kernel, module, physical_);
     require_descriptors(kernel, physical_);
     kernel_ = kernel;

@@ -9,7 +9,7 @@
 #include "conformance/features.h"
 #include "conformance/generator/generator.h"
 #include "device_runners/vulkan/float_controls.h"
-#include "device_runners/vulkan/module_needs.h"
+#include "device_runners/vulkan/physical_device.h"
 #include "emulator/support/files.h"
 #include "tests/support/errors.h"
 
@@ -156,7 +156,8 @@ std::set<std::string> capabilities_sent(const std::vector<MadeUpExtension>& exte
     seen.insert(kernel.source.substr(0, kernel.source.find("layout(local_size")));
     if (seen.size() == known) continue;
     const spirv::Module module(compile_with_float_controls(kernel.source));
-    EXPECT_EQ(message_of<Unsupported>([&] { require_features(module, device); }), "no error")
+    EXPECT_EQ(message_of<Unsupported>([&] { require_features(module, device.offer()); }),
+              "no error")
         << "case " << index;
     for (const spirv::Instruction& in : module.instructions()) {
       if (in.opcode == spv::Op::OpCapability)
@@ -196,7 +197,7 @@ TEST(VulkanFeatures, AModuleThatNeedsMoreIsNotSent) {
     const Case test = generator.generate(5, index);
     if (!case_features(test, richer.info.capabilities).contains("extension:maintenance1")) continue;
     const spirv::Module module(compile_with_float_controls(lower(test, richer.info).source));
-    EXPECT_THROW(require_features(module, device), Unsupported) << "case " << index;
+    EXPECT_THROW(require_features(module, device.offer()), Unsupported) << "case " << index;
     ++refused;
   }
   EXPECT_EQ(refused, 5);
