@@ -24,6 +24,7 @@ Causality::Causality(std::uint32_t threads_in_block, std::uint32_t blocks)
 void Causality::begin(std::uint32_t cluster) {
   first_block_ = cluster * (warps_.size() / warps_in_block());
   now_ = 1;
+  maps_.clear();
   for (std::uint32_t warp = 0; warp < warps_.size(); ++warp) {
     const auto lanes = static_cast<Mask>(shape_.lanes_of(warp % warps_in_block()));
     warps_[warp].known.reset(lanes);
@@ -108,13 +109,24 @@ void Causality::fence(const Threads& who, const Order& order) {
 
 void Causality::proxy_fence(const Threads& who, Knowledge::Claim claim) {
   warps_[who.warp].known.update(who.lanes, [&](Knowledge& part, Mask lanes) {
-    if (claim == Knowledge::map_acquired) {
-      part[claim] = part[Knowledge::map_released];
-      return;
-    }
     part[claim] |= part[Knowledge::ordered];
     part[claim] |= own({who.warp, lanes}, part[claim]);
   });
+}
+
+void Causality::acquire_map(const Threads& who, Bits address) {
+  Source fences = source(Actor::tensor_map, who.warp);
+  fences.unit = maps_.try_emplace(address, maps_.size()).first->second;
+  Knowledge acquired;
+  acquired[Knowledge::reached] = clock(fences, tick());
+  acquire(who, acquired);
+}
+
+Time Causality::map_acquired(std::uint32_t warp, std::uint32_t lane, Bits address) const {
+  const auto found = maps_.find(address);
+  if (found == maps_.end()) return 0;
+  return time_of(known(warp).of(lane)[Knowledge::reached],
+                 {Actor::tensor_map, source(Actor::thread, warp).block, found->second});
 }
 
 void Causality::commit_group(const Threads& who, Actor actor) {

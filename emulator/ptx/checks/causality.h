@@ -1,6 +1,8 @@
 // What each thread of a cluster knows, and how its fences, waits and signals change that.
 #pragma once
 
+#include <map>
+
 #include "emulator/ptx/checks/by_lanes.h"
 #include "emulator/ptx/checks/knowledge.h"
 
@@ -63,6 +65,10 @@ class Causality {
   void observe(const Threads& who, const Knowledge& offered, bool wide);
   void fence(const Threads& who, const Order& order);
   void proxy_fence(const Threads& who, Knowledge::Claim claim);
+  /// An acquire of the tensormap proxy covers one map, for one block.
+  void acquire_map(const Threads& who, Bits address);
+  /// When the last one was that a thread knows of, or 0.
+  Time map_acquired(std::uint32_t warp, std::uint32_t lane, Bits address) const;
 
   // Groups of asynchronous copies. `bulk_read` and `bulk_write` share theirs.
   void commit_group(const Threads& who, Actor actor);
@@ -94,6 +100,7 @@ class Causality {
 
   WorkgroupShape shape_;
   std::vector<WarpState> warps_;
+  std::map<Bits, std::uint32_t> maps_;  // a unit for each address
   std::uint32_t first_block_ = 0;
   Time now_ = 1;
 };

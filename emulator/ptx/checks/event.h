@@ -29,7 +29,8 @@ struct Event {
   Proxy proxy = Proxy::generic;
   /// The warp makes it as one, as in ldmatrix. Then it is ordered with all that its lanes do.
   bool collective = false;
-  bool narrow = false;  // strong only within its block
+  bool narrow = false;    // strong only within its block
+  Time map_acquired = 0;  // for the read of a tensor map
 
   bool operator==(const Event&) const = default;
 };

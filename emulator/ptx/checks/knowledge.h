@@ -15,6 +15,7 @@ enum class Actor : std::uint8_t {
   bulk_write,  // and as they write
   wgmma,       // a warpgroup's multiplications
   mbarrier,    // the copies that complete on one mbarrier; their time is its phase
+  tensor_map,  // no accesses: the fences that acquire one tensor map
 };
 
 /// A vector clock for each of a few claims. They are passed on together.
@@ -28,11 +29,10 @@ struct Knowledge {
     /// These accesses happen before a proxy fence, which happens before.
     fenced_shared,
     fenced_global,
-    map_released,
-    map_acquired,
+    fenced_map,  // by a release of the tensormap proxy
   };
 
-  std::array<races::Clock, 6> clocks;
+  std::array<races::Clock, 5> clocks;
 
   races::Clock& operator[](Claim claim) { return clocks[claim]; }
   const races::Clock& operator[](Claim claim) const { return clocks[claim]; }

@@ -49,22 +49,28 @@ bool Watch::Pass::for_all_viewers(Predicate holds) const {
   });
 }
 
-std::optional<Knowledge::Claim> Watch::Pass::fence_after(const Event& earlier) const {
-  if (event_.proxy == Proxy::tensor_map) {
-    return writes(earlier.role) ? std::optional(Knowledge::map_acquired) : std::nullopt;
+bool Watch::Pass::is_fenced(const Event& earlier, std::uint32_t its_lane) const {
+  Knowledge::Claim claim =
+      memory_.storage() == Storage::shared ? Knowledge::fenced_shared : Knowledge::fenced_global;
+  if (event_.proxy == Proxy::tensor_map && writes(earlier.role)) {
+    const bool same_cluster = earlier.agent.workgroup == event_.agent.workgroup;
+    if (event_.map_acquired < (same_cluster ? earlier.time : 1)) return false;
+    claim = Knowledge::fenced_map;
+  } else if (event_.proxy != Proxy::async || earlier.proxy != Proxy::generic) {
+    return true;
   }
-  if (event_.proxy != Proxy::async || earlier.proxy != Proxy::generic) return std::nullopt;
-  return memory_.storage() == Storage::shared ? Knowledge::fenced_shared : Knowledge::fenced_global;
+  return for_all_viewers([&](std::uint32_t, const Witness& witness) {
+    return witness.covers(claim, earlier, its_lane);
+  });
 }
 
 bool Watch::Pass::settles(const Event& earlier) const {
-  const auto fence = fence_after(earlier);
   return for_all_viewers([&](std::uint32_t warp, const Witness& witness) {
-    const bool is_own = (earlier.collective || event_.collective) &&
-                        earlier.source == watch_.causality.source(Actor::thread, warp);
-    return (is_own || witness.surely_follows(earlier)) &&
-           (!fence || witness.covers(*fence, earlier, Agent::all));
-  });
+           const bool is_own = (earlier.collective || event_.collective) &&
+                               earlier.source == watch_.causality.source(Actor::thread, warp);
+           return is_own || witness.surely_follows(earlier);
+         }) &&
+         is_fenced(earlier, Agent::all);
 }
 
 bool Watch::Pass::is_ordered(const Event& earlier, std::uint32_t its_lane,
@@ -112,12 +118,7 @@ void Watch::Pass::judge(Ledger::Stamp stamp, std::uint32_t lane, Span span) {
     const auto [rule, problem] = race_with(earlier);
     return report(rule, problem);
   }
-  const auto fence = fence_after(earlier);
-  if (!fence || for_all_viewers([&](std::uint32_t, const Witness& witness) {
-        return witness.covers(*fence, earlier, its_lane);
-      })) {
-    return;
-  }
+  if (is_fenced(earlier, its_lane)) return;
   const auto [rule, problem] = missing_fence(earlier);
   report(rule, problem);
   // Stock kernels miss it on every tile, so the rest of the event is not looked at again.

@@ -80,8 +80,8 @@ class Watch::Pass {
 
   template <class Predicate>
   bool for_all_viewers(Predicate holds) const;
-  /// The proxy fence that must lie between, if any.
-  std::optional<Knowledge::Claim> fence_after(const Event& earlier) const;
+  /// Whether a proxy fence lies between, or none is needed.
+  bool is_fenced(const Event& earlier, std::uint32_t its_lane) const;
   bool settles(const Event& earlier) const;
   bool is_ordered(const Event& earlier, std::uint32_t its_lane, std::uint32_t lane) const;
   void judge(Ledger::Stamp stamp, std::uint32_t lane, Span span);

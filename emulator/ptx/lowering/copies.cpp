@@ -150,7 +150,7 @@ void lower_tensor_map(Line& in) {
   in.take_order();
   if (in.immediate(2) != sizeof(TensorMap)) in.fail("a tensor map has 128 bytes");
   in.b.add(step::CopyTensorMap{in.address(0, Space::global), in.address(1, Space::shared)});
-  in.b.add(step::ProxyFence{Knowledge::map_released});
+  in.b.add(step::ProxyFence{Knowledge::fenced_map});
 }
 
 }  // namespace

@@ -81,10 +81,9 @@ void lower_atomic(Line& in) {
 
 void lower_proxy_fence(Line& in) {
   if (in.take("tensormap::generic")) {
-    const Order order = in.take_order();
-    if (order.acquires) in.operand(1);  // one map; here the fence covers all
-    return in.b.add(
-        step::ProxyFence{order.acquires ? Knowledge::map_acquired : Knowledge::map_released});
+    if (!in.take_order().acquires) return in.b.add(step::ProxyFence{Knowledge::fenced_map});
+    in.immediate(1);
+    return in.b.add(step::AcquireTensorMap{in.address(0, Space::generic)});
   }
   if (in.take("alias")) return;
   if (!in.take("async")) in.lack();

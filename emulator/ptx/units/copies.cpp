@@ -76,7 +76,7 @@ void execute(Warp& w, const step::WaitForGroups& step) {
 BulkCopy::BulkCopy(Warp& w, std::uint32_t lane, const std::optional<Location>& mbarrier)
     : w_(w), lane_(lane) {
   w.s.workgroup.note_change();
-  if (mbarrier) use_.emplace(w, simt::lane_bit(lane), *mbarrier);
+  if (mbarrier) use_.emplace(w, simt::lane_bit(lane), *mbarrier, Role::strong_load);
 }
 
 Event BulkCopy::event(Role role) const {
@@ -131,7 +131,8 @@ void execute(Warp& w, const step::CopyBulk& step) {
     const auto copy = [&](BulkCopy& bulk, const Location& to) {
       if (w.watch && from) {
         watch_run(w, bulk.event(Role::load), *from, size);
-        watch_run(w, bulk.event(step.reduction ? Role::strong_store : Role::store), to, size);
+        watch_run(w, bulk.event(step.reduction ? Role::strong_store : Role::store), to, size,
+                  from->data());
       }
       if (from)
         deliver(w, step.reduction, to.memory(), to.offset, from->memory(), from->offset, size);
@@ -151,8 +152,8 @@ void execute(Warp& w, const step::StoreAsync& step) {
   const std::uint32_t size = 4 * step.words.size();
   simt::for_lanes(w.active(), [&](std::uint32_t lane) {
     const Location to = locate_shared(w, lane, step.to, {size, size, true});
-    MbarrierUse use(w, simt::lane_bit(lane),
-                    locate_shared(w, lane, step.mbarrier, mbarrier_extent));
+    MbarrierUse use(w, simt::lane_bit(lane), locate_shared(w, lane, step.mbarrier, mbarrier_extent),
+                    Role::strong_load);
     if (w.watch) {
       watch_run(w, use.copy_event(step.reduction ? Role::strong_store : Role::store, Proxy::any),
                 to, size);

@@ -151,7 +151,7 @@ void execute(Warp& w, const step::MbarrierInit& step) {
 
 void execute(Warp& w, const step::MbarrierUpdate& step) {
   for_mbarriers(w, step.at, {}, [&](Mask lanes, const Location& at) {
-    MbarrierUse use(w, lanes, at);
+    MbarrierUse use(w, lanes, at, Role::strong_store);
     if (w.watch && step.arrivals.width != 0) {
       Causality& causality = w.watch->causality;
       const Threads who{w.s.index(), lanes};
@@ -182,7 +182,7 @@ void execute(Warp& w, const step::MbarrierUpdate& step) {
 
 void execute(Warp& w, const step::MbarrierAwaitCopies& step) {
   for_mbarriers(w, step.at, {}, [&](Mask lanes, const Location& at) {
-    MbarrierUse use(w, lanes, at);
+    MbarrierUse use(w, lanes, at, Role::strong_load);
     if (w.watch) {
       Causality& causality = w.watch->causality;
       Knowledge offer = causality.progress({w.s.index(), lanes});

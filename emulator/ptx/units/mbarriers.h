@@ -8,8 +8,9 @@ namespace coopref::ptx {
 /// An mbarrier, as some threads use it in one instruction.
 class MbarrierUse {
  public:
-  /// Ends the run if there is no valid mbarrier.
-  MbarrierUse(Warp& w, Mask lanes, const Location& at, Role role = Role::strong_store);
+  /// Ends the run if there is no valid mbarrier. What a copy does to it counts as a load, which is
+  /// over for all who see the phase end.
+  MbarrierUse(Warp& w, Mask lanes, const Location& at, Role role);
 
   Mbarrier& barrier;
 

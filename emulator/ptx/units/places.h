@@ -80,8 +80,9 @@ void watch_row(Warp& w, const Event& event, const Row& row, const std::uint8_t* 
 void watch_runs(Warp& w, const Event& event, const Area& area,
                 std::span<const std::uint64_t> offsets, std::uint32_t size,
                 const std::uint8_t* values = nullptr);
-inline void watch_run(Warp& w, const Event& event, const Location& at, std::uint32_t size) {
-  watch_runs(w, event, at.area, {&at.offset, 1}, size);
+inline void watch_run(Warp& w, const Event& event, const Location& at, std::uint32_t size,
+                      const std::uint8_t* values = nullptr) {
+  watch_runs(w, event, at.area, {&at.offset, 1}, size, values);
 }
 
 /// Moves bytes with their undefined bits.

@@ -99,6 +99,10 @@ struct ProxyFence {
   Knowledge::Claim claim;
 };
 
+struct AcquireTensorMap {
+  AddressOperand at;
+};
+
 // Within a warp. Each lane waits for the lanes of its `members` that have not ended.
 
 struct Gather {

@@ -8,6 +8,7 @@ namespace coopref::ptx {
 namespace {
 
 constexpr std::uint32_t chunk_size = 16;  // a swizzle keeps so many bytes together
+constexpr std::uint32_t longest_line = 256 * 8;
 
 /// The box of a tensor that one copy moves, as lines along the innermost dimension.
 class Box {
@@ -99,7 +100,7 @@ void load_box(Warp& w, std::uint32_t lane, const Box& box, BulkCopy& copy, const
     if (w.watch) watch_runs(w, copy.event(Role::store), to.area, offsets, size);
     for (const std::uint64_t offset : offsets) shared.define(offset, size);
   });
-  std::array<std::uint16_t, 1024> buffer;
+  std::array<std::uint16_t, longest_line / 2> buffer;
   auto* const values = reinterpret_cast<std::uint8_t*>(buffer.data());
   for (std::uint32_t index = 0; index < box.lines; ++index) {
     const Box::Line line = box.line(index);
@@ -150,8 +151,15 @@ void store_box(Warp& w, std::uint32_t lane, const Box& box, BulkCopy& copy, cons
     const auto to = locate(w, lane, line.address, {line.end - line.first, 1, true});
     if (!to) continue;
     if (w.watch) {
+      // CUTLASS has all lanes of a warp issue one store, so the values tell what kind of race it
+      // is.
+      std::array<std::uint8_t, longest_line> values;
+      for_chunks(line, [&](std::uint32_t byte, std::uint32_t size) {
+        std::memcpy(&values[byte], from.memory().data() + box.place(from.offset, index, byte),
+                    size);
+      });
       watch_run(w, copy.event(update ? Role::strong_store : Role::store), *to,
-                line.end - line.first);
+                line.end - line.first, &values[line.first]);
     }
     for_chunks(line, [&](std::uint32_t byte, std::uint32_t size) {
       deliver(w, update, to->memory(), to->offset + byte - line.first, from.memory(),
@@ -194,12 +202,14 @@ Box read_box(Warp& w, std::uint32_t lane, const step::CopyTensor& step, const Lo
 
 void execute(Warp& w, const step::CopyTensor& step) {
   simt::for_lanes(w.active(), [&](std::uint32_t lane) {
-    const auto map = locate(w, lane, address_in(w, step.map, lane), {sizeof(TensorMap), 64, false});
+    const Bits address = address_in(w, step.map, lane);
+    const auto map = locate(w, lane, address, {sizeof(TensorMap), 64, false});
     if (!map) w.refuse(lane, "the tensor map lies in no allocation");
     const auto watch_map = [&](const BulkCopy& copy) {
       if (!w.watch) return;
       Event event = copy.event(Role::load);
       event.proxy = Proxy::tensor_map;
+      event.map_acquired = w.watch->causality.map_acquired(w.s.index(), lane, address);
       watch_run(w, event, *map, sizeof(TensorMap));
     };
     const Box box = read_box(w, lane, step, *map);
@@ -235,6 +245,14 @@ void execute(Warp& w, const step::CopyTensorMap& step) {
   }
   w.s.workgroup.note_change();
   copy_bytes(w, to->memory(), to->offset, from.memory(), from.offset, size);
+}
+
+void execute(Warp& w, const step::AcquireTensorMap& step) {
+  for (Mask rest = w.watch ? w.active() : 0, same = 0; rest != 0; rest &= ~same) {
+    same = w.registers.agreeing(step.at.base.range(), rest);
+    w.watch->causality.acquire_map({w.s.index(), same},
+                                   address_in(w, step.at, simt::first_lane(same)));
+  }
 }
 
 }  // namespace coopref::ptx

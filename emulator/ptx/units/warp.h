@@ -117,6 +117,7 @@ void execute(Warp& w, const step::StoreAsync& step);
 // tensor_copies.cpp
 void execute(Warp& w, const step::CopyTensor& step);
 void execute(Warp& w, const step::CopyTensorMap& step);
+void execute(Warp& w, const step::AcquireTensorMap& step);
 
 // matrices.cpp
 void execute(Warp& w, const step::MoveMatrices& step);
