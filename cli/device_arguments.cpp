@@ -8,7 +8,8 @@ void DeviceArguments::declare(Command& command) {
       "The profile to judge by, and that the emulator acts as; `none` for portable cases "
       "alone. By default the one that names the device");
   command.option("--compiler", compiler,
-                 "For --device spirv: a shell command that turns {spirv} or {glsl} into {out}");
+                 "A shell command that writes {out}: from {spirv} or {glsl} for --device spirv, "
+                 "from {ptx} or {cuda} for --device ptx");
   declare_running(command);
 }
 
@@ -24,11 +25,14 @@ TargetOptions DeviceArguments::for_device(const std::string& device) const {
                         parse_duration(timeout, "--timeout")};
   if (options.timeout.count() == 0) throw InvalidInput("--timeout must be above 0");
   if (validate) options.worker.emplace_back("--validate");
-  if (compiler && id.api != Api::spirv) throw InvalidInput("--compiler is for --device spirv");
+  if (compiler && !is_executor(id.api))
+    throw InvalidInput("--compiler is for --device spirv or ptx");
   if (compiler) options.worker.push_back("--compiler=" + *compiler);
   if (is_emulated(id.api)) {
-    options.profile = profile.value_or("exact");
-    if (profile != "none") options.worker.push_back("--profile=" + *options.profile);
+    const std::string usual = id.api == Api::ptx ? "sm90" : "exact";
+    options.profile = profile.value_or(usual);
+    if (profile != "none" || id.api == Api::ptx)
+      options.worker.push_back("--profile=" + (profile == "none" ? usual : *options.profile));
   }
   return options;
 }

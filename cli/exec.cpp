@@ -2,6 +2,7 @@
 
 #include "cli/device_arguments.h"
 #include "cli/exec_device.h"
+#include "cli/exec_ptx.h"
 #include "emulator/spirv/allowances.h"
 #include "emulator/support/json.h"
 
@@ -12,19 +13,11 @@ struct ExecFlags {
   std::string shader, groups = "1,1,1";
   std::optional<std::string> device, local_size;
   std::vector<std::string> bind, buffer, save, save_device, spec, push, defines, include_folders;
+  PtxFlags ptx;
   DeviceArguments device_arguments;
   Dispatch dispatch;  // for the flags that need no parsing
   bool no_checks = false, strict = false, json = false;
 };
-
-std::array<std::uint32_t, 3> parse_extents(const std::string& text, std::string_view flag) {
-  auto numbers = parse_numbers(text, ',', flag);
-  if (numbers.size() > 3 || std::ranges::count(numbers, 0) > 0) {
-    throw InvalidInput(fmt::format("{} takes one to three numbers above 0, such as 2,2,1", flag));
-  }
-  numbers.resize(3, 1);
-  return {numbers[0], numbers[1], numbers[2]};
-}
 
 Dispatch dispatch_for(const ExecFlags& arguments) {
   Dispatch dispatch = arguments.dispatch;
@@ -52,8 +45,9 @@ std::optional<Device> device_if_named(const ExecFlags& arguments) {
     arguments.device_arguments.refuse_running_flags();
     return std::nullopt;
   }
-  if (parse_device_id(*arguments.device).api != Api::vulkan) {
-    throw InvalidInput("--device: a shader runs on vulkan[:N] only");
+  if (parse_device_id(*arguments.device).api !=
+      (is_ptx_file(arguments.shader) ? Api::cuda : Api::vulkan)) {
+    throw InvalidInput("--device: a shader runs on vulkan[:N] only, and PTX on cuda[:N]");
   }
   TargetOptions options = arguments.device_arguments.for_device(*arguments.device);
   if (arguments.dispatch.robust) options.worker.emplace_back("--robust");
@@ -62,10 +56,12 @@ std::optional<Device> device_if_named(const ExecFlags& arguments) {
 
 Profile choose_profile(const ExecFlags& arguments, const std::optional<Device>& device) {
   if (const auto& name = arguments.device_arguments.profile) return load_profile(*name);
-  const auto matched = device ? match_profile("vulkan", device->info().name) : std::nullopt;
+  const auto matched =
+      device ? match_profile(name_of(device->info().id.api), device->info().name) : std::nullopt;
   if (matched) return *matched;
-  throw InvalidInput(fmt::format("{}give --profile, such as sm90-vulkan or exact",
-                                 device ? "no profile names this device; " : ""));
+  throw InvalidInput(fmt::format("{}give --profile, such as {}",
+                                 device ? "no profile names this device; " : "",
+                                 is_ptx_file(arguments.shader) ? "sm90" : "sm90-vulkan or exact"));
 }
 
 void print_notes(const DispatchResult& result) {
@@ -120,23 +116,54 @@ std::string judge_device(Json& report, const Outcome& outcome,
   return text;
 }
 
+void refuse_flags_of_other_language(const ExecFlags& arguments) {
+  const Dispatch& dispatch = arguments.dispatch;
+  if (!is_ptx_file(arguments.shader)) {
+    if (arguments.ptx.any())
+      throw InvalidInput("--arg, --address, --cluster and --shared-bytes are for a .ptx file");
+    return;
+  }
+  for (const auto& [flag, is_given] : {std::pair("--bind", !arguments.bind.empty()),
+                                       {"--spec", !arguments.spec.empty()},
+                                       {"--push", !arguments.push.empty()},
+                                       {"--define", !arguments.defines.empty()},
+                                       {"--include", !arguments.include_folders.empty()},
+                                       {"--subgroup-size", dispatch.subgroup_size.has_value()},
+                                       {"--robust", dispatch.robust},
+                                       {"--find-non-finite", dispatch.find_non_finite}}) {
+    if (is_given) throw InvalidInput(fmt::format("{} is for shaders, not for PTX", flag));
+  }
+}
+
 ExitCode exec(const ExecFlags& arguments) {
+  refuse_flags_of_other_language(arguments);
   Dispatch dispatch = dispatch_for(arguments);
   const ExecBuffers buffers(arguments.buffer, arguments.bind, dispatch.buffers);
   const auto saves = buffers.saves(arguments.save, "--save");
   const auto device_saves = buffers.saves(arguments.save_device, "--save-device");
-  const spirv::Module module(
-      load_shader(arguments.shader, arguments.defines, arguments.include_folders),
-      spirv::validation_for(dispatch.allowed));
+  std::optional<spirv::Module> module;
+  if (!is_ptx_file(arguments.shader)) {
+    module.emplace(load_shader(arguments.shader, arguments.defines, arguments.include_folders),
+                   spirv::validation_for(dispatch.allowed));
+  }
   std::optional<Device> device = device_if_named(arguments);
   const Profile profile = choose_profile(arguments, device);
-  const spirv::Pipeline pipeline(module, profile, dispatch);
-  const spirv::Executable executable(pipeline, dispatch);
+  std::optional<spirv::Pipeline> pipeline;
+  std::unique_ptr<spirv::Executable> executable;
+  std::optional<PtxExecution> kernel;
+  if (module) {
+    pipeline.emplace(*module, profile, dispatch);
+    executable = std::make_unique<spirv::Executable>(*pipeline, dispatch);
+  } else {
+    kernel.emplace(arguments.shader, arguments.ptx, dispatch, profile);
+  }
 
   DispatchResult result;
   try {
     // A device needs the buffers as they were.
-    result = device ? spirv::run(executable) : run_in_place(executable, dispatch.buffers);
+    result = kernel   ? kernel->run()
+             : device ? spirv::run(*executable)
+                      : run_in_place(*executable, dispatch.buffers);
     buffers.save(saves, result.buffers);
   } catch (const UndefinedBehavior& error) {
     result.errors = {error.what()};
@@ -156,12 +183,12 @@ ExitCode exec(const ExecFlags& arguments) {
   // A program with undefined behaviour never reaches a device.
   ExitCode code = result.errors.empty() ? ExitCode::success : ExitCode::undefined_behavior;
   if (device && result.errors.empty()) {
-    Outcome outcome = run_on_device(*device, executable);
+    Outcome outcome = kernel ? kernel->run_on(*device) : run_on_device(*device, *executable);
     if (outcome.status == Outcome::Status::unsupported) throw Unsupported(outcome.message);
     std::vector<Difference> differences;
     if (outcome.status == Outcome::Status::done) {
       buffers.save(device_saves, outcome.buffers);
-      differences = compare(executable, buffers, result.buffers, outcome.buffers);
+      differences = compare(executable.get(), buffers, result.buffers, outcome.buffers);
     }
     const DeviceInfo& info = device->info();
     report.update({{"device", format_as(info.id)}, {"name", info.name}, {"driver", info.driver}});
@@ -181,7 +208,8 @@ void add_exec(Command command) {
   auto& arguments = command.run(exec);
   Dispatch& dispatch = arguments.dispatch;
   DeviceArguments& device = arguments.device_arguments;
-  command.required("SHADER", arguments.shader, "A compute shader, as SPIR-V, its assembly or GLSL");
+  command.required("SHADER", arguments.shader,
+                   "A compute shader, as SPIR-V, its assembly or GLSL; or a .ptx file");
   command.option("--profile", device.profile,
                  "The device to act as; by default the one that names --device");
   command.option("--groups", arguments.groups, "The numbers of workgroups");
@@ -196,7 +224,15 @@ void add_exec(Command command) {
   command.option("-I,--include", arguments.include_folders, "A folder for #include");
   command.option("--entry-point", dispatch.entry_point, "If the module has several");
   command.option("--subgroup-size", dispatch.subgroup_size, "By default 32, or the profile's own");
-  command.option("--local-size", arguments.local_size, "Sets the constants of the local size");
+  command.option("--local-size", arguments.local_size,
+                 "Sets the constants of the local size; for PTX, the threads of a block");
+  command.option(
+      "--arg", arguments.ptx.arguments,
+      "PTX: the next argument: @A, @A+256, a number, map:@A:f16:136x264:64x64:128 or a file");
+  command.option("--shared-bytes", arguments.ptx.shared_bytes, "PTX: dynamic shared memory");
+  command.option("--cluster", arguments.ptx.cluster, "PTX: the blocks of a cluster");
+  command.option("--address", arguments.ptx.addresses,
+                 "PTX: NAME=ADDRESS, for a buffer that pointers in files lead to");
   command.option("--allow", dispatch.allowed, "RULE or RULE@FILE:LINE: go on after such a breach");
   command.flag("--keep-going", dispatch.keep_going, "Report each breach, not only the first");
   command.flag("--robust", dispatch.robust, "As with robust buffer access: stray reads give zero");
@@ -206,7 +242,8 @@ void add_exec(Command command) {
   command.flag("--strict", arguments.strict, "Exit with 1 after a warning or a non-finite value");
   command.option("--max-steps", dispatch.max_steps, "The step limit for each workgroup");
   command.option("--threads", dispatch.threads, "0 for all cores");
-  command.option("--device", arguments.device, "vulkan[:N]: also run there, and compare");
+  command.option("--device", arguments.device,
+                 "vulkan[:N], or cuda[:N] for PTX: also run there, and compare");
   command.option("--save-device", arguments.save_device, "As --save, for the device's results");
   device.declare_running(command);
   command.flag("--json", arguments.json, "Print one JSON object");

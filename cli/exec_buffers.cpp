@@ -15,18 +15,6 @@ namespace {
 
 constexpr double max_buffer_size = 0x1p32;
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char c : text) {
-    if (c == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += c;
-    }
-  }
-  return parts;
-}
-
 std::pair<std::string, std::string> key_and_value(const std::string& text, std::string_view flag) {
   const std::size_t equals = text.find('=');
   if (equals == text.npos || equals == 0 || equals + 1 == text.size()) {
@@ -51,6 +39,18 @@ ShaderBinding parse_binding(const std::string& key) {
 
 }  // namespace
 
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char c : text) {
+    if (c == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
 std::vector<std::uint32_t> parse_numbers(const std::string& text, char separator,
                                          std::string_view flag) {
   std::vector<std::uint32_t> numbers;
@@ -63,6 +63,15 @@ std::vector<std::uint32_t> parse_numbers(const std::string& text, char separator
     }
   }
   return numbers;
+}
+
+std::array<std::uint32_t, 3> parse_extents(const std::string& text, std::string_view flag) {
+  auto numbers = parse_numbers(text, ',', flag);
+  if (numbers.size() > 3 || std::ranges::count(numbers, 0) > 0) {
+    throw InvalidInput(fmt::format("{} takes one to three numbers above 0, such as 2,2,1", flag));
+  }
+  numbers.resize(3, 1);
+  return {numbers[0], numbers[1], numbers[2]};
 }
 
 void add_values(ShaderValues& values, const std::string& list, std::string_view flag) {

@@ -43,9 +43,14 @@ class ExecBuffers {
 /// Adds those of a list such as "M=64,scale=0.125".
 void add_values(ShaderValues& values, const std::string& list, std::string_view flag);
 
+std::vector<std::string> split(const std::string& text, char separator);
+
 /// A list such as "2,2,1" or "64x128".
 std::vector<std::uint32_t> parse_numbers(const std::string& text, char separator,
                                          std::string_view flag);
+
+/// One to three numbers, padded with 1.
+std::array<std::uint32_t, 3> parse_extents(const std::string& text, std::string_view flag);
 
 /// The elements of an .npy file, or the bytes of any other.
 NpyArray read_array(const std::filesystem::path& path);

@@ -86,7 +86,7 @@ Outcome run_on_device(Device& device, const spirv::Executable& executable) {
   return device.execute(kernel, inputs);
 }
 
-std::vector<Difference> compare(const spirv::Executable& executable, const ExecBuffers& buffers,
+std::vector<Difference> compare(const spirv::Executable* executable, const ExecBuffers& buffers,
                                 const Buffers& expected, const Buffers& got) {
   std::vector<Difference> differences;
   for (std::size_t i = 0; i < expected.size(); ++i) {
@@ -102,7 +102,7 @@ std::vector<Difference> compare(const spirv::Executable& executable, const ExecB
         return at * size - slot.offset < sizeof(Bits);
       };
       if ((std::isnan(a) && std::isnan(b)) ||
-          std::ranges::any_of(executable.buffers[i].addresses, covers))
+          (executable && std::ranges::any_of(executable->buffers[i].addresses, covers)))
         continue;
       if (difference.count++ == 0)
         std::tie(difference.first, difference.expected, difference.got) = std::tuple(at, x, y);

@@ -20,7 +20,8 @@ struct Difference {
 };
 
 /// One for each buffer that differs. Any NaN equals any other, and addresses are not compared.
-std::vector<Difference> compare(const spirv::Executable& executable, const ExecBuffers& buffers,
+/// The executable is null for PTX, whose buffers are given no addresses.
+std::vector<Difference> compare(const spirv::Executable* executable, const ExecBuffers& buffers,
                                 const Buffers& expected, const Buffers& got);
 
 }  // namespace coopref::cli

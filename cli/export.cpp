@@ -17,7 +17,7 @@ ExitCode export_case(const ExportFlags& arguments) {
   const std::optional<Profile> profile = arguments.profile ? load_profile(*arguments.profile)
                                          : file.result     ? profile_of(*file.result)
                                                            : std::nullopt;
-  const bool from_cuda = file.result && file.result->api == Api::cuda;
+  const bool from_cuda = file.result && takes_cuda(file.result->api);
   const Api api = parse_source(arguments.source.value_or(from_cuda ? "cuda" : "glsl"));
   const std::filesystem::path folder =
       arguments.out.value_or(std::filesystem::path(arguments.path).stem().string() + "-reproducer");

@@ -151,7 +151,7 @@ void add_fuzz(Command command) {
   auto& arguments = command.run(fuzz);
   command.required(
       "--device", arguments.devices,
-      "emulator, spirv, vulkan[:N] or cuda[:N]; repeat it to run the same cases on several");
+      "emulator, spirv, ptx, vulkan[:N] or cuda[:N]; repeat it to run the same cases on several");
   command.option("--seed", arguments.seed, "The same seed gives the same cases");
   command.option("--count", arguments.count,
                  "The number of cases, of all shards together; 500 unless --time is given");

@@ -42,7 +42,7 @@ ExitCode run_probe(const ProbeFlags& arguments) {
 
 void add_probe(Command command) {
   auto& arguments = command.run(run_probe);
-  command.required("--device", arguments.device, "emulator, spirv, vulkan[:N] or cuda[:N]");
+  command.required("--device", arguments.device, "emulator, spirv, ptx, vulkan[:N] or cuda[:N]");
   command.option("-o,--out", arguments.out, "Write the profile to this file");
   command.option("--seed", arguments.seed, "Of the inputs");
   command.option("--profile", arguments.device_arguments.profile,

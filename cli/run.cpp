@@ -75,7 +75,7 @@ bool is_retrial(const RunFlags& arguments, const Target& target, const RecordedR
       result.profile == target.profile_name() ||
       std::filesystem::equivalent(result.profile, target.profile_name(), no_file);
   // The executor's name holds the compiler's command, and a mended compiler may have another.
-  if (result.api == Api::spirv)
+  if (is_executor(result.api))
     return same_profile && (same_name || arguments.device_arguments.compiler);
   if (result.verdict == Verdict::deviation) return same_profile;
   return same_name || (same_profile && target.profile());
@@ -174,8 +174,9 @@ ExitCode run(const RunFlags& arguments) {
 void add_run(Command command) {
   auto& arguments = command.run(run);
   command.required("CASE", arguments.cases, "Case files, or folders of them");
-  command.option("--device", arguments.device,
-                 "Compare this device with the emulator: emulator, spirv, vulkan[:N] or cuda[:N]");
+  command.option(
+      "--device", arguments.device,
+      "Compare this device with the emulator: emulator, spirv, ptx, vulkan[:N] or cuda[:N]");
   command.flag("--recorded", arguments.recorded,
                "Compare the outputs that the file holds with the emulator");
   arguments.device_arguments.declare(command);

@@ -185,7 +185,7 @@ ExitCode suite(const SuiteFlags& arguments) {
 
 void add_suite(Command command) {
   auto& arguments = command.run(suite);
-  command.required("--device", arguments.device, "emulator, spirv, vulkan[:N] or cuda[:N]");
+  command.required("--device", arguments.device, "emulator, spirv, ptx, vulkan[:N] or cuda[:N]");
   command.flag("--list", arguments.list, "Print the names of the tests, and run none");
   command.option("--filter", arguments.filters, "Only tests whose names match one of these globs");
   command.option("--caselist", arguments.case_lists, "Only the tests named in this file");

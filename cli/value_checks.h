@@ -16,7 +16,10 @@ inline std::string check_not_empty(const std::string& text) {
 
 /// Nor, where it has no quotes, may the next flag take its place.
 inline std::string check_flag_value(const std::string& text) {
-  if (!text.starts_with('-')) return check_not_empty(text);
+  double number = 0;
+  const char* end = text.data() + text.size();
+  if (!text.starts_with('-') || std::from_chars(text.data(), end, number).ptr == end)
+    return check_not_empty(text);
   return fmt::format("it lacks a value before {:?}; start a file of that name with ./", text);
 }
 

@@ -7,16 +7,17 @@ namespace coopref {
 Kernel lower(const CaseFile& file, Api api) {
   constexpr std::uint32_t hopper = 90;
   DeviceInfo device{{api}};
-  if (file.result && file.result->api == api) device.dialect = file.result->dialect;
+  if (file.result && (file.result->api == api || (takes_cuda(file.result->api) && takes_cuda(api))))
+    device.dialect = file.result->dialect;
   const std::uint32_t architecture = device.dialect.architecture;
   device.capabilities = cuda_capabilities(architecture != 0 ? architecture : hopper);
-  if (api == Api::cuda && architecture == 0) device.dialect.architecture = hopper;
+  if (takes_cuda(api) && architecture == 0) device.dialect.architecture = hopper;
   return lower(file.test, device);
 }
 
 std::string own_source(const CaseFile& file, Api api) {
   const std::string source = lower(file, api).source;
-  return api == Api::cuda ? source.substr(source.rfind("extern \"C\" __global__")) : source;
+  return takes_cuda(api) ? source.substr(source.rfind("extern \"C\" __global__")) : source;
 }
 
 }  // namespace coopref

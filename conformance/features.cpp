@@ -299,7 +299,7 @@ bool is_lowered(std::string_view feature, Api api) {
       "layout:", "rank:", "clamp:", "view", "decoder:", "scope:workgroup",
       "spelling:specialization", "shape:specialized", "home:global", "home:parameter",
       "extension:", "convert:to-accumulator", "convert:while-transposing", "fragment:coordinate");
-  return api == Api::cuda && std::ranges::any_of(lacking_in_cuda, [&](std::string_view start) {
+  return takes_cuda(api) && std::ranges::any_of(lacking_in_cuda, [&](std::string_view start) {
            return feature.starts_with(start);
          });
 }

@@ -44,7 +44,7 @@ std::string Target::description() const {
 
 Judgement Target::judge(Case& test, std::span<const Buffers> further_inputs) {
   // The executor has no state to lose, and a faulty --compiler may break any case.
-  if (info().id.api == Api::spirv) return coopref::judge(test, further_inputs, device_, profile_);
+  if (is_executor(info().id.api)) return coopref::judge(test, further_inputs, device_, profile_);
   // Only a device that has worked can be broken by a case.
   if (!has_worked_) require_health(device_);
   has_worked_ = true;

@@ -13,8 +13,8 @@ target_link_libraries(coopref_module_needs PUBLIC coopref::spirv Vulkan::Headers
 set_target_properties(coopref_module_needs PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(coopref_runners STATIC
-  backtrace.cpp device.cpp emulator_runner.cpp messages.cpp runner.cpp source_writer.cpp spirv_runner.cpp
-  user_command.cpp worker.cpp
+  backtrace.cpp device.cpp emulator_runner.cpp messages.cpp outside_compiler.cpp ptx_runner.cpp
+  runner.cpp source_writer.cpp spirv_runner.cpp user_command.cpp worker.cpp
   cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/instructions.cpp
   cuda/runner.cpp
   vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
@@ -25,8 +25,8 @@ target_compile_definitions(coopref_runners
   PRIVATE COOPREF_VERSION="${PROJECT_VERSION}" SPV_ENABLE_UTILITY_CODE)
 target_link_libraries(coopref_runners
   PUBLIC coopref::emulator
-  PRIVATE $<BUILD_INTERFACE:coopref_module_needs> coopref::spirv reproc++ Threads::Threads Vulkan::Headers
-    ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:coopref_module_needs> coopref::ptx coopref::spirv reproc++ Threads::Threads
+    Vulkan::Headers ${CMAKE_DL_LIBS})
 
 set(prelude scalars.cuh matrix.cuh mma.cuh wmma.cuh tensor.cuh) # each builds on those before it
 list(TRANSFORM prelude PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude/)

@@ -33,9 +33,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, capabilities, d
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Binding, set, binding, buffer, uniform)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Constant, id, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Address, holder, target, offset, target_offset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, source, spirv, entry_point, bindings, specialization,
-                                   push_constants, addresses, own_buffers, scratch_size, workgroups,
-                                   local_size, subgroup_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Ptx, text, parameters, tensor_maps, cluster,
+                                   shared_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, source, spirv, ptx, entry_point, bindings,
+                                   specialization, push_constants, addresses, own_buffers,
+                                   scratch_size, workgroups, local_size, subgroup_size)
 
 namespace {
 

@@ -5,6 +5,7 @@
 #include "device_runners/cuda/back_end.h"
 #include "device_runners/cuda/runner.h"
 #include "device_runners/emulator_runner.h"
+#include "device_runners/ptx_runner.h"
 #include "device_runners/spirv_runner.h"
 #include "device_runners/vulkan/back_end.h"
 #include "device_runners/vulkan/runner.h"
@@ -24,7 +25,7 @@ DeviceId parse_device_id(std::string_view text) {
       return id;
   }
   throw InvalidInput(
-      fmt::format("device {:?} is not emulator, spirv, vulkan[:N] or cuda[:N]", text));
+      fmt::format("device {:?} is not emulator, spirv, ptx, vulkan[:N] or cuda[:N]", text));
 }
 
 std::string format_as(const DeviceId& id) {
@@ -37,6 +38,7 @@ std::unique_ptr<Runner> open_runner(const RunnerOptions& options) {
     return open_vulkan(options.device.index, options.validate, options.robust);
   if (options.device.api == Api::cuda) return open_cuda(options.device.index);
   if (options.device.api == Api::spirv) return open_spirv(options.profile, options.compiler);
+  if (options.device.api == Api::ptx) return open_ptx(options.profile, options.compiler);
   return open_emulator(options.profile);
 }
 
@@ -44,7 +46,7 @@ Kernel lower(const Case& test, const DeviceInfo& device) {
   if (device.id.api == Api::vulkan || device.id.api == Api::spirv) {
     return lower_to_glsl(test, device);
   }
-  if (device.id.api == Api::cuda) return lower_to_cuda(test, device);
+  if (takes_cuda(device.id.api)) return lower_to_cuda(test, device);
   return lower_to_emulator(test);
 }
 

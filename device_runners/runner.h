@@ -10,11 +10,15 @@
 
 namespace coopref {
 
-enum class Api : std::uint8_t { emulator, vulkan, cuda, spirv };
-constexpr auto names(Api) { return name_list("emulator", "vulkan", "cuda", "spirv"); }
+enum class Api : std::uint8_t { emulator, vulkan, cuda, spirv, ptx };
+constexpr auto names(Api) { return name_list("emulator", "vulkan", "cuda", "spirv", "ptx"); }
 
+/// Whether coopref runs the kernels that a back end writes, in place of a driver.
+constexpr bool is_executor(Api api) { return api == Api::spirv || api == Api::ptx; }
 /// Whether coopref itself acts as the device.
-constexpr bool is_emulated(Api api) { return api == Api::emulator || api == Api::spirv; }
+constexpr bool is_emulated(Api api) { return api == Api::emulator || is_executor(api); }
+/// Whether its kernels are CUDA C++.
+constexpr bool takes_cuda(Api api) { return api == Api::cuda || api == Api::ptx; }
 
 /// A device as users name it: "emulator", "vulkan", "cuda:1".
 struct DeviceId {
@@ -44,7 +48,7 @@ struct DeviceInfo {
   std::string build;               // as the driver itself names it, if it does
   std::vector<std::string> files;  // that hold the driver, or the outside compiler
 
-  std::string compiler;  // spirv: the command that each shader goes through
+  std::string compiler;  // spirv, ptx: the command that each kernel goes through
   std::string scratch;   // a folder of the runner's own, which must go when its worker does
 };
 
@@ -58,16 +62,25 @@ struct Kernel {
     std::uint32_t id;
     Bytes value;
   };
-  /// Vulkan: a place in a buffer, or in the push constants, that gets a buffer's address.
+  /// A place in a buffer, or in the push constants, that gets a buffer's address.
   struct Address {
     static constexpr std::uint32_t push = ~0U;
 
     std::uint32_t holder = push, target = 0;  // indices into the run's buffers
     std::uint64_t offset = 0, target_offset = 0;
   };
+  /// A user's kernel, whose parameters are the push constants.
+  struct Ptx {
+    std::string text;
+    std::vector<std::uint32_t> parameters;   // their offsets
+    std::vector<std::uint32_t> tensor_maps;  // the offsets of those that hold a ptx::TensorMap
+    std::array<std::uint32_t, 3> cluster{};  // zeros for none
+    std::uint32_t shared_bytes = 0;
+  };
 
   std::string source;                // GLSL, CUDA C++, or for the emulator the case itself
   std::vector<std::uint32_t> spirv;  // in place of GLSL
+  Ptx ptx;                           // in place of CUDA C++
   std::string entry_point = "main";
   std::vector<Binding> bindings;
   std::vector<Constant> specialization;
@@ -113,7 +126,7 @@ struct RunnerOptions {
   std::string profile = "exact";  // that the emulator acts as
   bool validate = false;          // Vulkan: any message of the validation layer is an error
   bool robust = false;            // Vulkan: enable robust buffer access
-  std::string compiler;           // spirv: a command that each shader goes through
+  std::string compiler;           // spirv, ptx: a command that each kernel goes through
 };
 
 /// Throws Unsupported if there is no such device.

@@ -134,7 +134,7 @@ class Page {
     });
     add("<pre>{}</pre>", escaped(listing(file.test)));
     try_to_add("shader", [&] {
-      add_folded(api == Api::cuda ? "Kernel" : "Shader",
+      add_folded(takes_cuda(api) ? "Kernel" : "Shader",
                  own_source(file, api == Api::emulator ? Api::vulkan : api));
     });
     if (file.result && !file.result->backtrace.empty())

@@ -25,6 +25,8 @@ struct Nvrtc {
   COOPREF_IMPORT(nvrtcGetProgramLog);
   COOPREF_IMPORT(nvrtcGetCUBINSize);
   COOPREF_IMPORT(nvrtcGetCUBIN);
+  COOPREF_IMPORT(nvrtcGetPTXSize);
+  COOPREF_IMPORT(nvrtcGetPTX);
 
   static const Nvrtc& get() {
     static const Nvrtc nvrtc;
@@ -54,7 +56,7 @@ bool nvrtc_knows(std::uint32_t architecture) {
   return std::ranges::count(known, static_cast<int>(architecture)) > 0;
 }
 
-std::string compile_cuda(const std::string& source, std::uint32_t architecture) {
+std::string compile_cuda(const std::string& source, std::uint32_t architecture, CudaOutput output) {
   const Nvrtc& nvrtc = Nvrtc::get();
   nvrtcProgram program = nullptr;
   nvrtc.check(nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
@@ -62,7 +64,8 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture) 
       &program, nvrtc.nvrtcDestroyProgram);
   // Only sm_90a has wgmma.
   const std::string target =
-      fmt::format("-arch=sm_{}{}", architecture, architecture == 90 ? "a" : "");
+      fmt::format("-arch={}_{}{}", output == CudaOutput::ptx ? "compute" : "sm", architecture,
+                  architecture == 90 ? "a" : "");
   const std::array options{target.c_str(), "-std=c++17", "-default-device", "-fmad=false", "-w"};
   const auto fetch = [&](auto get_size, auto get) {
     std::size_t size = 0;
@@ -80,7 +83,9 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture) 
     if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE) throw MachineFailure(message);
     throw Error(message);
   }
-  return fetch(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
+  if (output == CudaOutput::cubin) return fetch(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
+  const std::string text = fetch(nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
+  return text.substr(0, text.find('\0'));
 }
 
 }  // namespace coopref

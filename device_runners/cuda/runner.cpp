@@ -1,6 +1,7 @@
 #include "device_runners/cuda/runner.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include <cuda.h>
@@ -9,6 +10,8 @@
 #include "device_runners/cuda/compiler.h"
 #include "device_runners/library.h"
 #include "device_runners/limit.h"
+#include "device_runners/posing.h"
+#include "emulator/ptx/tensor_map.h"
 
 namespace coopref {
 namespace {
@@ -52,6 +55,31 @@ struct Driver {
   }
 };
 
+/// What only a user's kernel needs.
+struct PtxCalls {
+  const Library& library;
+  COOPREF_IMPORT(cuFuncSetAttribute);
+  COOPREF_IMPORT(cuLaunchKernelEx);
+  COOPREF_IMPORT(cuTensorMapEncodeTiled);
+
+  /// Turns a map in coopref's layout into one in the driver's.
+  CUresult encode_map(std::uint8_t* bytes) const {
+    ptx::TensorMap map;
+    std::memcpy(&map, bytes, sizeof map);
+    std::array<cuuint32_t, ptx::TensorMap::max_rank> element_strides{};
+    std::ranges::copy(map.element_strides, element_strides.begin());
+    CUtensorMap encoded{};
+    const CUresult result = cuTensorMapEncodeTiled(
+        &encoded, static_cast<CUtensorMapDataType>(map.element), map.rank,
+        std::bit_cast<void*>(map.address), map.extents.data(), map.strides.data(), map.box.data(),
+        element_strides.data(), static_cast<CUtensorMapInterleave>(map.interleave),
+        static_cast<CUtensorMapSwizzle>(map.swizzle), CU_TENSOR_MAP_L2_PROMOTION_NONE,
+        static_cast<CUtensorMapFloatOOBfill>(map.fill));
+    std::memcpy(bytes, &encoded, sizeof encoded);
+    return result;
+  }
+};
+
 class CudaRunner : public Runner {
  public:
   explicit CudaRunner(std::uint32_t index) {
@@ -80,8 +108,11 @@ class CudaRunner : public Runner {
     require_launch(kernel);
     kernel_ = kernel;
     if (module_) cu_.check(cu_.cuModuleUnload(std::exchange(module_, nullptr)), "cuModuleUnload");
-    const std::string cubin = compile_cuda(kernel.source, info_.dialect.architecture);
-    cu_.check_allocation(cu_.cuModuleLoadData(&module_, cubin.data()), "cuModuleLoadData");
+    const CudaOutput output = is_posing(info_.name) ? CudaOutput::ptx : CudaOutput::cubin;
+    const std::string image = kernel.ptx.text.empty()
+                                  ? compile_cuda(kernel.source, info_.dialect.architecture, output)
+                                  : kernel.ptx.text;
+    cu_.check_allocation(cu_.cuModuleLoadData(&module_, image.data()), "cuModuleLoadData");
     cu_.check_allocation(cu_.cuModuleGetFunction(&function_, module_, kernel.entry_point.c_str()),
                          "cuModuleGetFunction");
   }
@@ -101,12 +132,7 @@ class CudaRunner : public Runner {
     reserve(image.size() + kernel_.scratch_size);
     for (CUdeviceptr& address : addresses) address += memory_;
     cu_.check_allocation(cu_.cuMemcpyHtoD(memory_, image.data(), image.size()), "cuMemcpyHtoD");
-    std::vector<void*> parameters;
-    parameters.reserve(kernel_.bindings.size() + 1);
-    for (const Kernel::Binding& binding : kernel_.bindings)
-      parameters.push_back(&addresses.at(binding.buffer));
-    parameters.push_back(&addresses.back());
-    launch(parameters);
+    kernel_.ptx.text.empty() ? launch(addresses) : launch_ptx(addresses);
     // The copy waits for the kernel, and reports its errors.
     cu_.check_allocation(cu_.cuMemcpyDtoH(image.data(), memory_, image.size()), "the kernel");
     for (std::size_t i = 0; i < buffers.size(); ++i)
@@ -127,7 +153,12 @@ class CudaRunner : public Runner {
                    max_parameter_bytes);
   }
 
-  void launch(std::vector<void*>& parameters) {
+  void launch(std::vector<CUdeviceptr>& addresses) {
+    std::vector<void*> parameters;
+    parameters.reserve(kernel_.bindings.size() + 1);
+    for (const Kernel::Binding& binding : kernel_.bindings)
+      parameters.push_back(&addresses.at(binding.buffer));
+    parameters.push_back(&addresses.back());
     const auto &grid = kernel_.workgroups, &block = kernel_.local_size;
     const CUresult result =
         cu_.cuLaunchKernel(function_, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0,
@@ -136,6 +167,30 @@ class CudaRunner : public Runner {
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
       throw Unsupported("the device has too little free memory for the kernel's local arrays");
     cu_.check(result, "cuLaunchKernel");
+  }
+
+  void launch_ptx(const std::vector<CUdeviceptr>& addresses) {
+    const PtxCalls calls{cu_.library};
+    const Kernel::Ptx& ptx = kernel_.ptx;
+    Bytes bytes = kernel_.push_constants;
+    for (const Kernel::Address& at : kernel_.addresses)
+      write_bits(&bytes.at(at.offset), sizeof(Bits), addresses.at(at.target) + at.target_offset);
+    for (const std::uint32_t offset : ptx.tensor_maps)
+      cu_.check(calls.encode_map(&bytes.at(offset)), "cuTensorMapEncodeTiled");
+    std::vector<void*> parameters;
+    parameters.reserve(ptx.parameters.size());
+    for (const std::uint32_t offset : ptx.parameters) parameters.push_back(bytes.data() + offset);
+
+    cu_.check(calls.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       static_cast<int>(ptx.shared_bytes)),
+              "cuFuncSetAttribute");
+    CUlaunchAttribute cluster{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+    cluster.value.clusterDim = {ptx.cluster[0], ptx.cluster[1], ptx.cluster[2]};
+    const auto &grid = kernel_.workgroups, &block = kernel_.local_size;
+    const CUlaunchConfig config{grid[0],  grid[1],          grid[2], block[0], block[1],
+                                block[2], ptx.shared_bytes, nullptr, &cluster, ptx.cluster[0] != 0};
+    cu_.check(calls.cuLaunchKernelEx(&config, function_, parameters.data(), nullptr),
+              "cuLaunchKernelEx");
   }
 
   void reserve(std::size_t size) {

@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "emulator/profiles/cuda_json.h"
 #include "emulator/profiles/functions_json.h"
 #include "emulator/profiles/summation_json.h"
 #include "emulator/profiles/type_text.h"
@@ -255,6 +256,7 @@ Profile read_profile(JsonReader json) {
   if (const auto compiler = json.find("compiler"))
     profile.compiler = read_compiler(*compiler, profile.function_unit != nullptr);
   if (const auto device = json.find("vulkan")) read_vulkan_device(*device, profile.capabilities);
+  read_cuda_device(json);
   json.finish();
   return profile;
 }
