@@ -7,3 +7,4 @@ include(${PROJECT_SOURCE_DIR}/cmake/isolate.cmake)
 
 add_subdirectory(common)
 add_subdirectory(vulkan)
+add_subdirectory(cuda)
