@@ -14,13 +14,16 @@ function(coopref_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
+# The package in the build tree, the tests themselves, and the Triton that ./dev installs.
+set(python_path ${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}:${PROJECT_BINARY_DIR}/triton)
+
 # coopref_pytest(NAME) runs the Python tests of the present folder on the package in the build tree.
 function(coopref_pytest name)
   if(COOPREF_PYTHON)
     find_package(Python REQUIRED)
     add_test(NAME ${name} COMMAND Python::Interpreter -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES
-      ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR})
+      ENVIRONMENT PYTHONPATH=${python_path})
   endif()
 endfunction()
 

@@ -20,6 +20,7 @@ class HostMatrix:
 class GemmOptions: ...
 
 class Dispatch:
+    profile: str
     def bind(self, set: int, binding: int, data: NDArray[np.uint8], /) -> None: ...
 
 class DispatchResult:
@@ -35,6 +36,30 @@ class ShaderPipeline:
         self, call: Dispatch, buffers: Sequence[tuple[int, int, NDArray[np.uint8], bool]], /
     ) -> DispatchResult: ...
 
+class PtxKernel:
+    def __init__(self, text: str, settings: Dispatch, /) -> None: ...
+    def launch(
+        self,
+        grid: Sequence[int],
+        block: Sequence[int],
+        cluster: Sequence[int] | None,
+        shared_bytes: int,
+        arguments: Sequence[bytes],
+        memory: Sequence[tuple[str, int, int]],
+        /,
+    ) -> tuple[DispatchResult, bytes]: ...
+
+def tensor_map(
+    address: int,
+    element: int,
+    extents: Sequence[int],
+    strides: Sequence[int],
+    box: Sequence[int],
+    swizzle: int,
+    fills_with_nan: bool,
+    /,
+) -> bytes: ...
+def cuda_attributes(profile: str, /) -> dict[str, int]: ...
 def gemm(
     options: GemmOptions, a: HostMatrix, b: HostMatrix, c: HostMatrix | None, result: str | None, /
 ) -> HostMatrix: ...

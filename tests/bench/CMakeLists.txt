@@ -14,7 +14,7 @@ if(COOPREF_PYTHON)
   target_link_libraries(coopref_bench PRIVATE reproc++)
   add_dependencies(coopref_bench coopref_python)
   set_source_files_properties(python.cpp PROPERTIES COMPILE_DEFINITIONS
-    "COOPREF_PYTHON_COMMAND=\"${Python_EXECUTABLE}\";COOPREF_PYTHON_DIR=\"${PROJECT_BINARY_DIR}/python\"")
+    "COOPREF_PYTHON_COMMAND=\"${Python_EXECUTABLE}\";COOPREF_PYTHON_PATH=\"${python_path}\"")
 else()
   set_source_files_properties(python.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()

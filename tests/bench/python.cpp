@@ -1,5 +1,9 @@
+#include <iterator>
+#include <map>
 #include <random>
+#include <sstream>
 
+#include <fmt/format.h>
 #include <reproc++/drain.hpp>
 #include <reproc++/run.hpp>
 
@@ -16,16 +20,18 @@ work = lambda: coopref.gemm(a, b, profile="sm90", threads=1)
 print(min(timeit.repeat(work, timer=time.thread_time, repeat=10, number=1)))
 )";
 
-double python_time() {
+/// The numbers that Python prints.
+std::vector<double> python_times(std::vector<std::string> command) {
   reproc::options options;
-  options.working_directory = COOPREF_PYTHON_DIR;
+  options.env.extra = std::map<std::string, std::string>{{"PYTHONPATH", COOPREF_PYTHON_PATH}};
   options.redirect.err.type = reproc::redirect::parent;
   std::string seconds;
-  const std::vector<std::string> command{COOPREF_PYTHON_COMMAND, "-c", script};
+  command.insert(command.begin(), COOPREF_PYTHON_COMMAND);
   if (reproc::run(command, options, reproc::sink::string(seconds), reproc::sink::null).first != 0) {
     throw Error("Python failed");
   }
-  return std::stod(seconds);
+  std::istringstream words(seconds);
+  return {std::istream_iterator<double>(words), {}};
 }
 
 void compare() {
@@ -39,8 +45,21 @@ void compare() {
   const double native = best_time(
       [&] { gemm<float>({.profile = "sm90", .threads = 1}, {a, size, size}, {b, size, size}); },
       10);
-  report("sm90 f16,f16,f32", python_time() / native, {.at_most = 1.1});
+  report("sm90 f16,f16,f32", python_times({"-c", script}).at(0) / native, {.at_most = 1.1});
 }
+
+void compare_triton() {
+  const std::vector<double> times =
+      python_times({"-W", "ignore", "-m", "tests.bench.triton_product"});
+  const double gemm = times.at(0);
+  report("without checks", times.at(1) / gemm, {.at_most = 2},
+         fmt::format("gemm takes {:.2f} s", gemm));
+  report("with checks", times.at(2) / gemm, {.at_most = 4});
+  report("Triton's interpreter", times.at(3) / gemm, {}, "NumPy's sums, and no checks");
+}
+
+const Benchmark triton("ptx", "time of a Triton f16 product over gemm's, at 1024^3 on one thread",
+                       compare_triton);
 
 const Benchmark python("python", "time of Python's gemm over C++'s, at 1024^3 on one thread",
                        compare);

@@ -72,6 +72,7 @@ def _as_in_a_checkout(tmp_path, monkeypatch):
     for folder in ("examples", "tests"):
         Path(folder).symlink_to(ROOT / folder)
     monkeypatch.setenv("PATH", str(_command.PATH.parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTEST_PLUGINS", "coopref._pytest_plugin")  # as the wheel would name it
     monkeypatch.setenv("VK_LOADER_DRIVERS_SELECT", "lvp*")
 
 

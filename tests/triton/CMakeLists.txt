@@ -1,0 +1,1 @@
+coopref_pytest(triton)
