@@ -13,5 +13,7 @@ std::string try_case(std::string_view text);
 std::string try_profile(std::string_view text);
 /// The header's word for the generator, which means nothing to a reader, chooses the dispatch.
 std::string try_spirv(std::string_view bytes);
+/// Its length chooses the launch.
+std::string try_ptx(std::string_view text);
 
 }  // namespace coopref::fuzz

@@ -44,8 +44,11 @@ std::string try_assembly(std::string_view text) {
 }
 
 TEST(Readers, GiveEachKeptInputItsOutcome) {
-  const std::map<std::string, decltype(&try_npy)> readers = {
-      {"npy", try_npy}, {"case", try_case}, {"profile", try_profile}, {"spirv", try_assembly}};
+  const std::map<std::string, decltype(&try_npy)> readers = {{"npy", try_npy},
+                                                             {"case", try_case},
+                                                             {"profile", try_profile},
+                                                             {"spirv", try_assembly},
+                                                             {"ptx", try_ptx}};
   const std::filesystem::path inputs = COOPREF_TESTS_DIR "/fuzz/inputs";
   std::size_t count = 0;
   for (const auto& [folder, read] : readers) {
@@ -69,6 +72,7 @@ TEST(Readers, AcceptGoodInputs) {
   EXPECT_EQ(try_npy(read_file(COOPREF_TESTS_DIR "/recordings/lanes/f16_8x8_B.npy")), "accepted");
   EXPECT_EQ(try_case(read_file(COOPREF_TESTS_DIR "/program/doubling.json")), "accepted");
   EXPECT_EQ(try_profile(R"({"extends": "sm120"})"), "accepted");
+  EXPECT_EQ(try_ptx(read_file(COOPREF_TESTS_DIR "/fuzz/features.ptx")), "accepted");
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ Replay replay(const std::filesystem::path& folder, const ReplayOptions& options)
                       .block = {job["threads"], 1, 1},
                       .dynamic_shared_bytes = job["shared_bytes"]};
   if (job["cluster"] > 1) launch.cluster = {job["cluster"], 1, 1};
+  if (options.first_block_only) launch.grid = launch.cluster.value_or(Extents{1, 1, 1});
   launch.request.keep_going = true;
   launch.request.threads = options.threads;
   std::deque<Memory> memories;

@@ -9,6 +9,8 @@
 
 namespace coopref::ptx {
 
+inline const std::filesystem::path recorded_jobs = COOPREF_PTX_JOBS;
+
 struct Replay {
   simt::Findings findings;
   std::map<std::string, Bytes> outputs;
@@ -18,6 +20,7 @@ struct ReplayOptions {
   std::optional<std::string> text;  // in place of kernel.ptx
   bool checks = true;
   std::uint32_t threads = 1;
+  bool first_block_only = false;
 };
 
 Replay replay(const std::filesystem::path& folder, const ReplayOptions& options = {});

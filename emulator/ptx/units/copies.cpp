@@ -88,6 +88,8 @@ Event BulkCopy::event(Role role) const {
 }
 
 void BulkCopy::complete(std::uint64_t bytes) {
+  constexpr std::uint64_t bytes_in_a_step = 128;
+  w_.s.workgroup.count_steps(static_cast<std::int64_t>(bytes / bytes_in_a_step));
   if (use_) use_->complete_copy(static_cast<std::int64_t>(bytes));
 }
 

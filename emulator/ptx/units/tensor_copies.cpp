@@ -166,6 +166,7 @@ void store_box(Warp& w, std::uint32_t lane, const Box& box, BulkCopy& copy, cons
               box.place(from.offset, index, byte), size);
     });
   }
+  copy.complete(box.lines * box.line_size);
 }
 
 Box read_box(Warp& w, std::uint32_t lane, const step::CopyTensor& step, const Location& at) {

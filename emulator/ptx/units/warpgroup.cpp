@@ -38,6 +38,7 @@ void Warpgroup::issue(Warp& w, const step::Wgmma& step) {
   const std::span<Warp> warps = warps_of(w);
   holders_.resize(w.registers.size());
   w.s.workgroup.note_change();
+  w.s.workgroup.count_steps(step.shape.n);
   for (const Register word : step.a_fragment.words) retire(w, word);
   std::optional<Event> event;
   if (w.watch) {

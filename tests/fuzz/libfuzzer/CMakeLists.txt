@@ -9,13 +9,15 @@ find_package(SPIRV-Tools REQUIRED)
 find_package(glslang REQUIRED)
 
 # Coverage of the mutators would only mislead the search.
-add_library(mutators OBJECT json_mutator.cpp main.cpp npy_mutator.cpp spirv_mutator.cpp)
+add_library(mutators OBJECT json_mutator.cpp main.cpp npy_mutator.cpp ptx_mutator.cpp
+  spirv_mutator.cpp)
 target_include_directories(mutators PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(mutators PRIVATE -fno-sanitize=all)
 target_link_libraries(mutators
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json SPIRV-Tools glslang::glslang)
 
 add_executable(fuzz_readers
-  ../case.cpp ../npy.cpp ../profile.cpp ../spirv.cpp ${PROJECT_SOURCE_DIR}/conformance/case_file.cpp)
+  ../case.cpp ../npy.cpp ../profile.cpp ../ptx.cpp ../spirv.cpp
+  ${PROJECT_SOURCE_DIR}/conformance/case_file.cpp)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzz_readers PRIVATE mutators coopref::spirv SPIRV-Tools)
+target_link_libraries(fuzz_readers PRIVATE mutators coopref::ptx coopref::spirv SPIRV-Tools)

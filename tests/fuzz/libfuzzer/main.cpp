@@ -20,7 +20,8 @@ struct Reader {
 constexpr Reader readers[] = {{"--npy", try_npy, mutate_npy, 2},
                               {"--case", try_case, mutate_json, 16},
                               {"--profile", try_profile, mutate_json, 16},
-                              {"--spirv", try_spirv, mutate_spirv, 32}};
+                              {"--spirv", try_spirv, mutate_spirv, 32},
+                              {"--ptx", try_ptx, mutate_ptx, 4}};
 const Reader* chosen = nullptr;
 
 std::string_view view(const std::uint8_t* data, std::size_t size) {
@@ -46,7 +47,7 @@ int LLVMFuzzerInitialize(const int* count, char*** arguments) {
     }
   }
   if (chosen) return 0;
-  std::fputs("give --npy, --case, --profile or --spirv\n", stderr);
+  std::fputs("give --npy, --case, --profile, --spirv or --ptx\n", stderr);
   std::exit(2);
 }
 

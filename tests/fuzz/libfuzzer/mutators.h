@@ -37,5 +37,7 @@ std::optional<std::string> mutate_json(std::string_view input, std::string_view 
                                        Random& random);
 std::optional<std::string> mutate_spirv(std::string_view input, std::string_view donor,
                                         Random& random);
+std::optional<std::string> mutate_ptx(std::string_view input, std::string_view donor,
+                                      Random& random);
 
 }  // namespace coopref::fuzz

@@ -27,6 +27,11 @@ make_seeds() {
     npy) find tests/recordings -name '*.npy' -size -2k | sort | head -n 20 ;;
     case) generated_cases 16k ;;
     profile) ls emulator/profiles/data/*.json ;;
+    ptx)
+      tar -xf tests/recordings/ptx_jobs.tar.xz -C "$folder" --one-top-level=jobs
+      find "$folder/jobs" -name '*.ptx' | sort
+      ls tests/fuzz/*.ptx
+      ;;
     spirv)
       for shader in examples/*.comp tests/spirv/shaders/*.comp tests/fuzz/*.comp; do
         compile "$shader"
