@@ -49,6 +49,34 @@ bool shuffle_words(Subgroup& s, const Shuffle& step) {
   return true;
 }
 
+/// The usual case, by a vector kernel: all lanes take part, and nothing is undefined.
+bool reduce_words(Subgroup& s, const ReduceLanes& step) {
+  Registers& registers = s.registers;
+  const bool is_usual = step.span == ReduceLanes::Span::cluster && step.combine.to.width <= 32 &&
+                        s.active() == first_lanes(registers.length()) &&
+                        step.cluster <= registers.lanes() && registers.marked({step.value, 1}) == 0;
+  const RowKernel kernel = is_usual ? registers.kernels().for_function(step.combine) : nullptr;
+  if (!kernel) return false;
+  // Each round combines neighbours, and packs the results at the start of the third row.
+  constexpr std::uint32_t results = 2 * max_lanes;
+  const RowOperation operation{
+      results, {0, max_lanes}, static_cast<Word>(step.combine.to.mask()), step.combine.from.width};
+  alignas(64) std::array<Word, 3 * max_lanes> rows{};
+  std::copy_n(registers.row(step.value), registers.lanes(), &rows[results]);
+  for (std::uint32_t size = 2; size <= step.cluster; size *= 2) {
+    const std::uint32_t count = registers.lanes() / size;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      rows[i] = rows[results + 2 * i];
+      rows[max_lanes + i] = rows[results + 2 * i + 1];
+    }
+    if (!kernel(operation, rows.data(), s.selection().row.data(), row_length(count))) return false;
+  }
+  for (std::uint32_t first = 0, i = 0; first < registers.lanes(); first += step.cluster, ++i)
+    std::fill_n(registers.row(step.result) + first, step.cluster, rows[results + i]);
+  registers.marked()[step.result] = 0;
+  return true;
+}
+
 /// A value for each lane, which are combined in pairs.
 class LaneValues {
  public:
@@ -121,6 +149,7 @@ void execute(Subgroup& s, const Shuffle& step) {
 
 void execute(Subgroup& s, const ReduceLanes& step) {
   begin_across_lanes(s);
+  if (reduce_words(s, step)) return;
   const Scalar result{step.result, step.combine.to.width};
   LaneValues values(s, step);
   if (step.span != ReduceLanes::Span::cluster) {

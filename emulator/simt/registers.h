@@ -54,10 +54,7 @@ class Registers {
   Mask truth(Register at) const { return ~kernels_.equal(row(at), 0, length_); }
   /// Those of `lanes` whose values are those of the first of them.
   Mask agreeing(Range range, Mask lanes) const {
-    for (Register at = range.first; at < range.end(); ++at) {
-      lanes &= kernels_.equal(row(at), row(at)[first_lane(lanes)], length_);
-    }
-    return lanes;
+    return lanes & kernels_.agreeing(row(range.first), range.count, first_lane(lanes), length_);
   }
   void fill(Scalar to, const Datum& value, const Selection& selection);
   void copy(Register to, Range from, bool has_matrices, const Selection& selection);
@@ -97,8 +94,8 @@ class Registers {
   void record(std::vector<Word>& state) const;
 
  private:
-  Word* undefined_row(Register at) const { return row(size() + at); }
-  Word* origin_row(Register at) const { return row(2 * size() + at); }
+  Word* undefined_row(Register at) const { return &shadow_[2 * std::size_t{at} * length_]; }
+  Word* origin_row(Register at) const { return undefined_row(at) + length_; }
   void copy_matrix(Register to, const SharedMatrix& from, Mask lanes);
   [[noreturn]] static void lacks_matrix();
 
@@ -107,10 +104,11 @@ class Registers {
   Mask present_;
   std::vector<Mask> marked_;
   std::vector<SharedMatrix> matrices_;
-  /// The values, their undefined bits and their origins. The last two count only in marked lanes,
-  /// and take no memory until then.
   Zeroed<std::uint8_t> storage_;
   Word* rows_;
+  /// The undefined bits and their origins. They count only in marked lanes, and are not touched
+  /// until then.
+  std::unique_ptr<Word[]> shadow_;
 };
 
 inline Element as_element(const Datum& value) {

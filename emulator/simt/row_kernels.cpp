@@ -224,12 +224,29 @@ void expand(Mask lanes, Word* active, std::uint32_t length) {
   }
 }
 
+/// Most rows have the usual length, for which the loops unroll.
+HWY_INLINE Mask lanes_where(std::uint32_t length, auto holds) {
+  const auto in_row = [&](std::size_t end) HWY_ATTR {
+    Mask lanes = 0;
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < end; i += step) lanes |= lanes_of(holds(i), i);
+    return lanes;
+  };
+  return HWY_LIKELY(length == usual_lanes) ? in_row(usual_lanes) : in_row(length);
+}
+
 Mask equal(const Word* row, Word value, std::uint32_t length) {
-  Mask lanes = 0;
-  for (std::size_t i = 0; i < length; i += step) {
-    lanes |= lanes_of(hn::Eq(read(row + i), all(value)), i);
-  }
-  return lanes;
+  return lanes_where(length,
+                     [=](std::size_t i) HWY_ATTR { return hn::Eq(read(row + i), all(value)); });
+}
+
+Mask agreeing(const Word* rows, std::uint32_t count, std::uint32_t lane, std::uint32_t length) {
+  return lanes_where(length, [=](std::size_t i) HWY_ATTR {
+    Words differing = all(0);
+    for (const Word* row = rows; row != rows + count * length; row += length)
+      differing = hn::Or(differing, hn::Xor(read(row + i), all(row[lane])));
+    return hn::Eq(differing, all(0));
+  });
 }
 
 void fill(Word* to, Word value, const Word* active, std::uint32_t length) {
@@ -299,7 +316,7 @@ void gather(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint3
 
 const RowKernels* table() {
   static constexpr RowKernels kernels{
-      for_function, kernel<CopyRow>, kernel<IndexRow>, kernel<IsDone>, expand, equal,
+      for_function, kernel<CopyRow>, kernel<IndexRow>, kernel<IsDone>, expand, equal, agreeing,
       fill,         blend,           locate,           gather};
   return &kernels;
 }

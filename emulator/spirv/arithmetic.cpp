@@ -54,7 +54,7 @@ bool fold_constant(Builder& b, const simt::Compute& step, const std::vector<Valu
 
 /// What an instruction promises of its operands counts only where breaches are looked for.
 Value lower_core(Builder& b, const Instruction& in, ScalarOp op) {
-  const std::vector<Value> operands = operands_of(b, in);
+  std::vector<Value> operands = operands_of(b, in);
   const DataType& result = b.type(in.type);
   ScalarFunction function{op, scalar_type_of(b, *b.value(in[0]).type), scalar_type_of(b, result)};
   if (b.program.checks) {
@@ -65,6 +65,14 @@ Value lower_core(Builder& b, const Instruction& in, ScalarOp op) {
     function.no_unsigned_wrap = has(spv::Decoration::NoUnsignedWrap);
     // Vulkan, Precision and Operation of SPIR-V Instructions, without maintenance8.
     function.no_negative_operands = op == ScalarOp::smodulo || op == ScalarOp::sremainder;
+  }
+  // Indices are mostly divided by powers of two, for which a shift or a mask is faster.
+  if ((op == ScalarOp::udivide || op == ScalarOp::uremainder) && operands.size() == 2 &&
+      b.is_known(operands[1]) && std::has_single_bit(b.bits(operands[1]))) {
+    const Bits divisor = b.bits(operands[1]);
+    const bool divides = op == ScalarOp::udivide;
+    function.op = divides ? ScalarOp::ushift_right : ScalarOp::bit_and;
+    operands[1] = b.constant(*operands[1].type, divides ? std::countr_zero(divisor) : divisor - 1);
   }
   return compute(b, function, result, operands);
 }

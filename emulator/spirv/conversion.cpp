@@ -68,6 +68,18 @@ std::optional<ScalarOp> conversion_operation(Op opcode) {
   // clang-format on
 }
 
+/// Whether an f16 may be one that the shader has just rounded from an f32. NVIDIA's compiler then
+/// takes the f32 in place of the f16's value.
+bool may_skip_rounding(const Builder& b, const Instruction& in) {
+  if (in.opcode != Op::OpFConvert || b.folding() || b.type(in.type).scalar().width != 32)
+    return false;
+  const Instruction* source = &b.module.definition(in[0]);
+  if (source->opcode == Op::OpLoad) return b.value((*source)[0]).type->points_to_registers();
+  while (source->opcode == Op::OpCompositeExtract || source->opcode == Op::OpVectorExtractDynamic)
+    source = &b.module.definition((*source)[0]);
+  return source->opcode == Op::OpFConvert;
+}
+
 }  // namespace
 
 std::optional<ScalarFunction> conversion(const Builder& b, Op opcode, const DataType& from,
@@ -102,6 +114,7 @@ Value emit_conversion(Builder& builder, Op opcode, const Value& x, const DataTyp
 
 bool lower_conversion(Builder& builder, const Instruction& in) {
   if (in.opcode != Op::OpBitcast && !conversion_operation(in.opcode)) return false;
+  if (may_skip_rounding(builder, in)) builder.note(Caveat::fusion);
   builder.alias(in.result,
                 emit_conversion(builder, in.opcode, builder.value(in[0]), builder.type(in.type)));
   return true;
