@@ -10,7 +10,7 @@ add_library(coopref_ptx STATIC
   lowering/barriers.cpp lowering/bits.cpp lowering/builder.cpp lowering/comparisons.cpp
   lowering/control.cpp lowering/conversions.cpp lowering/copies.cpp lowering/floats.cpp
   lowering/functions.cpp lowering/integers.cpp lowering/line.cpp lowering/lower.cpp
-  lowering/matrices.cpp lowering/memory.cpp lowering/rounding.cpp lowering/usage.cpp
-  lowering/value.cpp lowering/warps.cpp)
+  lowering/matrices.cpp lowering/memory.cpp lowering/rounding.cpp lowering/tiling.cpp
+  lowering/usage.cpp lowering/value.cpp lowering/warps.cpp)
 add_library(coopref::ptx ALIAS coopref_ptx)
 target_link_libraries(coopref_ptx PUBLIC coopref::emulator)

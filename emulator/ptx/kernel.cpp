@@ -147,9 +147,11 @@ simt::Findings Kernel::launch(const KernelLaunch& launch) const {
   request.groups = grid.clusters;
   request.extension = &grid;
   request.warnings = warning_rules();
+  // The machine keeps what it needs to take writes back, which only checks and threads call for.
   request.memories.clear();
-  for (const Allocation& allocation : launch.allocations)
-    request.memories.push_back(allocation.memory);
+  for (const Allocation& allocation : launch.allocations) {
+    if (grid.checks || request.threads != 1) request.memories.push_back(allocation.memory);
+  }
   // Then one Watch must see all blocks.
   if (grid.checks && lowered.needs.orders_blocks) request.threads = 1;
   try {

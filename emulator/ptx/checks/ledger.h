@@ -36,15 +36,16 @@ class Ledger {
   static Stamp stamp(std::uint32_t entry, std::uint32_t lane) {
     return entry << lane_bits | std::min(lane, every_lane);
   }
+  static std::uint32_t entry_of(Stamp stamp) { return stamp >> lane_bits; }
   static std::uint32_t lane_of(Stamp stamp) {
     return (stamp & every_lane) != 0 ? Agent::all : stamp % every_lane;
   }
 
   /// Earlier numbers, stamps and sets lose their meaning, but for those in the pages.
   std::uint32_t enter(const Event& event);
-  const Event& event(Stamp stamp) const { return entries_[stamp >> lane_bits]; }
-  /// Room for what a user has last found out about the stamp's entry. It starts at 0.
-  std::uint64_t& verdict(Stamp stamp) { return verdicts_[stamp >> lane_bits]; }
+  const Event& event(Stamp stamp) const { return entries_[entry_of(stamp)]; }
+  /// By entry: room for what a user has last found out about it. It starts at 0.
+  std::uint64_t* verdicts() { return verdicts_.data(); }
   Page& page(std::uint64_t number) {
     auto& [recent_number, recent] = recent_pages_[races::ShadowPage::hash(number)];
     if (!recent || recent_number != number) recent = &find_page(recent_number = number);

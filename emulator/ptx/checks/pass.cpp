@@ -22,6 +22,41 @@ Watch::Pass::Pass(Watch& watch, const Event& event, const Memory& memory,
   }
 }
 
+template <class Visit>
+void Watch::Pass::for_cells(std::uint64_t offset, std::uint64_t size, Visit visit) {
+  for (std::uint64_t at = origin_ + offset, end = at + size; at < end;) {
+    Ledger::Page& page = ledger_.page(at / Ledger::Page::size);
+    const std::uint32_t first = at % Ledger::Page::size;
+    for (Ledger::Cell& cell :
+         page.cells_of(first, std::min<std::uint64_t>(first + end - at, Ledger::Page::size))) {
+      visit(cell, Span{at - origin_, 1U << page.shift});
+      at += 1U << page.shift;
+    }
+  }
+}
+
+template <class Visit>
+void Watch::Pass::for_unsettled(const Ledger::Cell& cell, Visit visit) {
+  for (std::size_t role = 0; role < cell.size(); ++role) {
+    for (Ledger::Set set = cell[role] & rivals_[role]; set != 0; set = ledger_.older(set)) {
+      if (!is_settled(ledger_.newest(set))) visit(ledger_.newest(set));
+    }
+  }
+}
+
+void Watch::Pass::touch(std::uint64_t offset, std::uint64_t size, std::uint32_t lane) {
+  const Ledger::Stamp stamp = Ledger::stamp(entry_, lane);
+  for_cells(offset, size, [&](Ledger::Cell& cell, const Span& span) {
+    for_unsettled(cell, [&](Ledger::Stamp earlier) { judge(earlier, lane, span); });
+    if (role_ == Role::store) {
+      cell = {stamp};
+    } else {
+      Ledger::Set& set = cell[fmt::underlying(role_)];
+      set = set == 0 ? stamp : joined(stamp, set);
+    }
+  });
+}
+
 bool Watch::Pass::is_quiet(std::uint64_t offset, std::uint32_t size) {
   bool quiet = true;
   for_cells(offset, size, [&](const Ledger::Cell& cell, const Span&) {
@@ -65,12 +100,16 @@ bool Watch::Pass::is_fenced(const Event& earlier, std::uint32_t its_lane) const 
 }
 
 bool Watch::Pass::settles(const Event& earlier) const {
-  return for_all_viewers([&](std::uint32_t warp, const Witness& witness) {
-           const bool is_own = (earlier.collective || event_.collective) &&
-                               earlier.source == watch_.causality.source(Actor::thread, warp);
-           return is_own || witness.surely_follows(earlier);
-         }) &&
-         is_fenced(earlier, Agent::all);
+  const bool is_known = for_all_viewers([&](std::uint32_t warp, const Witness& witness) {
+    const bool is_own = (earlier.collective || event_.collective) &&
+                        earlier.agent.subgroup == warp &&
+                        earlier.source == watch_.causality.source(Actor::thread, warp);
+    return is_own || witness.surely_follows(earlier);
+  });
+  // Stock kernels lack some fences on every tile, and that is told only once.
+  return is_known &&
+         (event_.proxy == Proxy::generic || watch_.has_told(missing_fence(earlier).first) ||
+          is_fenced(earlier, Agent::all));
 }
 
 bool Watch::Pass::is_ordered(const Event& earlier, std::uint32_t its_lane,
@@ -79,8 +118,8 @@ bool Watch::Pass::is_ordered(const Event& earlier, std::uint32_t its_lane,
   const Mask its_lanes = its_lane == Agent::all ? earlier.lanes : simt::lane_bit(its_lane);
   const Mask lanes = lane == Agent::all ? event_.lanes : simt::lane_bit(lane);
   return for_all_viewers([&](std::uint32_t warp, const Witness& witness) {
-    const bool same_warp =
-        actor < Actor::wgmma && earlier.source == watch_.causality.source(actor, warp);
+    const bool same_warp = actor < Actor::wgmma && earlier.agent.subgroup == warp &&
+                           earlier.source == watch_.causality.source(actor, warp);
     if (same_warp && actor == Actor::thread && (earlier.collective || event_.collective)) {
       return true;
     }
@@ -121,10 +160,7 @@ void Watch::Pass::judge(Ledger::Stamp stamp, std::uint32_t lane, Span span) {
   if (is_fenced(earlier, its_lane)) return;
   const auto [rule, problem] = missing_fence(earlier);
   report(rule, problem);
-  // Stock kernels miss it on every tile, so the rest of the event is not looked at again.
-  ledger_.verdict(stamp) = settled_ + !for_all_viewers([&](std::uint32_t, const Witness& witness) {
-                             return witness.surely_follows(earlier);
-                           });
+  ledger_.verdicts()[Ledger::entry_of(stamp)] = 0;
 }
 
 std::pair<Rule, std::string_view> Watch::Pass::race_with(const Event& earlier) const {

@@ -14,17 +14,42 @@ class Watch::Pass {
   Pass(Watch& watch, const Event& event, const Memory& memory, const KeepsValue& keeps_value);
 
   /// Checks an access of one lane, or of `Agent::all`, and then remembers it.
-  void touch(std::uint64_t offset, std::uint64_t size, std::uint32_t lane) {
-    const Ledger::Stamp stamp = Ledger::stamp(entry_, lane);
-    for_cells(offset, size, [&](Ledger::Cell& cell, const Span& span) {
-      for_unsettled(cell, [&](Ledger::Stamp earlier) { judge(earlier, lane, span); });
-      if (role_ == Role::store) {
-        cell = {stamp};
-      } else {
-        Ledger::Set& set = cell[fmt::underlying(role_)];
-        set = set == 0 ? stamp : joined(stamp, set);
+  void touch(std::uint64_t offset, std::uint64_t size, std::uint32_t lane);
+
+  /// The same for each access that `next(offset, lane)` gives, until it returns false. Most are one
+  /// cell, whose events have been found settled before.
+  template <class Next>
+  void touch_each(std::uint32_t size, Next next) {
+    const std::uint64_t origin = origin_, settled = settled_;
+    const std::uint64_t* const verdicts = ledger_.verdicts();
+    const Ledger::Stamp first_stamp = Ledger::stamp(entry_, 0);
+    const Role role = role_;
+    const int shift = std::has_single_bit(size) && !is_strong(role) ? std::countr_zero(size) : -1;
+    std::uint64_t number = ~std::uint64_t{0}, offset = 0;
+    Ledger::Page* page = nullptr;
+    Ledger::Set settled_loads = 0;
+    for (std::uint32_t lane = 0; next(offset, lane);) {
+      const std::uint64_t at = origin + offset;
+      if (at / Ledger::Page::size != number) page = &ledger_.page(number = at / Ledger::Page::size);
+      if (page->shift == shift && (at & (size - 1)) == 0) [[likely]] {
+        Ledger::Cell& cell = page->cells[at % Ledger::Page::size >> shift];
+        const auto [store, loads, strong_stores, strong_loads] = cell;
+        const Ledger::Stamp stamp = first_stamp + Ledger::stamp(0, lane);
+        if ((strong_stores | strong_loads) == 0 &&
+            (store == 0 || verdicts[Ledger::entry_of(store)] == settled)) {
+          if (role == Role::load) {
+            cell[fmt::underlying(Role::load)] = loads == 0 ? stamp : joined(stamp, loads);
+            continue;
+          }
+          if (loads == settled_loads || are_settled(loads)) {
+            settled_loads = loads;
+            cell = {stamp};
+            continue;
+          }
+        }
       }
-    });
+      touch(offset, size, lane);
+    }
   }
 
   /// Whether no lane has to be judged by itself on these bytes.
@@ -36,39 +61,21 @@ class Watch::Pass {
   };
 
   template <class Visit>
-  [[gnu::always_inline]] void for_cells(std::uint64_t offset, std::uint64_t size, Visit visit) {
-    for (std::uint64_t at = origin_ + offset, end = at + size; at < end;) {
-      Ledger::Page& page = ledger_.page(at / Ledger::Page::size);
-      const std::uint32_t first = at % Ledger::Page::size;
-      for (Ledger::Cell& cell :
-           page.cells_of(first, std::min<std::uint64_t>(first + end - at, Ledger::Page::size))) {
-        visit(cell, Span{at - origin_, 1U << page.shift});
-        at += 1U << page.shift;
-      }
-    }
-  }
-
+  void for_cells(std::uint64_t offset, std::uint64_t size, Visit visit);
   template <class Visit>
-  [[gnu::always_inline]] void for_unsettled(const Ledger::Cell& cell, Visit visit) {
-    const auto walk = [&](std::size_t role) {
-      for (Ledger::Set set = cell[role] & rivals_[role]; set != 0; set = ledger_.older(set)) {
-        if (!is_settled(ledger_.newest(set))) [[unlikely]]
-          visit(ledger_.newest(set));
-      }
-    };
-    walk(0);
-    walk(1);
-    if ((cell[2] | cell[3]) == 0) return;
-    walk(2);
-    walk(3);
-  }
+  void for_unsettled(const Ledger::Cell& cell, Visit visit);
 
   /// Most events are ordered with a pass in all their lanes, so that is asked first, and once.
   bool is_settled(Ledger::Stamp stamp) {
-    std::uint64_t& verdict = ledger_.verdict(stamp);
+    std::uint64_t& verdict = ledger_.verdicts()[Ledger::entry_of(stamp)];
     if (verdict == settled_) return true;
     if (verdict != settled_ + 1) verdict = settled_ + !settles(ledger_.event(stamp));
     return verdict == settled_;
+  }
+
+  bool are_settled(Ledger::Set set) {
+    while (set != 0 && is_settled(ledger_.newest(set))) set = ledger_.older(set);
+    return set == 0;
   }
 
   /// The set with the stamp, and without those that it stands for from now on.

@@ -49,14 +49,19 @@ void Watch::touch(const Event& event, const Memory& memory, const LaneRow<std::u
     viewers_.assign(1, {warp, &known});
     Pass pass(*this, part, memory, keeps_value);
     const std::uint64_t first = row.offsets[simt::first_lane(some)];
-    Mask elsewhere = 0;
-    simt::for_lanes(some, [&](auto lane) { elsewhere |= row.offsets[lane] ^ first; });
+    Mask others = some;
+    while (others != 0 && row.offsets[simt::first_lane(others)] == first) others &= others - 1;
     // Lanes that all load one value share a stamp.
-    if (elsewhere == 0 && event.role != Role::store && !std::has_single_bit(some) &&
+    if (others == 0 && event.role != Role::store && !std::has_single_bit(some) &&
         event.source.actor == Actor::thread && pass.is_quiet(first, row.size)) {
       return pass.touch(first, row.size, Agent::all);
     }
-    simt::for_lanes(some, [&](auto lane) { pass.touch(row.offsets[lane], row.size, lane); });
+    pass.touch_each(row.size, [&row, some](std::uint64_t& offset, std::uint32_t& lane) mutable {
+      if (some == 0) return false;
+      offset = row.offsets[lane = simt::first_lane(some)];
+      some &= some - 1;
+      return true;
+    });
   });
   if (memory.storage() != Storage::buffer || !footprints_) return;
   runs_.assign(memory.location(0), row);
@@ -67,8 +72,12 @@ void Watch::touch(const Event& event, const Memory& memory, std::span<const std:
                   std::uint32_t size, std::uint32_t warps, const std::uint8_t* values) {
   viewers_.clear();
   for (std::uint32_t warp = event.agent.subgroup; warp < event.agent.subgroup + warps; ++warp) {
-    causality.known(warp).each(
-        event.lanes, [&](const Knowledge& known, Mask) { viewers_.emplace_back(warp, &known); });
+    causality.known(warp).each(event.lanes, [&](const Knowledge& known, Mask) {
+      // After a barrier all know the same.
+      if (viewers_.empty() || *viewers_.back().second != known)
+        return void(viewers_.emplace_back(warp, &known));
+      if (viewers_.back().first != warp) viewers_.back().first = Agent::all;
+    });
   }
   std::size_t i = 0;
   const auto keeps = [&](std::uint32_t, std::uint64_t offset, std::uint64_t count) {
@@ -77,9 +86,14 @@ void Watch::touch(const Event& event, const Memory& memory, std::span<const std:
   };
   const Pass::KeepsValue keeps_value = values ? Pass::KeepsValue(std::ref(keeps)) : nullptr;
   Pass pass(*this, event, memory, keeps_value);
-  for (; i < offsets.size(); ++i) {
-    pass.touch(offsets[i], size, Agent::all);
-    if (memory.storage() != Storage::buffer || !footprints_) continue;
+  pass.touch_each(size, [&i, offsets, next = std::size_t{0}](std::uint64_t& offset,
+                                                             std::uint32_t& lane) mutable {
+    if (next == offsets.size()) return false;
+    offset = offsets[i = next++];
+    lane = Agent::all;
+    return true;
+  });
+  for (i = 0; memory.storage() == Storage::buffer && footprints_ && i < offsets.size(); ++i) {
     runs_.assign(memory.location(0), {offsets[i], size}, Agent::all);
     touch_footprints(event, memory, keeps_value);
   }
@@ -150,8 +164,10 @@ std::string Watch::describe(const Event& event, std::uint32_t lane) const {
 }
 
 bool Watch::is_news(Rule rule) {
-  return told_.emplace(rule, context_.site).second && !context_.options().allowed.contains(rule) &&
-         !context_.allowed_here(rule);
+  if (has_told(rule)) return false;
+  told_.resize(std::max<std::size_t>(told_.size(), context_.site + 1));
+  told_[context_.site].set(fmt::underlying(rule));
+  return !context_.options().allowed.contains(rule) && !context_.allowed_here(rule);
 }
 
 }  // namespace coopref::ptx

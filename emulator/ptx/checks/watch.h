@@ -1,9 +1,9 @@
 // Finds the accesses of a cluster that nothing orders. docs/ptx.md has the model.
 #pragma once
 
+#include <bitset>
 #include <map>
 #include <optional>
-#include <set>
 
 #include "emulator/memory/footprints.h"
 #include "emulator/ptx/checks/ledger.h"
@@ -48,6 +48,10 @@ class Watch {
  private:
   class Pass;
 
+  bool has_told(Rule rule) const {
+    return context_.site < told_.size() && told_[context_.site][fmt::underlying(rule)];
+  }
+
   void touch_footprints(const Event& event, const Memory& memory,
                         const races::RaceList::KeepsValue& keeps_value);
 
@@ -55,7 +59,8 @@ class Watch {
   Context& context_;
   std::array<Ledger, 2> ledgers_;  // by Storage
   std::uint64_t passes_ = 0;
-  std::vector<std::pair<std::uint32_t, const Knowledge*>> viewers_;  // of a pass, with their warps
+  std::vector<std::pair<std::uint32_t, const Knowledge*>>
+      viewers_;  // of a pass, with their warps, or `Agent::all`
 
   std::optional<races::Footprints> footprints_;
   races::Runs runs_;
@@ -63,7 +68,7 @@ class Watch {
 
   /// The latest of each actor, by the rank of the block that it visits.
   std::map<std::tuple<std::uint32_t, Source, simt::Mask>, Event> visits_;
-  std::set<std::pair<Rule, simt::Site>> told_;
+  std::vector<std::bitset<names(Rule{}).size()>> told_;  // by site
 };
 
 }  // namespace coopref::ptx

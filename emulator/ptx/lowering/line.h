@@ -1,7 +1,7 @@
 // One instruction while it is lowered: its modifiers, its operands, and the function around it.
 #pragma once
 
-#include "emulator/ptx/lowering/builder.h"
+#include "emulator/ptx/lowering/tiling.h"
 #include "emulator/ptx/lowering/usage.h"
 
 namespace coopref::ptx {
@@ -47,6 +47,7 @@ struct Lowering {
   Builder b;
   std::map<std::uint32_t, Routine> routines;  // by function
   Value carry = b.variable(1);
+  std::vector<TileProduct> run_of_products;  // not yet emitted
   bool has_global_signals = false, releases_widely = false;
 };
 

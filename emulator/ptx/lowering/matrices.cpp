@@ -108,11 +108,17 @@ void multiply_fragments(Line& in, std::string_view path, const Shape& shape) {
   if (types.a == Type::f64) in.take("rn");
   const bool has_copies = path == "wmma" && types.a == Type::f16;
   const FragmentShape sums = fragment_shape(in, Use::accumulator, d, shape);
-  in.b.add(
-      step::Multiply{summation_for(in, path, types, shape), types, fragment(in, 0, sums, true),
-                     fragment(in, 1, fragment_shape(in, Use::a, types.a, shape), false, has_copies),
-                     fragment(in, 2, fragment_shape(in, Use::b, types.b, shape), false, has_copies),
-                     fragment(in, 3, sums, false), !is_float(d) && in.take("satfinite")});
+  const Summation* summation = summation_for(in, path, types, shape);
+  const std::size_t steps = in.b.program.code.size();
+  std::vector<TileProduct>& run = in.kernel.run_of_products;
+  run.push_back({in.b.site, summation, types, fragment(in, 0, sums, true),
+                 fragment(in, 1, fragment_shape(in, Use::a, types.a, shape), false, has_copies),
+                 fragment(in, 2, fragment_shape(in, Use::b, types.b, shape), false, has_copies),
+                 fragment(in, 3, sums, false), !is_float(d) && in.take("satfinite")});
+  // It waits for the next one, unless it has operands in temporaries.
+  if (steps != in.b.program.code.size() || !in.routine.usage.is_repeated(in.b.site)) {
+    emit_products(in.b, std::exchange(run, {}));
+  }
 }
 
 void lower_mma(Line& in) {

@@ -60,6 +60,13 @@ Usage::Usage(const syntax::Unit& unit, const syntax::Function& function)
   }
 }
 
+bool Usage::is_repeated(std::uint32_t site) const {
+  if (site + 1 == function_.end || block_of(site + 1) != block_of(site)) return false;
+  const Instruction &own = unit_.instructions[site], &next = unit_.instructions[site + 1];
+  return !own.guard && !next.guard && own.mnemonic == next.mnemonic &&
+         own.modifiers == next.modifiers;
+}
+
 bool Usage::is_written_once(std::uint32_t reg) const {
   const Of& of = registers[reg];
   return of.writes.size() == 1 && !of.is_passed && !unit_.instructions[of.writes.front()].guard;

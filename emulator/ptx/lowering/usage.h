@@ -39,6 +39,8 @@ class Usage {
   std::vector<Of> registers;
 
   bool is_branch_target(std::uint32_t label) const { return targets_[label]; }
+  /// Whether the next instruction is spelt alike, and the same lanes run both.
+  bool is_repeated(std::uint32_t site) const;
   /// Whether one instruction alone writes it, and has no guard.
   bool is_written_once(std::uint32_t reg) const;
   /// False only if each read surely follows a write.

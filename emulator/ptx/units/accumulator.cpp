@@ -125,7 +125,9 @@ void Accumulator::add(std::span<Warp> warps, const step::Wgmma& step,
   if (step.a.negated) negate(step, Use::a);
   if (step.b.negated) negate(step, Use::b);
   depth_ += step.shape.k;
-  if (depth_ == batch || step.saturates) flush();
+  if (depth_ == batch ||
+      !can_join_along_k(*step.summation, step.types, step.shape.k, step.saturates))
+    flush();
 }
 
 void Accumulator::read_shared(std::span<Warp> warps, const step::Wgmma& step, Use use,

@@ -20,6 +20,7 @@ class Cluster : public simt::Units {
   std::optional<Watch> watch;  // with checks
   std::uint32_t index = 0;
   std::uint64_t clock = 0;
+  std::array<Bytes, 3> operands;  // room for those of an mma, by Use
 
   // barrier.cluster
   Knowledge offered, completed;

@@ -8,8 +8,10 @@ constexpr std::uint32_t fragment_lanes = 32;
 /// Calls `visit(piece, pieces)`: the bits that lie together in a word and in an array, as a type,
 /// and how many of them a word has.
 template <class Visit>
-void with_piece(std::uint32_t bits, Visit visit) {
-  if (bits >= 32) return visit(std::uint32_t{}, std::integral_constant<std::uint32_t, 1>());
+void with_piece(const FragmentShape& shape, bool whole_words, Visit visit) {
+  const std::uint32_t bits = shape.bits;
+  if (bits >= 32 || (bits >= 8 && whole_words && !shape.lines_are_columns))
+    return visit(std::uint32_t{}, std::integral_constant<std::uint32_t, 1>());
   if (bits == 16) return visit(std::uint16_t{}, std::integral_constant<std::uint32_t, 2>());
   if (bits == 8) return visit(std::uint8_t{}, std::integral_constant<std::uint32_t, 4>());
   visit(std::uint8_t{}, std::integral_constant<std::uint32_t, 8>());
@@ -17,7 +19,8 @@ void with_piece(std::uint32_t bits, Visit visit) {
 
 /// The places of the first element that a word has bits of.
 const std::uint16_t* places_of(const FragmentLayout& layout, std::uint32_t word) {
-  return &layout.places[word % layout.words() * 32 / layout.shape.bits * fragment_lanes];
+  const std::uint32_t first_copy = word < layout.words() ? word : word % layout.words();
+  return &layout.places[(32 * first_copy >> std::countr_zero(layout.shape.bits)) * fragment_lanes];
 }
 
 }  // namespace
@@ -53,15 +56,15 @@ void Taint::add(const Shape& shape, std::uint32_t row, std::uint32_t column, sim
 
 void Fragment::gather(const simt::Registers& registers, std::uint8_t* elements) const {
   const std::uint32_t size = std::max(shape().bits / 8, 1U);
-  with_piece(shape().bits, [&]<class Piece>(Piece, auto pieces) {
+  with_piece(shape(), true, [=, this, &registers]<class Piece>(Piece, auto pieces) {
     constexpr std::uint32_t bits = 32 / pieces;
     for (std::uint32_t word = 0; word < layout->words(); ++word) {
       const simt::Word* row = registers.row(words[word]);
       const std::uint16_t* places = places_of(*layout, word);
-      std::uint8_t* to = elements + 4 * word % size;
+      std::uint8_t* to = elements + (4 * word & (size - 1));
       for (std::uint32_t i = 0; i < pieces; ++i) {
         for (std::uint32_t lane = 0; lane < fragment_lanes; ++lane) {
-          const auto piece = static_cast<Piece>(row[lane] >> i * bits & simt::first_lanes(bits));
+          const auto piece = static_cast<Piece>(row[lane] >> i * bits & ~0U >> (32 - bits));
           std::memcpy(to + *places++ * size, &piece, sizeof piece);
         }
       }
@@ -72,32 +75,33 @@ void Fragment::gather(const simt::Registers& registers, std::uint8_t* elements) 
 void Fragment::scatter(simt::Registers& registers, const std::uint8_t* elements, const Taint& taint,
                        std::size_t first) const {
   const std::uint32_t size = std::max(shape().bits / 8, 1U);
-  with_piece(shape().bits, [&]<class Piece>(Piece, auto pieces) {
-    constexpr std::uint32_t bits = 32 / pieces;
-    for (std::uint32_t word = 0; word < words.size(); ++word) {
-      simt::Word* row = registers.row(words[word]);
-      const std::uint16_t* places = places_of(*layout, word);
-      const std::uint8_t* from = elements + 4 * word % size;
-      for (std::uint32_t lane = 0; lane < fragment_lanes; ++lane) {
-        simt::Word value = 0;
-        for (std::uint32_t i = 0; i < pieces; ++i) {
-          Piece piece;
-          std::memcpy(&piece, from + places[i * fragment_lanes + lane] * size, sizeof piece);
-          value |= simt::Word{piece} << i * bits;
+  with_piece(
+      shape(), taint.empty(), [=, this, &registers, &taint]<class Piece>(Piece, auto pieces) {
+        constexpr std::uint32_t bits = 32 / pieces;
+        for (std::uint32_t word = 0; word < words.size(); ++word) {
+          simt::Word* row = registers.row(words[word]);
+          const std::uint16_t* places = places_of(*layout, word);
+          const std::uint8_t* from = elements + (4 * word & (size - 1));
+          for (std::uint32_t lane = 0; lane < fragment_lanes; ++lane) {
+            simt::Word value = 0;
+            for (std::uint32_t i = 0; i < pieces; ++i) {
+              Piece piece;
+              std::memcpy(&piece, from + places[i * fragment_lanes + lane] * size, sizeof piece);
+              value |= simt::Word{piece} << i * bits;
+            }
+            row[lane] = value;
+          }
+          registers.marked()[words[word]] = 0;
+          for (std::uint32_t lane = 0; !taint.empty() && lane < fragment_lanes; ++lane) {
+            Bits undefined = 0;
+            for (std::uint32_t i = 0; i < pieces; ++i) {
+              if (!taint.has(first + places[i * fragment_lanes + lane])) continue;
+              undefined |= simt::first_lanes(bits) << i * bits;
+            }
+            registers.put({words[word], 32}, lane, {row[lane], undefined, taint.origin()});
+          }
         }
-        row[lane] = value;
-      }
-      registers.marked()[words[word]] = 0;
-      for (std::uint32_t lane = 0; !taint.empty() && lane < fragment_lanes; ++lane) {
-        Bits undefined = 0;
-        for (std::uint32_t i = 0; i < pieces; ++i) {
-          if (!taint.has(first + places[i * fragment_lanes + lane])) continue;
-          undefined |= simt::first_lanes(bits) << i * bits;
-        }
-        registers.put({words[word], 32}, lane, {row[lane], undefined, taint.origin()});
-      }
-    }
-  });
+      });
 }
 
 void Fragment::for_undefined(

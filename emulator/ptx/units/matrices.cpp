@@ -34,8 +34,11 @@ class SmallMatrices {
       Word* row = w_.registers.row(step_.values[i]);
       w_.registers.marked()[step_.values[i]] = 0;
       if (!step_.transposes) std::memcpy(row, line(8 * i), sizeof(Word) * warp_size);
-      for (std::uint32_t lane = 0; step_.transposes && lane < warp_size; ++lane) {
-        row[lane] = elements_[place(i, lane, 0)] | Word{elements_[place(i, lane, 1)]} << 16;
+      for (std::uint32_t pair = 0; step_.transposes && pair < 4; ++pair) {
+        const std::uint16_t* two_lines = &elements_[64 * i + 16 * pair];
+#pragma GCC unroll 8
+        for (std::uint32_t k = 0; k < 8; ++k)
+          row[4 * k + pair] = two_lines[k] | Word{two_lines[8 + k]} << 16;
       }
     }
   }
@@ -203,35 +206,39 @@ void execute(Warp& w, const step::MoveFragment& step) {
 
 void execute(Warp& w, const step::Multiply& step) {
   if (!w.gather_whole()) return;
-  const Shape shape{step.d.shape().rows, step.d.shape().columns, step.a.shape().columns};
-  FragmentBytes a, b, c;
-  step.a.gather(w.registers, a.data());
-  step.b.gather(w.registers, b.data());
-  step.c.gather(w.registers, c.data());
+  w.s.workgroup.count_steps(std::ssize(step.d));
+  const auto [m, n, k] = step.shape;
   Taint taint;
-  if (w.watch) {
-    step.a.for_undefined(w.registers, [&](auto row, auto, auto origin) {
-      taint.add(shape, row, Agent::all, origin);
-    });
-    step.b.for_undefined(w.registers, [&](auto, auto column, auto origin) {
-      taint.add(shape, Agent::all, column, origin);
-    });
-    step.c.for_undefined(w.registers, [&](auto row, auto column, auto origin) {
-      taint.add(shape, row, column, origin);
-    });
-  }
-  const std::uint32_t size = size_of(step.types.accumulator);
+  const auto gathered = [&](const std::vector<step::Multiply::Part>& parts, Use use, Type type) {
+    const std::uint32_t columns = use == Use::a ? k : n, size = size_of(type);
+    Bytes& bytes = w.cluster.operands[fmt::underlying(use)];
+    bytes.resize(std::max<std::size_t>(bytes.size(), (use == Use::b ? k : m) * columns * size));
+    const Strided<std::uint8_t> whole{bytes.data(), columns, size};
+    for (const step::Multiply::Part& part : parts) {
+      part.fragment.gather(w.registers, whole.at(part.row, part.column));
+      if (!w.watch) continue;
+      part.fragment.for_undefined(w.registers, [&](auto row, auto column, auto origin) {
+        taint.add(step.shape, use == Use::b ? Agent::all : part.row + row,
+                  use == Use::a ? Agent::all : part.column + column, origin);
+      });
+    }
+    return whole;
+  };
+  const auto a = gathered(step.a, Use::a, step.types.a), b = gathered(step.b, Use::b, step.types.b),
+             sums = gathered(step.c, Use::accumulator, step.types.accumulator);
   multiply(*step.summation,
            {step.types,
-            shape.m,
-            shape.n,
-            shape.k,
-            {a.data(), shape.k, size_of(step.types.a)},
-            {b.data(), shape.n, size_of(step.types.b)},
-            {c.data(), shape.n, size},
-            {c.data(), shape.n, size}},
+            m,
+            n,
+            k,
+            {a.data, k, a.size},
+            {b.data, n, b.size},
+            {sums.data, n, sums.size},
+            sums},
            step.saturates);
-  step.d.scatter(w.registers, c.data(), taint);
+  for (const auto& [fragment, row, column] : step.d) {
+    fragment.scatter(w.registers, sums.at(row, column), taint, row * n + column);
+  }
 }
 
 }  // namespace coopref::ptx

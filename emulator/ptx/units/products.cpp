@@ -19,4 +19,10 @@ void multiply(const Summation& summation, const Product& product, bool saturates
   }
 }
 
+bool can_join_along_k(const Summation& summation, const MulAddTypes& types, std::uint32_t k,
+                      bool saturates) {
+  const std::optional<int> block = block_length(summation);
+  return is_float(types.accumulator) ? block && k % *block == 0 : !saturates;
+}
+
 }  // namespace coopref::ptx

@@ -253,12 +253,18 @@ struct MoveFragment {
   bool stores, column_major;
 };
 
-/// mma and wmma.mma
+/// Some mma or wmma.mma instructions, as one product.
 struct Multiply {
+  struct Part {
+    Fragment fragment;
+    std::uint32_t row, column;
+  };
+
   const Summation* summation;
   MulAddTypes types;
-  Fragment d, a, b, c;
+  Shape shape;
   bool saturates;
+  std::vector<Part> d, a, b, c;
 };
 
 struct Wgmma {
