@@ -30,9 +30,10 @@ Extents difference(const Extents& x, const Extent& removed) {
   return intersection(x, {{0, removed.start}, {removed.end, ~std::uint64_t{0}}});
 }
 
-void Touched::add(Touch touch, const Extents& more) {
+void Touched::add(Touch touch, Extents more) {
   const std::scoped_lock lock(mutex_);
   Extents &extents = extents_[static_cast<int>(touch)], all;
+  if (extents.empty()) return extents.swap(more);
   std::ranges::merge(extents, more, std::back_inserter(all));
   extents.clear();
   for (const Extent& extent : all) append_extent(extents, extent);

@@ -29,7 +29,7 @@ class Touched {
  public:
   const Extents& by(Touch touch) const { return extents_[static_cast<int>(touch)]; }
   /// Threads may call this at once.
-  void add(Touch touch, const Extents& more);
+  void add(Touch touch, Extents more);
 
  private:
   std::mutex mutex_;

@@ -61,6 +61,27 @@ void report_races(Subgroup& s, const Memory& memory, Races races) {
   if (!races.empty()) s.context.report(memory, races);
 }
 
+void gather(Registers& registers, const Run& run, const std::uint8_t* bytes, const Word* offsets,
+            const Selection& selection) {
+  const RowKernels& kernels = registers.kernels();
+  const Register first = run.fields.front().value.first,
+                 end = run.fields.back().value.range().end();
+  const Word* active = selection.row.data();
+  const std::uint32_t length = registers.length();
+  if (run.size == sizeof(Word) * (end - first) && (end - first) % 4 == 0) {
+    for (Register at = first; at < end; at += 4, bytes += 4 * sizeof(Word))
+      kernels.gather_four(registers.row(at), bytes, offsets, active, length);
+  } else {
+    for (const auto& [value, offset] : run.fields) {
+      for (std::uint32_t i = 0; i < value.words(); ++i) {
+        kernels.gather(registers.row(value.first + i), bytes + offset + 4 * i, offsets,
+                       std::min(value.width / 8, 4U), active, length);
+      }
+    }
+  }
+  for (Register at = first; at < end; ++at) registers.marked()[at] &= ~selection.lanes;
+}
+
 void load_row(Subgroup& s, const Load& step, const Memory& memory, const Selection& selection,
               const Offsets& starts) {
   Registers& registers = s.registers;
@@ -70,14 +91,7 @@ void load_row(Subgroup& s, const Load& step, const Memory& memory, const Selecti
     if (is_watched(s, memory)) {
       report_races(s, memory, s.context.races->read(memory, access_by(s, step.at), row));
     }
-    for (const auto& [value, offset] : run.fields) {
-      for (std::uint32_t i = 0; i < value.words(); ++i) {
-        registers.kernels().gather(registers.row(value.first + i), memory.data() + offset + 4 * i,
-                                   row.offsets, std::min(value.width / 8, 4U), selection.row.data(),
-                                   registers.length());
-        registers.marked()[value.first + i] &= ~selection.lanes;
-      }
-    }
+    gather(registers, run, memory.data(), row.offsets, selection);
     if (!s.context.options().checks) continue;
     for_lanes(static_cast<Mask>(memory.undefined_lanes(row)), [&](std::uint32_t lane) {
       for (const auto& [value, offset] : run.fields) {

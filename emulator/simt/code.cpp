@@ -164,6 +164,9 @@ Code::Code(Program lowered) : program(std::move(lowered)) {
     std::ranges::transform(operation.operands, operation.rows.operands.begin(), row);
     if (!operation.kernel) operation.weight = std::exchange(uncounted, 0);
   }
+  for (Register at = 0; at < program.image.size(); ++at) {
+    if (!program.image[at].is_scratch) initialized.push_back(at);
+  }
   classify_atomics();
   if (atomics == Atomics::ordered) find_atomics_ahead();
 }

@@ -40,6 +40,7 @@ class Code {
   const Program program;
   const RowKernels& kernels = row_kernels();
   std::vector<Operation> operations;  // by position
+  std::vector<Register> initialized;  // all but those that are scratch
   MemoryUsage usage;
   Atomics atomics = Atomics::none;
   /// By position: whether an atomic on a buffer may follow before its function returns.

@@ -55,6 +55,7 @@ struct Initial {
   Word bits = 0;
   std::optional<Site> undefined_at;
   MatrixValue* matrix = nullptr;  // one of the constants
+  bool is_scratch = false;        // steps write it before they read it, so it needs no value
 };
 
 /// A memory that the program names by its number.

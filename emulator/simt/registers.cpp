@@ -13,22 +13,20 @@ Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
       marked_(code.program.image.size()),
       matrices_(size()) {
   constexpr std::size_t alignment = 64;
-  const std::size_t bytes = std::size_t{size()} * length_ * sizeof(Word);
+  const std::size_t bytes = 3 * std::size_t{size()} * length_ * sizeof(Word);
   std::size_t room = bytes + alignment;
-  storage_ = make_zeroed<std::uint8_t>(room);
+  storage_ = std::make_unique_for_overwrite<std::uint8_t[]>(room);
   void* start = storage_.get();
   rows_ = static_cast<Word*>(std::align(alignment, bytes, start, room));
-  shadow_ = std::make_unique_for_overwrite<Word[]>(2 * std::size_t{size()} * length_);
 
-  const Selection all = select(present);
-  for (Register at = 0; at < size(); ++at) {
+  const Selection all = select(first_lanes(length_));
+  for (const Register at : code.initialized) {
     const Initial& initial = code.program.image[at];
+    kernels_.fill(row(at), initial.bits, all.row.data(), length_);
     if (initial.matrix) {
       matrices_[at] = initial.matrix;
     } else if (initial.undefined_at) {
-      fill({at, 32}, Datum::unknown(*initial.undefined_at, initial.bits), all);
-    } else if (initial.bits != 0) {
-      fill({at, 32}, {initial.bits}, all);
+      fill({at, 32}, Datum::unknown(*initial.undefined_at, initial.bits), select(present));
     }
   }
 }

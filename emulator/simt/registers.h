@@ -1,9 +1,9 @@
 // The values of one subgroup, with the lanes side by side, and which of their bits are undefined.
 #pragma once
 
+#include <memory>
 #include <span>
 
-#include "emulator/memory/zeroed.h"
 #include "emulator/simt/code.h"
 
 namespace coopref::simt {
@@ -46,6 +46,7 @@ class Registers {
   Word* row(Register at) const { return rows_ + std::size_t{at} * length_; }
   /// By register: the lanes in which it has undefined bits.
   Mask* marked() { return marked_.data(); }
+  Mask marked(Register at) const { return marked_[at]; }
   Mask marked(Range range) const {
     Mask lanes = 0;
     for (Register at = range.first; at < range.end(); ++at) lanes |= marked_[at];
@@ -94,7 +95,7 @@ class Registers {
   void record(std::vector<Word>& state) const;
 
  private:
-  Word* undefined_row(Register at) const { return &shadow_[2 * std::size_t{at} * length_]; }
+  Word* undefined_row(Register at) const { return row(size() + 2 * at); }
   Word* origin_row(Register at) const { return undefined_row(at) + length_; }
   void copy_matrix(Register to, const SharedMatrix& from, Mask lanes);
   [[noreturn]] static void lacks_matrix();
@@ -104,11 +105,10 @@ class Registers {
   Mask present_;
   std::vector<Mask> marked_;
   std::vector<SharedMatrix> matrices_;
-  Zeroed<std::uint8_t> storage_;
+  /// The values, and after them their undefined bits and origins, which count only in marked lanes.
+  /// Rows that no step touches take no memory.
+  std::unique_ptr<std::uint8_t[]> storage_;
   Word* rows_;
-  /// The undefined bits and their origins. They count only in marked lanes, and are not touched
-  /// until then.
-  std::unique_ptr<Word[]> shadow_;
 };
 
 inline Element as_element(const Datum& value) {

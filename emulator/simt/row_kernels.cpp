@@ -314,10 +314,39 @@ void gather(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint3
   gather_each<std::uint8_t>(to, bytes, offsets, active, length);
 }
 
+/// A vector whose block b holds the four words at `offsets[4 * b]`.
+template <int Block = step / 4 - 1>
+HWY_INLINE Words read_blocks(const std::uint8_t* bytes, const Word* offsets) {
+  const auto block = hn::BitCast(
+      hn::Full128<Word>(), hn::LoadU(hn::Full128<std::uint8_t>(), bytes + offsets[4 * Block]));
+  if constexpr (Block == 0) {
+    return hn::ResizeBitCast(words, block);
+  } else {
+    return hn::InsertBlock<Block>(read_blocks<Block - 1>(bytes, offsets), block);
+  }
+}
+
+void gather_four(Word* to, const std::uint8_t* bytes, const Word* offsets, const Word* active,
+                 std::uint32_t length) {
+  for (std::size_t i = 0; i < length; i += step) {
+    const Words a = read_blocks(bytes, offsets + i), b = read_blocks(bytes, offsets + i + 1),
+                c = read_blocks(bytes, offsets + i + 2), d = read_blocks(bytes, offsets + i + 3);
+    // Two rounds of interleaving transpose each block of four lanes.
+    const Words even_low = hn::InterleaveLower(words, a, c),
+                even_high = hn::InterleaveUpper(words, a, c),
+                odd_low = hn::InterleaveLower(words, b, d),
+                odd_high = hn::InterleaveUpper(words, b, d);
+    write(to + i, hn::InterleaveLower(words, even_low, odd_low), active + i);
+    write(to + length + i, hn::InterleaveUpper(words, even_low, odd_low), active + i);
+    write(to + 2 * length + i, hn::InterleaveLower(words, even_high, odd_high), active + i);
+    write(to + 3 * length + i, hn::InterleaveUpper(words, even_high, odd_high), active + i);
+  }
+}
+
 const RowKernels* table() {
   static constexpr RowKernels kernels{
-      for_function, kernel<CopyRow>, kernel<IndexRow>, kernel<IsDone>, expand, equal, agreeing,
-      fill,         blend,           locate,           gather};
+      for_function, kernel<CopyRow>, kernel<IndexRow>, kernel<IsDone>, expand,     equal, agreeing,
+      fill,         blend,           locate,           gather,         gather_four};
   return &kernels;
 }
 

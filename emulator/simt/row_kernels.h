@@ -48,6 +48,9 @@ struct RowKernels {
   /// Reads 1, 2 or 4 bytes at the offset of every lane, active or not.
   void (*gather)(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint32_t size,
                  const Word* active, std::uint32_t length);
+  /// The same for four words, which go to as many rows.
+  void (*gather_four)(Word* to, const std::uint8_t* bytes, const Word* offsets, const Word* active,
+                      std::uint32_t length);
 };
 
 /// Those for this processor.

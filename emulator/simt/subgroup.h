@@ -42,7 +42,8 @@ class Subgroup {
   void report_undefined(std::string_view harm, Site origin) const;
   /// Reports the first active lane in which a pointer is undefined.
   void require_defined_pointer(Register pointer) const {
-    if (const Mask lanes = registers.marked({pointer, 2}) & active()) [[unlikely]] {
+    if (const Mask lanes = (registers.marked(pointer) | registers.marked(pointer + 1)) & active())
+        [[unlikely]] {
       act_as(first_lane(lanes));
       report_undefined("an undefined value decides the address",
                        registers.get({pointer, 64}, first_lane(lanes)).origin);

@@ -93,7 +93,7 @@ Value Builder::temporary(const DataType& type) {
     lacks(fmt::format("more than {} scalars for each invocation", max_registers));
   }
   reserve(type.matrix_bytes);
-  program.image.resize(first + type.words);
+  program.image.resize(first + type.words, {.is_scratch = true});
   constant_.resize(program.image.size());
   return {static_cast<Register>(first), &type};
 }
@@ -108,6 +108,12 @@ Value Builder::copy_of(const Value& value) {
   return copy;
 }
 
+Register Builder::flag() {
+  const Register at = temporary(boolean()).first;
+  program.image[at].is_scratch = false;
+  return at;
+}
+
 Value Builder::input(simt::Input::Kind kind, std::uint32_t axis) {
   for (const simt::Input& known : program.inputs) {
     if (known.kind == kind && known.axis == axis) return {known.to, &integer(32)};
@@ -120,6 +126,7 @@ Value Builder::input(simt::Input::Kind kind, std::uint32_t axis) {
 void Builder::set_constant(simt::Scalar to, Bits bits, bool defined) {
   for (std::uint32_t i = 0; i < to.words(); ++i) {
     simt::Initial& initial = program.image[to.first + i];
+    initial.is_scratch = false;
     initial.bits = static_cast<simt::Word>(bits >> 32 * i);
     if (!defined && program.checks) initial.undefined_at = instruction().site;
     constant_[to.first + i] = true;
@@ -307,8 +314,7 @@ void Builder::note(Caveat caveat) {
   if (folding_) return;
   if (!visit_) {
     visit_ = position();
-    emit(simt::Visit{static_cast<std::uint32_t>(program.caveats.size()), 0,
-                     temporary(boolean()).first});
+    emit(simt::Visit{static_cast<std::uint32_t>(program.caveats.size()), 0, flag()});
   }
   program.caveats.emplace_back(instruction().site, caveat);
   ++std::get<simt::Visit>(program.code[*visit_].step).count;

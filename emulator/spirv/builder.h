@@ -76,6 +76,8 @@ class Builder {
   void alias(Id id, const Value& value);
   Value temporary(const DataType& type);
   Value copy_of(const Value& value);
+  /// A register that starts as false.
+  Register flag();
   /// New registers for the instruction's result.
   Value define(const Instruction& instruction);
   Value input(simt::Input::Kind kind, std::uint32_t axis = 0);

@@ -124,7 +124,7 @@ Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands
     auto load =
         memory_move<simt::Load>(b, memory_operand(b, pointer, operands, false), type, result);
     if (pointer.type->storage == spv::StorageClass::PushConstant && b.is_known(pointer))
-      load.done = b.temporary(b.boolean()).first;
+      load.done = b.flag();
     b.emit(std::move(load));
   }
   return result;
