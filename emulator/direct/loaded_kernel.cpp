@@ -74,8 +74,11 @@ DispatchResult LoadedKernel::launch(KernelLaunch launch) {
   const simt::Findings findings = kernel_.launch(launch);
 
   DispatchResult result;
-  for (const simt::Report& report : findings.reports)
-    (warns(report.rule) ? result.warnings : result.errors).push_back(report.message);
+  std::set<std::pair<Rule, std::string>> told;  // one line of source may be unrolled many times
+  for (const simt::Report& report : findings.reports) {
+    if (told.emplace(report.rule, place_name(kernel_.place(report.site))).second)
+      (warns(report.rule) ? result.warnings : result.errors).push_back(report.message);
+  }
   if (findings.fatal) result.errors.push_back(*findings.fatal);
   for (const auto& [site, caveat] : findings.caveats)
     result.inexact.push_back(fmt::format("{}: {}", kernel_.describe(site), name_of(caveat)));

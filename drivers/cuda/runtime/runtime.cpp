@@ -53,8 +53,6 @@ const char* cudaGetErrorString(cudaError_t error) {
 
 cudaError_t cudaDriverGetVersion(int* version) { return note(cuDriverGetVersion(version)); }
 
-cudaError_t cudaRuntimeGetVersion(int* version) { return cudaDriverGetVersion(version); }
-
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address, unsigned version,
                                              unsigned long long flags,
                                              cudaDriverEntryPointQueryResult* status) {
