@@ -129,7 +129,8 @@ ptx::LoadedKernel::Addresses PtxExecution::place_buffers(
   ptx::LoadedKernel::Addresses addresses;
   for (std::uint64_t next = 0x1000'0000'0000; const ShaderBuffer& buffer : dispatch_.buffers) {
     if (!buffer.values.empty()) throw InvalidInput("values: is for shaders, not for PTX");
-    if (!addresses.emplace(buffer.name, next += step).second)
+    next += step;
+    if (!addresses.emplace(buffer.name, next).second)
       throw InvalidInput(fmt::format("--buffer: {} is given twice", buffer.name));
   }
   ShaderValues named;

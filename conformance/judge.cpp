@@ -65,6 +65,21 @@ void add_mismatches(const Program& program, ArrayId array, const Memory& memory,
   }
 }
 
+/// A product that names no path takes the first form that fits. The profile may know an instruction
+/// that the device's list lacks, as sm80 knows mma's 8x8x4, and would then sum in another way.
+void name_paths(Case& test, const Capabilities& listed, const Capabilities& known) {
+  for (Statement* statement : all_statements(test.program.body)) {
+    auto* product = std::get_if<op::MulAdd>(statement);
+    if (!product) continue;
+    MulAddRequest request = request_for(test.program, *product);
+    const Form *taken = listed.find_form(request, test.launch),
+               *assumed = known.find_form(request, test.launch);
+    if (!taken || !assumed || taken->path == assumed->path) continue;
+    request.path = taken->path;
+    if (known.find_form(request, test.launch)) product->path = taken->path;
+  }
+}
+
 }  // namespace
 
 Expectation expect(const Case& test, const std::optional<Profile>& profile,
@@ -130,6 +145,7 @@ Judgement judge(Case& test, std::span<const Buffers> further_inputs, Device& dev
   try {
     if (const auto reason = why_unsupported(test, device.info().capabilities))
       throw Unsupported(*reason);
+    if (profile) name_paths(test, device.info().capabilities, profile->capabilities);
     kernel = lower(test, device.info());
     first = run(test, false);
   } catch (const Unsupported& reason) {

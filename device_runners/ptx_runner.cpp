@@ -1,5 +1,7 @@
 #include "device_runners/ptx_runner.h"
 
+#include <deque>
+
 #include "device_runners/cuda/capabilities.h"
 #include "device_runners/cuda/compiler.h"
 #include "device_runners/library.h"
@@ -45,11 +47,12 @@ class PtxRunner : public Runner {
 
   void run(Buffers& buffers) override {
     const auto address_of = [](std::size_t index) -> std::uint64_t { return (index + 1) << 33; };
-    std::vector<Memory> memories;
+    std::deque<Memory> memories;
     for (Bytes& bytes : buffers)
       memories.push_back(Memory::in_place(fmt::format("buffer {}", memories.size()), bytes));
     memories.emplace_back("the scratch", Storage::buffer, kernel_.scratch_size);
     std::vector<std::uint64_t> pointers;
+    pointers.reserve(kernel_.bindings.size() + 1);
     for (const Kernel::Binding& binding : kernel_.bindings)
       pointers.push_back(address_of(binding.buffer));
     pointers.push_back(address_of(buffers.size()));

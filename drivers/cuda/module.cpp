@@ -25,6 +25,7 @@ Module::Module(Gpu& gpu, std::span<const std::uint8_t> image)
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only handles and addresses that are stale are refused.
 Module::~Module() {
   for (const auto& [name, handle] : functions_) gpu_.functions.destroy(handle);
   for (const std::uint64_t address : addresses) gpu_.heap.free(address, {Heap::Kind::variable});
@@ -32,8 +33,10 @@ Module::~Module() {
 
 CUfunction Module::function(const std::string& name) {
   require(std::ranges::count(code.entries(), name, &ptx::Entry::name) > 0, CUDA_ERROR_NOT_FOUND);
-  if (!functions_.contains(name))
-    gpu_.functions.create(&functions_[name], gpu_, *this, code.entry(name));
+  if (CUfunction handle = nullptr; !functions_.contains(name)) {
+    gpu_.functions.create(&handle, gpu_, *this, code.entry(name));
+    functions_[name] = handle;
+  }
   return functions_.at(name);
 }
 

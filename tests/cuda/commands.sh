@@ -28,6 +28,9 @@ expect 2 "are for a .ptx file" exec "$tests/../examples/softmax.comp" --profile 
 expect 0 "the device gives the same bits" emulate --profile sm90 -- \
   "$coopref" "${scale[@]}" --arg @D --arg @X --arg 3 --device cuda
 
+# The back end takes wmma for it, and the profile would take mma's 8x8x4.
+expect 0 "pass" run "$tests/cuda/unnamed-path.json" --device ptx --profile sm80 --strict
+
 one=(suite --device ptx --filter 'arithmetic.subgroup_32.f16_16x16_a.scale')
 expect 0 "Pass: 1" "${one[@]}" --compiler 'cp {ptx} {out}'
 expect 1 "elements differ" "${one[@]}" --compiler 'sed s/mul.rn/add.rn/ {ptx} > {out}'
