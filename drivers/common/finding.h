@@ -14,12 +14,13 @@ enum class HostRule : std::uint8_t {
   missing_barrier,
   feature_not_enabled,
   invalid_module,
+  needless_layout,
   unknown_structure,
   no_dispatch,
 };
 constexpr auto names(HostRule) {
-  return name_list("missing-barrier", "feature-not-enabled", "invalid-module", "unknown-structure",
-                   "no-dispatch");
+  return name_list("missing-barrier", "feature-not-enabled", "invalid-module", "needless-layout",
+                   "unknown-structure", "no-dispatch");
 }
 
 enum class Severity : std::uint8_t {

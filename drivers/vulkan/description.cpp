@@ -36,6 +36,8 @@ Json derived_properties(const Capabilities& listed) {
   }
   return {{"apiVersion", VK_MAKE_API_VERSION(0, 1, 3, VK_HEADER_VERSION)},
           {"driverInfo", COOPREF_VERSION},
+          // Of conformanceVersion. The driver is not conformant, but wgpu hides one that says so.
+          {"major", 1},
           {"maxComputeSharedMemorySize", listed.shared_bytes},
           {"maxComputeWorkGroupInvocations", invocations},
           {"maxComputeWorkGroupSize", {invocations, invocations, invocations}},

@@ -43,25 +43,29 @@ Names needs_of_matrices(const Description& device, const spirv::Pipeline& pipeli
 }  // namespace
 
 std::vector<MissingFeature> find_missing_features(const Device& device,
-                                                  const spirv::Pipeline& pipeline) {
+                                                  const spirv::Pipeline& pipeline, bool is_valid) {
   const Description& description = device.description;
   const auto lack = [&](const Names& names) {
     return lack_with(names, description, pipeline.module);
   };
+  Names enabled = device.enabled;
+  // Only the validator can tell whether a module needs these.
+  if (!is_valid)
+    enabled.insert({"scalarBlockLayout", "workgroupMemoryExplicitLayoutScalarBlockLayout"});
   Names needs = needs_of_matrices(description, pipeline);
-  if (lack(device.enabled)) {
+  if (lack(enabled)) {
     if (auto message = lack(description.offered)) return {{"", std::move(*message)}};
     // Of all that is offered, what the module cannot do without is what it needs.
     Names kept = description.offered;
     for (const std::string& name : description.offered) {
-      if (device.enabled.contains(name)) continue;
+      if (enabled.contains(name)) continue;
       kept.erase(name);
       if (lack(kept)) needs.insert(*kept.insert(name).first);
     }
   }
   std::vector<MissingFeature> missing;
   for (const std::string& name : needs) {
-    if (device.enabled.contains(name) || !description.offered.contains(name)) continue;
+    if (enabled.contains(name) || !description.offered.contains(name)) continue;
     missing.push_back(
         {name, fmt::format("the shader needs {}, which the program did not enable", name)});
   }

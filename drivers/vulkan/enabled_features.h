@@ -16,6 +16,6 @@ struct MissingFeature {
 };
 
 std::vector<MissingFeature> find_missing_features(const Device& device,
-                                                  const spirv::Pipeline& pipeline);
+                                                  const spirv::Pipeline& pipeline, bool is_valid);
 
 }  // namespace coopref::icd

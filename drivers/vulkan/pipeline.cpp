@@ -1,5 +1,7 @@
 #include "drivers/vulkan/pipeline.h"
 
+#include <cstring>
+
 #include "drivers/vulkan/device.h"
 
 namespace coopref::icd {
@@ -65,24 +67,37 @@ Pipeline::Pipeline(const Device& device, const VkComputePipelineCreateInfo& info
     : settings(settings_of(device, info)),
       kernel(drivers::Session::get(), first_name_of(info.stage),
              [this](simt::Site site) { return place_in(*module, site); }) {
-  using namespace drivers;
-  Session& session = Session::get();
-  const bool may_be_invalid =
-      session.suppressions.cover(name_of(HostRule::invalid_module), kernel.name());
   try {
-    module.emplace(info.stage.module->words,
-                   static_cast<spirv::Module::Validation>(!may_be_invalid));
+    const bool is_valid = read_module(info.stage.module->words);
     lowered.emplace(*module, device.profile, settings);
     takes_addresses = std::ranges::any_of(module->instructions(), declares_addresses);
-    if (settings.checks && !may_be_invalid)
-      missing_features = find_missing_features(device, *lowered);
+    if (settings.checks) missing_features = find_missing_features(device, *lowered, is_valid);
   } catch (const InvalidInput& error) {
-    session.report(may_be_invalid ? Severity::fatal : Severity::breach, HostRule::invalid_module,
-                   kernel.name(), error.what());
+    drivers::Session::get().report(drivers::Severity::fatal, drivers::HostRule::invalid_module,
+                                   kernel.name(), error.what());
     throw Reported{VK_ERROR_INITIALIZATION_FAILED};
   } catch (const Error&) {
     not_lowered = std::current_exception();
   }
+}
+
+bool Pipeline::read_module(const std::vector<std::uint32_t>& words) {
+  using namespace drivers;
+  try {
+    module.emplace(words);
+    return true;
+  } catch (const InvalidInput& error) {
+    Session& session = Session::get();
+    // wgpu gives its shared arrays a stride, and drivers ignore it.
+    if (std::strstr(error.what(), "VUID-StandaloneSpirv-None-10684")) {
+      session.report(Severity::warning, HostRule::needless_layout, kernel.name(), error.what());
+    } else if (!session.suppressions.cover(name_of(HostRule::invalid_module), kernel.name())) {
+      session.report(Severity::breach, HostRule::invalid_module, kernel.name(), error.what());
+      throw Reported{VK_ERROR_INITIALIZATION_FAILED};
+    }
+  }
+  module.emplace(words, spirv::Module::Validation::grammar);
+  return false;
 }
 
 VkResult vkCreateShaderModule(VkDevice, const VkShaderModuleCreateInfo* info, Callbacks,

@@ -29,6 +29,10 @@ struct Pipeline {
   // told when it is dispatched.
   std::exception_ptr not_lowered;
   std::vector<MissingFeature> missing_features;
+
+ private:
+  /// Tells whether the module is valid, or only tolerated.
+  bool read_module(const std::vector<std::uint32_t>& words);
 };
 
 }  // namespace coopref::icd

@@ -19,6 +19,7 @@ CHECKED = [
     ".ci/run",
     "emulator/profiles/data/*.json",
     "examples/*.json",
+    "examples/emulate/*.txt",
     "examples/googletest/*",
     "tests/docs/*.cpp",
     "tests/packaging/*.sh",
