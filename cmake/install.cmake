@@ -1,4 +1,4 @@
-# `cmake --install` gives the headers, the libraries, their CMake package and the command.
+# `cmake --install` gives the headers, the libraries, their CMake package, the command and its drivers.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -28,11 +28,13 @@ endif()
 set_target_properties(coopref PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS coopref)
+coopref_install_drivers(.)
 
-# The bundle: the command and the libraries that it links, apart from the C library's own.
+# The bundle: the command, its drivers, and the libraries that it links, apart from the C library's own.
 set(bundle COMPONENT bundle EXCLUDE_FROM_ALL)
 install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()" ${bundle})
 install(TARGETS coopref RUNTIME_DEPENDENCY_SET linked ${bundle})
 install(RUNTIME_DEPENDENCY_SET linked PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so"
   DESTINATION lib ${bundle})
+coopref_install_drivers(. ${bundle})
 install(FILES LICENSE DESTINATION . ${bundle})

@@ -8,3 +8,13 @@ include(${PROJECT_SOURCE_DIR}/cmake/isolate.cmake)
 add_subdirectory(common)
 add_subdirectory(vulkan)
 add_subdirectory(cuda)
+
+add_custom_target(drivers)
+add_dependencies(drivers coopref_vulkan coopref_cudart)
+
+# coopref_install_drivers(PREFIX [OPTIONS OF install]) copies them as they were built, since their
+# paths are relative already. They get a prefix of their own, where no Vulkan loader looks.
+function(coopref_install_drivers prefix)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib ${PROJECT_BINARY_DIR}/share
+    DESTINATION ${prefix}/libexec/coopref USE_SOURCE_PERMISSIONS ${ARGN} PATTERN symbols EXCLUDE)
+endfunction()

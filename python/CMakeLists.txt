@@ -7,7 +7,7 @@ nanobind_add_module(coopref_python STABLE_ABI NB_SUPPRESS_WARNINGS module.cpp pt
 target_link_libraries(coopref_python PRIVATE coopref::ptx coopref::spirv)
 target_compile_definitions(coopref_python PRIVATE COOPREF_VERSION="${PROJECT_VERSION}")
 target_compile_options(nanobind-static-abi3 PRIVATE -w)
-add_dependencies(coopref_python coopref)
+add_dependencies(coopref_python coopref drivers)
 
 # With PYTHONPATH=build/python, the package imports from the build tree.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/coopref)
@@ -22,5 +22,6 @@ endforeach()
 set(wheel COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS coopref_python DESTINATION coopref ${wheel})
 install(TARGETS coopref DESTINATION coopref/bin ${wheel})
+coopref_install_drivers(coopref ${wheel})
 install(CODE "set(module $<TARGET_FILE:coopref_python>)\nset(command $<TARGET_FILE:coopref>)" ${wheel})
 install(SCRIPT vendor.cmake ${wheel})

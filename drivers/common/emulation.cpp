@@ -12,6 +12,7 @@
 
 #include "drivers/common/summary.h"
 #include "drivers/common/suppressions.h"
+#include "emulator/profiles/cuda_json.h"
 #include "emulator/profiles/profile.h"
 #include "emulator/support/temporary_folder.h"
 
@@ -24,7 +25,7 @@ bool is_cuda(const Profile& profile) {
   return std::ranges::count(profile.capabilities.forms, "mma", &Form::path) > 0;
 }
 
-/// A system-wide install keeps the drivers apart, where no loader looks.
+/// An install keeps the drivers under a prefix of their own, and the build tree beside bin/.
 fs::path find_driver(const fs::path& prefix, const fs::path& file) {
   for (const fs::path& own : {prefix / "libexec/coopref", prefix}) {
     if (fs::exists(own / file)) return own / file;
@@ -104,6 +105,7 @@ Environment environment_for(Settings settings, const fs::path& prefix) {
 
   Environment variables = settings.to_environment();
   if (is_cuda(profile)) {
+    load_cuda_device(settings.profile);  // refuses a profile that describes none
     const std::string folder = find_driver(prefix, "lib/coopref/cuda");
     const char* others = std::getenv("LD_LIBRARY_PATH");
     variables.insert({{"LD_LIBRARY_PATH", others && *others ? folder + ':' + others : folder},

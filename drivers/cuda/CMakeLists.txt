@@ -78,7 +78,7 @@ foreach(major 12 13)
   target_compile_definitions(coopref_cudart${major} PRIVATE COOPREF_CUDA_MAJOR=${major})
   target_link_libraries(coopref_cudart${major} PRIVATE coopref_cuda)
   if(NOT COOPREF_SANITIZE)
-    target_link_options(coopref_cudart${major} PRIVATE -static-libstdc++)
+    target_link_options(coopref_cudart${major} PRIVATE -static-libstdc++ LINKER:--strip-debug)
   endif()
   set_target_properties(coopref_cudart${major} PROPERTIES
     INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)

@@ -5,6 +5,7 @@ cd "$(dirname "$0")/../.."
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
+root=$PWD
 ./dev package
 tar -C "$folder" -xf build/coopref.tar.gz
 cd "$folder"
@@ -12,3 +13,4 @@ if ldd coopref/bin/coopref | grep '=>' | grep -vE "=> (/usr)?/lib|=> $folder/"; 
   exit 1
 fi
 env -i coopref/bin/coopref fuzz --device spirv --profile sm90-vulkan --count 5
+"$root/tests/packaging/emulate.sh" coopref/bin/coopref

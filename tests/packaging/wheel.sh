@@ -22,6 +22,7 @@ product=$root/tests/recordings/gemm/f16_128_128_256
 coopref gemm "$product"/{A,B}.npy -o D.npy --profile sm90 --types f16,f16,f32
 cmp <(tail -c 65536 D.npy) <(tail -c 65536 "$product/D_plain.npy")
 coopref fuzz --device emulator --count 20 --out findings
+"$root/tests/packaging/emulate.sh" "$package/bin/coopref"
 pytest --quiet examples/pytest/test_shader.py
 # PyTorch makes the system's libstdc++ global before coopref comes.
 LD_PRELOAD=libstdc++.so.6 pytest --quiet examples/pytest/test_shader.py
