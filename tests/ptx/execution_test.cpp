@@ -213,6 +213,17 @@ TEST(PtxFloats, FusingCanBeTurnedOffAndIsNoted) {
   EXPECT_EQ(run(snippet).out[0], 0x3a000000);
 }
 
+TEST(PtxIntegers, PairsDoNotCarryIntoEachOther) {
+  expect_words({R"(
+    add.u32 r0, tid, 0x7ffffffe; add.s16x2 r1, r0, 0x00010003; min.s16x2 r2, r0, 0x00050005;
+    max.u16x2 r3, r0, 0x80000005; max.relu.s16x2 r4, r0, 0xffffffff; st.global.v4.u32 [out], {r1, r2, r3, r4};)",
+                {1}},
+               4, [](std::uint32_t i) {
+                 return std::array<std::uint32_t, 4>{0x80000001, 0x0005fffe, 0x8000fffe,
+                                                     0x7fff0000}[i];
+               });
+}
+
 TEST(PtxRegisters, AResultMayTakeThePlaceOfItsOperands) {
   expect_words({R"(
     cvt.u64.u32 d0, tid; shl.b64 d0, d0, 32; or.b64 d0, d0, 5; shr.u64 d0, d0, 1; sub.u64 d0, d0, 3;

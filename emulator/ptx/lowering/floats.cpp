@@ -149,12 +149,6 @@ std::optional<Direction> take_direction(Line& in) {
   return found ? std::optional(static_cast<Direction>(*found)) : std::nullopt;
 }
 
-void write_elements(Line& in, const Suffix& type,
-                    const std::function<Value(std::uint32_t)>& element) {
-  const Value low = element(0);
-  in.write(type.count == 1 ? low : joined(low, element(1)));
-}
-
 void write_product(Line& in, const Suffix& type, const Floats& floats, const Value& x,
                    const Value& y) {
   const syntax::Operand& result = in.operand(0);

@@ -30,13 +30,6 @@ struct Floats {
 /// Takes .rn, .rz, .rm or .rp.
 std::optional<Direction> take_direction(Line& in);
 
-/// Gives the instruction's result, which `element(i)` computes for each part of a packed type.
-void write_elements(Line& in, const Suffix& type,
-                    const std::function<Value(std::uint32_t)>& element);
-inline Value element_of(const Value& x, const Suffix& type, std::uint32_t index) {
-  return field(x, index * type.width, type.width);
-}
-
 /// Writes the product, and keeps its factors if ptxas would fuse it with the sums that take it.
 void write_product(Line& in, const Suffix& type, const Floats& floats, const Value& x,
                    const Value& y);

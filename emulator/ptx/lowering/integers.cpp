@@ -4,9 +4,9 @@
 namespace coopref::ptx {
 namespace {
 
-Suffix integer_suffix(Line& in) {
+Suffix integer_suffix(Line& in, std::uint32_t most_elements = 1) {
   const Suffix type = in.type();
-  if (type.format || type.width < 16) in.lack();
+  if (type.format || type.width < 16 || type.count > most_elements) in.lack();
   return type;
 }
 
@@ -26,9 +26,12 @@ Value sum_with_carries(Line& in, const Value& x, const Value& y, bool subtracts)
 }
 
 void add_integers(Line& in) {
-  const Suffix type = integer_suffix(in);
-  in.write(sum_with_carries(in, in.read(1, type), in.read(2, type),
-                            in.instruction.mnemonic.starts_with("sub")));
+  const Suffix type = integer_suffix(in, 2);
+  write_elements(in, type, [&](std::uint32_t i) {
+    return sum_with_carries(in, element_of(in.read(1, type), type, i),
+                            element_of(in.read(2, type), type, i),
+                            in.instruction.mnemonic.starts_with("sub"));
+  });
 }
 
 Value integer_product(Line& in) {
@@ -74,10 +77,14 @@ void divide_integers(Line& in) {
 }
 
 void extreme_integer(Line& in) {
-  const Suffix type = integer_suffix(in);
-  const Value x = in.read(1, type), y = in.read(2, type), below = less(x, y, type.is_signed);
-  const Value result = in.instruction.mnemonic == "min" ? select(below, x, y) : select(below, y, x);
-  in.write(in.take("relu") ? select(is_negative(result), result.like(0), result) : result);
+  const Suffix type = integer_suffix(in, 2);
+  const bool is_min = in.instruction.mnemonic == "min", relu = in.take("relu");
+  write_elements(in, type, [&](std::uint32_t i) {
+    const Value x = element_of(in.read(1, type), type, i),
+                y = element_of(in.read(2, type), type, i);
+    const Value result = select(less(x, y, type.is_signed), is_min ? x : y, is_min ? y : x);
+    return relu ? select(is_negative(result), result.like(0), result) : result;
+  });
 }
 
 void absolute_difference(Line& in) {

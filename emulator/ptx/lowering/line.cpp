@@ -18,8 +18,11 @@ std::optional<Suffix> suffix_named(std::string_view name) {
     if (stem == name_of(format) && width * count <= (is_pair ? 32 : 64))
       return Suffix{name, width, count, format};
   }
-  if (stem.size() < 2 || (stem[0] != 'b' && stem[0] != 'u' && stem[0] != 's') || is_pair)
-    return std::nullopt;
+  if (stem.size() < 2 || (stem[0] != 'b' && stem[0] != 'u' && stem[0] != 's')) return std::nullopt;
+  if (is_pair) {
+    return stem == "s16" || stem == "u16" ? std::optional(Suffix{name, 16, 2, {}, stem[0] == 's'})
+                                          : std::nullopt;
+  }
   for (const std::uint32_t width : {4, 8, 16, 32, 64}) {
     if (stem.substr(1) == std::to_string(width)) return Suffix{name, width, 1, {}, stem[0] == 's'};
   }
@@ -31,6 +34,12 @@ std::optional<Suffix> suffix_named(std::string_view name) {
 Bits window_of(Space space) {
   if (space == Space::shared || space == Space::cluster) return window::shared;
   return space == Space::local ? window::local : space == Space::parameter ? window::parameters : 0;
+}
+
+void write_elements(Line& in, const Suffix& type,
+                    const std::function<Value(std::uint32_t)>& element) {
+  const Value low = element(0);
+  in.write(type.count == 1 ? low : joined(low, element(1)));
 }
 
 Line::Line(Lowering& its_kernel, Routine& its_routine)

@@ -111,6 +111,13 @@ class Line {
   std::size_t count_, used_ = 0;
 };
 
+/// Gives the instruction's result, which `element(i)` computes for each part of a packed type.
+void write_elements(Line& in, const Suffix& type,
+                    const std::function<Value(std::uint32_t)>& element);
+inline Value element_of(const Value& x, const Suffix& type, std::uint32_t index) {
+  return field(x, index * type.width, type.width);
+}
+
 /// The generic address at which the space starts.
 Bits window_of(Space space);
 
