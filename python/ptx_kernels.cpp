@@ -19,12 +19,13 @@ namespace {
 
 using Sizes = std::vector<std::uint64_t>;
 
-/// A range of memory is a name, an address and a size. Gives what the kernel printed too.
+/// A range of memory is its start, its end, a name and whether it may be written. Gives what the
+/// kernel printed too.
 std::pair<DispatchResult, nanobind::bytes> launch_on_host(
     ptx::LoadedKernel& kernel, ptx::Extents grid, ptx::Extents block,
     std::optional<ptx::Extents> cluster, std::uint32_t shared_bytes,
     const std::vector<nanobind::bytes>& arguments,
-    const std::vector<std::tuple<std::string, std::uint64_t, std::uint64_t>>& ranges) {
+    const std::vector<std::tuple<std::uint64_t, std::uint64_t, std::string, bool>>& ranges) {
   const std::vector<ptx::Parameter>& expected = kernel.entry().parameters;
   if (!std::ranges::equal(arguments, expected, {}, &nanobind::bytes::size, &ptx::Parameter::size))
     throw InvalidInput(fmt::format("the arguments do not fit {}", kernel.entry().name));
@@ -36,9 +37,10 @@ std::pair<DispatchResult, nanobind::bytes> launch_on_host(
   ptx::KernelLaunch launch{grid, block, cluster, shared_bytes, parameters};
   launch.print = [&](std::string_view text) { printed += text; };
   std::deque<Memory> memories;
-  for (const auto& [name, address, size] : ranges) {
-    memories.push_back(Memory::in_place(name, {std::bit_cast<std::uint8_t*>(address), size}));
-    launch.allocations.push_back({address, &memories.back()});
+  for (const auto& [start, end, name, writable] : ranges) {
+    memories.push_back(Memory::in_place(name, {std::bit_cast<std::uint8_t*>(start), end - start},
+                                        Memory::Writable{writable}));
+    launch.allocations.push_back({start, &memories.back()});
   }
   DispatchResult result = [&] {
     const nanobind::gil_scoped_release unlocked;

@@ -45,7 +45,7 @@ class PtxKernel:
         cluster: Sequence[int] | None,
         shared_bytes: int,
         arguments: Sequence[bytes],
-        memory: Sequence[tuple[str, int, int]],
+        memory: Sequence[tuple[int, int, str, bool]],
         /,
     ) -> tuple[DispatchResult, bytes]: ...
 

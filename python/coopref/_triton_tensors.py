@@ -2,11 +2,13 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
+from triton.experimental.gluon.nvidia import hopper
+from triton.runtime import Autotuner
 from triton.runtime.jit import JITFunction
 from triton.tools.tensor_descriptor import TensorDescriptor
 
@@ -38,10 +40,19 @@ class Tensor:
     def stride(self) -> tuple[int, ...]:
         return tuple(stride // self.base.itemsize for stride in self.base.strides)
 
+    def zero_(self) -> None:
+        self.base[...] = 0
+
+    def clone(self) -> "Tensor":
+        return Tensor(self.base.copy())
+
+    def copy_(self, source: "Tensor") -> None:
+        self.base[...] = source.base
+
 
 def _for_triton(value: Any) -> Any:
-    if type(value) is tuple:
-        return tuple(map(_for_triton, value))
+    if isinstance(value, tuple):  # a named one stays so
+        return getattr(value, "_make", tuple)(map(_for_triton, value))
     return Tensor(value) if isinstance(value, np.ndarray) else value
 
 
@@ -56,31 +67,41 @@ def _wrapping(function: Any) -> Any:
 @functools.cache
 def accept_numpy_arrays() -> None:
     """Triton has no hook for other types of tensors, so its ways in are wrapped."""
-    JITFunction.run = _wrapping(JITFunction.run)
-    TensorDescriptor.__init__ = _wrapping(TensorDescriptor.__init__)
-    TensorDescriptor.from_tensor = staticmethod(_wrapping(TensorDescriptor.from_tensor))
+    for kernel in (JITFunction, Autotuner):
+        kernel.run = _wrapping(kernel.run)
+    for descriptor in (TensorDescriptor, hopper.TensorDescriptor):
+        descriptor.__init__ = _wrapping(descriptor.__init__)
+        descriptor.from_tensor = staticmethod(_wrapping(descriptor.from_tensor))
 
 
-def _bounds(name: str, tensor: Any) -> tuple[int, int]:
-    """Those of the whole allocation, since a kernel may reach all of it from a view."""
+class Range(NamedTuple):
+    start: int
+    end: int
+    name: str
+    writable: bool
+
+
+def _allocation(name: str, tensor: Any) -> Range:
+    """The whole of it, since a kernel may reach all of it from a view."""
     base = getattr(tensor, "base", None)  # of an array's view, a Tensor or triton.reinterpret
-    if isinstance(tensor, np.ndarray):
-        return _bounds(name, base) if isinstance(base, np.ndarray) else byte_bounds(tensor)
+    if isinstance(tensor, np.ndarray) and not isinstance(base, np.ndarray):
+        return Range(*byte_bounds(tensor), name, tensor.flags.writeable)
     if base is not None:
-        return _bounds(name, base)
+        return _allocation(name, base)
     if not hasattr(tensor, "untyped_storage") or tensor.device.type != "cpu":
         raise InvalidInput(f"{name} is neither a NumPy array nor a PyTorch tensor on the CPU")
     storage = tensor.untyped_storage()
-    return storage.data_ptr(), storage.data_ptr() + storage.nbytes()
+    return Range(storage.data_ptr(), storage.data_ptr() + storage.nbytes(), name, True)
 
 
-def memory_of(tensors: list[tuple[str, Any]]) -> list[tuple[str, int, int]]:
-    """A name, an address and a size for each allocation. Tensors that overlap share one."""
-    ranges: list[tuple[str, int, int]] = []
-    for start, end, name in sorted((*_bounds(name, tensor), name) for name, tensor in tensors):
-        if ranges and start < ranges[-1][2]:
-            other, start, other_end = ranges.pop()
-            name, end = f"{other} and {name}", max(end, other_end)
-        if start < end:
-            ranges.append((name, start, end))
-    return [(name, start, end - start) for name, start, end in ranges]
+def memory_of(tensors: list[tuple[str, Any]]) -> list[Range]:
+    """Tensors that overlap share one range."""
+    ranges: list[Range] = []
+    for new in sorted(_allocation(name, tensor) for name, tensor in tensors):
+        if ranges and new.start < ranges[-1].end:
+            old = ranges[-1]
+            name, writable = f"{old.name} and {new.name}", old.writable or new.writable
+            ranges[-1] = Range(old.start, max(old.end, new.end), name, writable)
+        elif new.start < new.end:
+            ranges.append(new)
+    return ranges

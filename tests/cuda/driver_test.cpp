@@ -1,5 +1,6 @@
 #include <array>
 #include <numeric>
+#include <random>
 
 #include "tests/cuda/client.h"
 
@@ -82,6 +83,23 @@ TEST_F(CudaDriver, RefusesDamagedImages) {
     EXPECT_EQ(cuModuleLoad(&module, path.c_str()), CUDA_ERROR_INVALID_PTX) << file;
   }
   EXPECT_THAT(news(), ElementsAre(Field(&drivers::Finding::rule, "invalid-module")));
+}
+
+TEST_F(CudaDriver, SurvivesImagesWithWrongBytes) {
+  const TemporaryFolder folder;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same bytes each time
+  for (const char* file : {"zstd.fatbin", "lz4.fatbin", "lineinfo.cubin"}) {
+    for (int trial = 0; trial < 100; ++trial) {
+      std::string bytes = image(file);
+      for (const std::size_t reach : {std::size_t{96}, bytes.size(), bytes.size()})
+        bytes[random() % reach] = static_cast<char>(random());
+      write_file(folder.file(file), bytes);
+      CUmodule module = nullptr;
+      EXPECT_THAT(cuModuleLoad(&module, folder.file(file).c_str()),
+                  testing::AnyOf(CUDA_SUCCESS, CUDA_ERROR_INVALID_PTX, CUDA_ERROR_NOT_SUPPORTED));
+    }
+  }
+  EXPECT_THAT(news(), testing::Not(testing::IsEmpty()));
 }
 
 TEST_F(CudaDriver, UndefinedBytesStaySoThroughACopy) {

@@ -9,6 +9,10 @@ import pytest
 import triton
 import triton.language as tl
 from tests.triton.kernels import KERNELS, launch_of
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
+from triton.experimental.gluon.nvidia.hopper import TensorDescriptor
 
 import coopref
 import coopref.triton
@@ -63,9 +67,42 @@ def test_views_of_one_array_share_its_memory():
 
 def test_every_configuration_of_an_autotuned_kernel_is_checked():
     coopref.triton.activate("sm90")
-    tuned = triton.autotune([triton.Config({"N": 64}), triton.Config({"N": 128})], key=[])(copy)
+    configurations = [triton.Config({"N": 64}), triton.Config({"N": 128})]
+    tuned = triton.autotune(configurations, [], reset_to_zero=["d"], restore_value=["x"])(copy)
     with pytest.raises(coopref.UndefinedBehavior):
         tuned[(1,)](np.zeros(128, np.int32), np.zeros(100, np.int32))
+
+
+def test_a_kernel_cannot_write_a_read_only_array():
+    coopref.triton.activate("sm90")
+    constant = np.frombuffer(bytes(512), np.int32)
+    with pytest.raises(coopref.UndefinedBehavior):
+        copy[(1,)](np.ones(128, np.int32), constant, 128)
+    assert not constant.any()
+
+
+@gluon.jit
+def copy_box(x, d, WAITS: gl.constexpr):
+    box = gl.allocate_shared_memory(x.dtype, x.block_type.shape, x.layout)
+    barrier = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(barrier, count=1)
+    mbarrier.expect(barrier, x.block_type.nbytes)
+    tma.async_copy_global_to_shared(x, [0, 0], barrier, box)
+    if WAITS:
+        mbarrier.wait(barrier, phase=0)
+    tma.async_copy_shared_to_global(d, [0, 0], box)
+    tma.store_wait(0)
+
+
+def test_a_gluon_kernel_must_wait_for_its_copy():
+    coopref.triton.activate("sm90")
+    x, d = np.arange(1024, dtype=np.float32).reshape(32, 32), np.zeros((32, 32), np.float32)
+    layout = gl.NVMMASharedLayout.get_default_for([32, 32], gl.float32)
+    boxes = [TensorDescriptor.from_tensor(array, [32, 32], layout) for array in (x, d)]
+    copy_box[(1,)](*boxes, True)
+    assert (d == x).all()
+    with pytest.raises(coopref.UndefinedBehavior, match="async-race"):
+        copy_box[(1,)](*boxes, False)
 
 
 def test_a_profile_needs_a_cuda_device():
