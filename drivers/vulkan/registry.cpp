@@ -48,14 +48,14 @@ std::span<const Member> all_properties() { return property_table; }
 
 void warn_of_unknown_structures(std::string_view command, const void* first) {
   for (const VkBaseInStructure& link : chain(first)) {
-    std::uint32_t type = 0;  // it may lie outside the enumeration
-    std::memcpy(&type, &link.sType, sizeof type);
+    const VkStructureType type = link.sType;
     if (type == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO ||
         std::ranges::count(known_types, type) > 0)
       continue;
-    drivers::Session::get().report(
-        drivers::Severity::warning, drivers::HostRule::unknown_structure, "",
-        fmt::format("{} ignores a structure of the unknown type {}", command, type));
+    drivers::Session::get().report(drivers::Severity::warning, drivers::HostRule::unknown_structure,
+                                   "",
+                                   fmt::format("{} ignores a structure of the unknown type {}",
+                                               command, fmt::underlying(type)));
   }
 }
 

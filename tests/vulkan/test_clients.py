@@ -112,6 +112,13 @@ def test_the_emulated_device_is_no_evidence() -> None:
     assert {form["evidence"] for form in forms} == {"assumed"}
 
 
+def test_a_pass_on_the_emulated_device_shows_no_finding_fixed() -> None:
+    finding = HERE.parent / "known/lavapipe/shared-alignment.json"
+    retrial = [COOPREF, "run", finding, "--device", "vulkan"]
+    printed = subprocess.check_output([COOPREF, "emulate", "--profile", "lavapipe", "--", *retrial])
+    assert b"does not show it fixed" in printed
+
+
 def test_the_driver_shares_nothing_but_its_entry_points_with_a_process() -> None:
     def listed(*command: str) -> list[str]:
         driver = BUILD / "lib/libcoopref_vulkan.so"
