@@ -25,6 +25,8 @@ dependencies:
   - nlohmann_json=3.12
   - fmt=12.2
   - libsqlite=3.54.1=h0737f62_100 # the build without ICU
+  - zstd=1.5 # nvcc compresses PTX with this or the next
+  - lz4-c=1.10
   - cutlass=4.3 # a test compares our layouts with its own
   # Vulkan
   - libvulkan-headers=1.4.341

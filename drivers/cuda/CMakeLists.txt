@@ -1,4 +1,5 @@
 find_package(zstd REQUIRED)
+find_library(LZ4_LIBRARY lz4 REQUIRED)
 
 # The lists of entry points, errors and attributes come from CUDA's own headers.
 # coopref_cuda_names(VARIABLE HEADER PATTERN) collects what the first group of PATTERN matches.
@@ -37,7 +38,8 @@ add_library(coopref_cuda SHARED
   contexts_api.cpp devices_api.cpp entry_points_api.cpp launches_api.cpp memory_api.cpp
   modules_api.cpp streams_api.cpp tensor_maps_api.cpp)
 target_include_directories(coopref_cuda SYSTEM PRIVATE ${NVRTC_INCLUDE_DIR})
-target_link_libraries(coopref_cuda PRIVATE coopref_drivers coopref::ptx zstd::libzstd_shared ${CMAKE_DL_LIBS})
+target_link_libraries(coopref_cuda PRIVATE coopref_drivers coopref::ptx zstd::libzstd_shared
+  ${LZ4_LIBRARY} ${CMAKE_DL_LIBS})
 
 coopref_cuda_names(calls cuda.h "CUresult CUDAAPI (cu[A-Za-z0-9_]+)")
 coopref_cuda_names(versions cuda.h "[ (](cu[A-Za-z0-9]+_v[0-9])")

@@ -6,6 +6,7 @@
 
 #include <elf.h>
 #include <fmt/format.h>
+#include <lz4.h>
 #include <zstd.h>
 
 #include "coopref/error.h"
@@ -65,37 +66,17 @@ std::string_view as_text(Image image) {
   return {reinterpret_cast<const char*>(image.data()), image.size()};
 }
 
-/// LZ4's block format: runs of literals, each but the last followed by a match.
-std::string expand_lz4(Image block, std::size_t size) {
-  std::string text;
-  std::size_t at = 0;
-  const auto next = [&] { return read_at<std::uint8_t>(block, at++); };
-  const auto length = [&](std::size_t count) {
-    for (std::uint8_t more = count == 15 ? 255 : 0; more == 255; count += more) more = next();
-    return count;
-  };
-  while (true) {
-    const std::uint8_t token = next();
-    const std::size_t literals = length(token >> 4);
-    text += as_text(part_of(block, at, literals));
-    at += literals;
-    if (at == block.size()) return text;
-    const std::size_t distance = read_at<std::uint16_t>(block, std::exchange(at, at + 2));
-    const std::size_t matched = length(token & 15) + 4;
-    require_sound(distance > 0 && distance <= text.size() && text.size() + matched <= size);
-    for (std::size_t i = 0; i < matched; ++i) text += text[text.size() - distance];
-  }
-}
-
 std::string expand(const FatEntry& entry, Image stored) {
   constexpr std::uint64_t largest = 1 << 30;
   if ((entry.flags & (FatEntry::lz4 | FatEntry::zstd)) == 0) return std::string(as_text(stored));
   require_sound(entry.plain_size <= largest);
   const Image packed = part_of(stored, 0, entry.compressed_size);
-  if (entry.flags & FatEntry::lz4) return expand_lz4(packed, entry.plain_size);
   std::string text(entry.plain_size, '\0');
   require_sound(
-      !ZSTD_isError(ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())));
+      entry.flags & FatEntry::lz4
+          ? LZ4_decompress_safe(as_text(packed).data(), text.data(),
+                                static_cast<int>(packed.size()), static_cast<int>(text.size())) >= 0
+          : !ZSTD_isError(ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())));
   return text;
 }
 
