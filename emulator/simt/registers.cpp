@@ -15,8 +15,7 @@ Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
   constexpr std::size_t alignment = 64;
   const std::size_t bytes = 3 * std::size_t{size()} * length_ * sizeof(Word);
   std::size_t room = bytes + alignment;
-  storage_ = std::make_unique_for_overwrite<std::uint8_t[]>(room);
-  void* start = storage_.get();
+  void* start = storage_.emplace(room).data();
   rows_ = static_cast<Word*>(std::align(alignment, bytes, start, room));
 
   const Selection all = select(first_lanes(length_));

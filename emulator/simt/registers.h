@@ -1,10 +1,11 @@
 // The values of one subgroup, with the lanes side by side, and which of their bits are undefined.
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <span>
 
 #include "emulator/simt/code.h"
+#include "emulator/simt/recycled_bytes.h"
 
 namespace coopref::simt {
 
@@ -107,7 +108,7 @@ class Registers {
   std::vector<SharedMatrix> matrices_;
   /// The values, and after them their undefined bits and origins, which count only in marked lanes.
   /// Rows that no step touches take no memory.
-  std::unique_ptr<std::uint8_t[]> storage_;
+  std::optional<RecycledBytes> storage_;
   Word* rows_;
 };
 
