@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "emulator/profiles/profile_json.h"
+#include "emulator/program/case_json.h"
 
 // As one byte string, not an array of numbers.
 template <>
@@ -25,6 +26,11 @@ void from_json(const Json& json, Capabilities& capabilities) {
 }
 void to_json(Json& json, const Capabilities& capabilities) { json = to_json(capabilities); }
 
+void from_json(const Json& json, Toolchain& tools) {
+  tools = read_toolchain(JsonReader(json, "toolchain"));
+}
+void to_json(Json& json, const Toolchain& tools) { json = to_json(tools); }
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceId, api, index)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, preserves_specials, preserves_subnormals,
                                    rounds_to_even, architecture, software)
@@ -37,7 +43,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel::Ptx, text, parameters, tensor_maps, c
                                    shared_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, source, spirv, ptx, entry_point, bindings,
                                    specialization, push_constants, addresses, own_buffers,
-                                   scratch_size, workgroups, local_size, subgroup_size)
+                                   scratch_size, workgroups, local_size, subgroup_size, toolchain)
 
 namespace {
 

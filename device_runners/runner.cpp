@@ -43,11 +43,11 @@ std::unique_ptr<Runner> open_runner(const RunnerOptions& options) {
 }
 
 Kernel lower(const Case& test, const DeviceInfo& device) {
-  if (device.id.api == Api::vulkan || device.id.api == Api::spirv) {
-    return lower_to_glsl(test, device);
-  }
-  if (takes_cuda(device.id.api)) return lower_to_cuda(test, device);
-  return lower_to_emulator(test);
+  if (device.id.api == Api::emulator) return lower_to_emulator(test);
+  Kernel kernel =
+      takes_cuda(device.id.api) ? lower_to_cuda(test, device) : lower_to_glsl(test, device);
+  kernel.toolchain = test.program.toolchain;
+  return kernel;
 }
 
 }  // namespace coopref

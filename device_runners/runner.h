@@ -78,7 +78,7 @@ struct Kernel {
     std::uint32_t shared_bytes = 0;
   };
 
-  std::string source;                // GLSL, CUDA C++, or for the emulator the case itself
+  std::string source;                // GLSL, Slang, CUDA C++, or for the emulator the case itself
   std::vector<std::uint32_t> spirv;  // in place of GLSL
   Ptx ptx;                           // in place of CUDA C++
   std::string entry_point = "main";
@@ -91,6 +91,7 @@ struct Kernel {
   std::array<std::uint32_t, 3> workgroups = {1, 1, 1};
   std::array<std::uint32_t, 3> local_size = {1, 1, 1};  // a shader must state the same
   std::uint32_t subgroup_size = 0;                      // Vulkan requires it of the driver
+  Toolchain toolchain;
 };
 
 /// The machine has failed, not the kernel or its driver: memory ran out, or a library is missing.

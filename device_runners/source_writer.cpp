@@ -13,6 +13,7 @@ void SourceWriter::write_block(const Block& block) {
 }
 
 void SourceWriter::emit(const op::Loop& loop) {
+  if (loop.unroll) line("{}", unroll_hint());
   line("for (uint {0} = 0u, {0}_end = {1}; {0} < {0}_end; ++{0}) {{", loop.counter,
        text(loop.count));
   write_block(loop.body);

@@ -26,6 +26,8 @@ class SourceWriter {
   /// Calls the back end's `emit` for the operation, so that a missing one does not compile.
   virtual void write(const Statement& statement) = 0;
   void emit(const op::Loop& loop);
+  /// The line before a loop that asks the compiler to unroll it.
+  virtual std::string_view unroll_hint() { return "#pragma unroll"; }
   void emit(const op::Branch& branch);
 
   virtual std::string text(const Expr& expr) = 0;

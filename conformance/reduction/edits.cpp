@@ -112,6 +112,29 @@ void add_spelling_edits(Edits& edits, const Program& program) {
   }
 }
 
+void add_toolchain_edits(Edits& edits, const Program& program) {
+  const std::vector<Pass>& passes = program.toolchain.passes;
+  // A fault of the driver needs none of the passes, and one of a pass needs few of the others.
+  for (std::size_t run = passes.size(); run > 0; run /= 2) {
+    for (std::size_t end = passes.size(); end >= run; end -= run) {
+      edits.emplace_back([=](Case& c) {
+        const auto last = c.program.toolchain.passes.begin() + std::ptrdiff_t(end);
+        c.program.toolchain.passes.erase(last - std::ptrdiff_t(run), last);
+      });
+    }
+  }
+  edits.emplace_back([](Case& c) { c.program.toolchain.ptxas_level.reset(); });
+  if (program.toolchain.language == Language::glsl) return;
+  edits.emplace_back([](Case& c) {
+    c.program.toolchain.language = Language::glsl;
+    c.program.toolchain.private_shared = false;
+    for (Array& array : c.program.arrays) array.handle = Handle::structured;
+  });
+  edits.emplace_back([](Case& c) { c.program.toolchain.private_shared = false; });
+  for (std::size_t i = 0; i < program.arrays.size(); ++i)
+    edits.emplace_back([=](Case& c) { c.program.arrays[i].handle = Handle::structured; });
+}
+
 void add_operation_edits(Edits& edits, const Program& program) {
   const std::size_t count = all_statements(program.body).size();
   for (std::size_t i = 0; i < count; ++i) {
@@ -120,6 +143,7 @@ void add_operation_edits(Edits& edits, const Program& program) {
       if (auto* product = statement.as<op::MulAdd>()) product->saturating = false;
       if (auto* conversion = statement.as<op::Convert>()) conversion->saturating = false;
       if (auto* reduction = statement.as<op::Reduce>()) reduction->mask = ReduceMask::row;
+      if (auto* loop = statement.as<op::Loop>()) loop->unroll = false;
     });
   }
   edits.emplace_back([](Case& c) {
@@ -190,6 +214,7 @@ ArrayId add_buffer(Case& test, Type scalar, Bytes contents) {
 }
 
 void add_structure_edits(Edits& edits, const Case& test, const Observations& seen) {
+  add_toolchain_edits(edits, test.program);
   add_statement_edits(edits, test, seen);
   add_launch_edits(edits);
   add_spelling_edits(edits, test.program);

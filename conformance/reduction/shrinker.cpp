@@ -30,6 +30,7 @@ auto cost(const Case& test) {
     if (const auto* conversion = statement->as<op::Convert>()) details += conversion->saturating;
     if (const auto* reduction = statement->as<op::Reduce>())
       details += reduction->mask != ReduceMask::row;
+    if (const auto* loop = statement->as<op::Loop>()) details += loop->unroll;
     if (const auto* tensor = statement->as<op::LoadTensor>())
       details += tensor->vector_width.has_value();
     const auto parts = parts_of(*statement);
@@ -52,7 +53,13 @@ auto cost(const Case& test) {
     details += type.rank + (type.clamp_mode != ClampMode::undefined);
   for (const TensorViewType& type : program.views)
     details += !std::ranges::is_sorted(type.permutation) + type.has_dimensions;
-  for (const Array& array : program.arrays) bytes += array.size();
+  const Toolchain& tools = program.toolchain;
+  details += (tools.language != Language::glsl) + tools.private_shared + tools.passes.size() +
+             tools.ptxas_level.has_value();
+  for (const Array& array : program.arrays) {
+    details += array.handle != Handle::structured;
+    bytes += array.size();
+  }
   for (const Bytes& input : test.inputs) nonzero += input.size() - std::ranges::count(input, 0);
   return std::tuple(statements, test.launch.workgroups * test.launch.subgroups, details, elements,
                     constants, bytes, nonzero);

@@ -3,6 +3,7 @@
 
 #include "emulator/matrix/tensor_layout.h"
 #include "emulator/program/statement.h"
+#include "emulator/program/toolchain.h"
 
 namespace coopref {
 
@@ -12,6 +13,7 @@ struct Array {
   Type scalar = Type::u32;
   std::uint32_t width = 1;   // scalars in an entry
   std::uint32_t length = 0;  // entries
+  Handle handle = Handle::structured;
 
   std::uint32_t entry_size() const { return width * size_of(scalar); }
   std::size_t size() const { return std::size_t{length} * entry_size(); }
@@ -59,6 +61,7 @@ struct Program {
   /// Reductions, changes of use and per-element operations are those of
   /// VK_EXT_cooperative_matrix_maintenance1, not of VK_NV_cooperative_matrix2.
   bool maintenance1 = false;
+  Toolchain toolchain;
 
   const Array& operator[](ArrayId id) const { return arrays[id.index]; }
   const MatrixType& operator[](MatrixId id) const { return matrices[id.index].type; }

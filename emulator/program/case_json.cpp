@@ -245,7 +245,38 @@ void read_table(JsonReader& json, const char* key, std::vector<T>& table, Read r
   }
 }
 
+bool needs_newest_format(const Program& program) {
+  bool needs = program.maintenance1 || program.toolchain != Toolchain{};
+  for (const Array& array : program.arrays) needs |= array.handle != Handle::structured;
+  for (const Statement* statement : all_statements(program.body)) {
+    if (const auto* loop = statement->as<op::Loop>()) needs |= loop->unroll;
+  }
+  for_each_expression(program, [&](const Expr& node) { needs |= node.kind == Expr::Kind::call; });
+  return needs;
+}
+
 }  // namespace
+
+Json to_json(const Toolchain& tools) {
+  Json json = Json::object();
+  if (tools.language != Language::glsl) json["language"] = write(tools.language);
+  if (tools.private_shared) json["private_shared"] = true;
+  if (!tools.passes.empty()) json["passes"] = write(tools.passes);
+  if (tools.ptxas_level) json["ptxas_level"] = *tools.ptxas_level;
+  return json;
+}
+
+Toolchain read_toolchain(JsonReader json) {
+  Toolchain tools{json.get("language", Language::glsl), json.get("private_shared", false)};
+  if (const auto passes = json.find("passes")) read(*passes, tools.passes);
+  if (const auto level = json.find("ptxas_level")) read(*level, tools.ptxas_level);
+  json.finish();
+  if (tools.passes.size() > Toolchain::max_passes)
+    json.fail(fmt::format("there may be at most {} passes", Toolchain::max_passes));
+  if (tools.ptxas_level > Toolchain::max_ptxas_level)
+    json.fail(fmt::format("ptxas_level must be from 0 to {}", Toolchain::max_ptxas_level));
+  return tools;
+}
 
 Json buffers_to_json(const Buffers& buffers) {
   Json json = Json::object();
@@ -272,19 +303,18 @@ Buffers read_buffers(const JsonReader& json, const Program& program) {
 
 Json to_json(const Case& test) {
   const Program& program = test.program;
-  bool is_newer = program.maintenance1;
-  for_each_expression(program,
-                      [&](const Expr& node) { is_newer |= node.kind == Expr::Kind::call; });
-  Json json = {{"format", is_newer ? newest_format : oldest_format},
+  Json json = {{"format", needs_newest_format(program) ? newest_format : oldest_format},
                {"launch",
                 {{"workgroups", test.launch.workgroups},
                  {"subgroups", test.launch.subgroups},
                  {"subgroup_size", test.launch.subgroup_size}}}};
-  write_table<ArrayId>(json, "arrays", program.arrays, [](const Array& array) -> Json {
-    return {{"storage", write(array.storage)},
-            {"scalar", write(array.scalar)},
-            {"width", array.width},
-            {"length", array.length}};
+  write_table<ArrayId>(json, "arrays", program.arrays, [](const Array& array) {
+    Json entry = {{"storage", write(array.storage)},
+                  {"scalar", write(array.scalar)},
+                  {"width", array.width},
+                  {"length", array.length}};
+    if (array.handle != Handle::structured) entry["handle"] = write(array.handle);
+    return entry;
   });
   write_table<MatrixId>(json, "matrices", program.matrices,
                         [](const MatrixVariable& matrix) -> Json {
@@ -305,6 +335,7 @@ Json to_json(const Case& test) {
   });
   if (program.specialized_shapes) json["specialized_shapes"] = true;
   if (program.maintenance1) json["maintenance1"] = true;
+  if (program.toolchain != Toolchain{}) json["toolchain"] = to_json(program.toolchain);
   json["body"] = write(program.body);
   json["inputs"] = buffers_to_json(test.inputs);
   return json;
@@ -320,7 +351,8 @@ Case read_case(JsonReader& json) {
   launch.finish();
   read_table<ArrayId>(json, "arrays", program.arrays, [](JsonReader& entry) {
     return Array{entry.get("storage", Storage::buffer), entry.get<Type>("scalar"),
-                 entry.get("width", 1U), entry.get<std::uint32_t>("length")};
+                 entry.get("width", 1U), entry.get<std::uint32_t>("length"),
+                 entry.get("handle", Handle::structured)};
   });
   read_table<MatrixId>(json, "matrices", program.matrices, [](JsonReader& entry) {
     return MatrixVariable{entry.at("type").parsed(parse_matrix_type),
@@ -345,6 +377,7 @@ Case read_case(JsonReader& json) {
   });
   program.specialized_shapes = json.get("specialized_shapes", false);
   program.maintenance1 = json.get("maintenance1", false);
+  if (const auto tools = json.find("toolchain")) program.toolchain = read_toolchain(*tools);
   read(json.at("body"), program.body);
   test.inputs = read_buffers(json.at("inputs"), program);
   try {

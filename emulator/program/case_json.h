@@ -14,4 +14,7 @@ Case read_case(JsonReader& json);
 Json buffers_to_json(const Buffers& buffers);
 Buffers read_buffers(const JsonReader& json, const Program& program);
 
+Json to_json(const Toolchain& tools);
+Toolchain read_toolchain(JsonReader json);
+
 }  // namespace coopref

@@ -90,7 +90,8 @@ class Lister {
       const std::string margin(2 * depth, ' ');
       out += fmt::format("{:4}  {}", ++number_, margin);
       if (const auto* loop = statement.as<op::Loop>()) {
-        out += fmt::format("for {} below {}\n", loop->counter, text(loop->count));
+        out += fmt::format("for {} below {}{}\n", loop->counter, text(loop->count),
+                           loop->unroll ? ", unrolled" : "");
         block(loop->body, depth + 1);
       } else if (const auto* branch = statement.as<op::Branch>()) {
         out += fmt::format("if {}\n", text(branch->condition));
@@ -124,6 +125,16 @@ class Lister {
   std::uint32_t number_ = 0;
 };
 
+std::string toolchain_line(const Toolchain& tools) {
+  std::vector<std::string> parts;
+  if (tools.language != Language::glsl) parts.emplace_back(name_of(tools.language));
+  if (tools.private_shared) parts.emplace_back("private accesses to shared arrays");
+  if (!tools.passes.empty())
+    parts.push_back(fmt::format("spirv-opt --{}", fmt::join(tools.passes, " --")));
+  if (tools.ptxas_level) parts.push_back(fmt::format("ptxas -O{}", *tools.ptxas_level));
+  return parts.empty() ? "" : fmt::format("through: {}\n", fmt::join(parts, ", "));
+}
+
 }  // namespace
 
 std::string listing(const Case& test) {
@@ -132,9 +143,12 @@ std::string listing(const Case& test) {
                                 test.launch.subgroups, test.launch.subgroup_size,
                                 program.specialized_shapes ? ", specialized shapes" : "",
                                 program.maintenance1 ? ", maintenance1" : "");
+  out += toolchain_line(program.toolchain);
   for (ArrayId id; const Array& array : program.arrays) {
-    out += fmt::format("{}: {} {}{}[{}]\n", ArrayId{id.index++}, array.storage, array.scalar,
-                       array.width > 1 ? fmt::format("x{}", array.width) : "", array.length);
+    out +=
+        fmt::format("{}: {} {}{}[{}]{}\n", ArrayId{id.index++}, array.storage, array.scalar,
+                    array.width > 1 ? fmt::format("x{}", array.width) : "", array.length,
+                    array.handle == Handle::structured ? "" : fmt::format(" ({})", array.handle));
   }
   for (MatrixId id; const auto& [type, home] : program.matrices) {
     out += fmt::format("{}: {}{}\n", MatrixId{id.index++}, type,

@@ -171,7 +171,8 @@ struct Loop {
   CounterId counter;
   Expr count;
   Block body;
-  COOPREF_STATEMENT(Loop, "loop", counter, count, body);
+  bool unroll = false;  // a hint to the compiler
+  COOPREF_STATEMENT(Loop, "loop", counter, count, body, unroll);
 };
 
 struct Branch {
