@@ -14,7 +14,7 @@ set_target_properties(coopref_module_needs PROPERTIES POSITION_INDEPENDENT_CODE 
 
 add_library(coopref_runners STATIC
   backtrace.cpp device.cpp emulator_runner.cpp messages.cpp outside_compiler.cpp ptx_runner.cpp
-  runner.cpp source_writer.cpp spirv_runner.cpp user_command.cpp worker.cpp
+  runner.cpp shader_writer.cpp source_writer.cpp spirv_runner.cpp user_command.cpp worker.cpp
   cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/instructions.cpp
   cuda/runner.cpp
   vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp

@@ -12,11 +12,7 @@ namespace {
 
 constexpr std::string_view matrix2 = "GL_NV_cooperative_matrix2";
 
-template <class Enum, class... Texts>
-std::string_view spell(Enum value, Texts... spellings) {
-  static_assert(sizeof...(Texts) == names(Enum{}).size());
-  return name_list(spellings...)[static_cast<std::size_t>(value)];
-}
+using coopref::spell;
 
 std::string_view spell(Scope scope) {
   return spell(scope, "gl_ScopeSubgroup", "gl_ScopeWorkgroup");
@@ -48,7 +44,7 @@ int f64_conversion_opcode(Type from, Type to) {
 
 class GlslWriter : private GlslScalars {
  public:
-  GlslWriter(const Case& test, const DeviceInfo& device) : GlslScalars(test), device_(device) {}
+  GlslWriter(const Case& test, const DeviceInfo& device) : GlslScalars(test, device) {}
 
   Kernel kernel() && {
     // What the header declares is only known once all else is written.
@@ -58,12 +54,7 @@ class GlslWriter : private GlslScalars {
     const std::string definitions = take_lines();
     write_header();
     write_f64_declarations();
-    kernel_.source = take_lines() + definitions;
-    kernel_.own_buffers = {runtime_constants()};
-    kernel_.workgroups[0] = test_.launch.workgroups;
-    kernel_.local_size[0] = test_.launch.workgroup_size();
-    kernel_.subgroup_size = test_.launch.subgroup_size;
-    return std::move(kernel_);
+    return finish(take_lines() + definitions);
   }
 
  private:
@@ -76,12 +67,11 @@ class GlslWriter : private GlslScalars {
     for (const std::string_view extension : extensions_) line("#extension {} : require", extension);
     for (const std::string& mode : vulkan::float_control_lines(device_.dialect)) line("{}", mode);
     line("layout(local_size_x = {}) in;", test_.launch.workgroup_size());
-    // The defaults are wrong on purpose, so that a driver which keeps one shows it.
     for (std::size_t i = 0; i < specialization_words_.size(); ++i) {
-      specialize(fmt::format("k{}", i), specialization_words_[i],
-                 specialization_words_[i] == 1 ? 2 : 1);
+      const std::uint32_t value = specialization_words_[i];
+      write_constant(fmt::format("k{}", i), value, wrong_default(value));
     }
-    for (const std::uint32_t size : dimensions_) specialize(dimension(size), size, 2 * size);
+    for (const std::uint32_t size : dimensions_) write_constant(dimension(size), size, 2 * size);
   }
 
   void write_f64_declarations() {
@@ -92,10 +82,9 @@ class GlslWriter : private GlslScalars {
     for (const std::string& declaration : f64_conversions_) line("{};", declaration);
   }
 
-  void specialize(const std::string& name, std::uint32_t value, std::uint32_t otherwise) {
-    const auto id = static_cast<std::uint32_t>(kernel_.specialization.size());
-    line("layout(constant_id = {}) const uint {} = {}u;  // set to {}", id, name, otherwise, value);
-    write_bits(kernel_.specialization.emplace_back(id, Bytes(4)).value.data(), 4, value);
+  void write_constant(const std::string& name, std::uint32_t value, std::uint32_t otherwise) {
+    line("layout(constant_id = {}) const uint {} = {}u;  // set to {}", specialize(value), name,
+         otherwise, value);
   }
 
   void write_arrays() {
@@ -316,26 +305,9 @@ class GlslWriter : private GlslScalars {
   }
 
   void keep_rounded(MatrixId converted, Type from) {
-    const Type to = program_[converted].component;
-    if (from == to || !is_narrow_float(to) || !may_be_widened(converted)) return;
+    if (!needs_rounding(converted, from)) return;
     line("for (int c = 0; c < {0}.length(); ++c) {0}[c] = {1};", name(converted),
-         rounded(to, name(converted) + "[c]"));
-  }
-
-  /// Whether the matrix can reach a conversion with no arithmetic and no memory between.
-  bool may_be_widened(MatrixId id) const {
-    return std::ranges::any_of(all_statements(program_.body), [&](const Statement* statement) {
-      const auto parts = parts_of(*statement);
-      // A matrix unit needs its operands narrow, but a software driver widens them. So does a GPU
-      // that divides only in f32.
-      const auto* arithmetic = statement->as<op::Arithmetic>();
-      const bool hands_on = (device_.dialect.software && statement->as<op::MulAdd>()) ||
-                            (arithmetic && arithmetic->operation == Operator::divide) ||
-                            statement->as<op::Convert>() || statement->as<op::Transpose>() ||
-                            !parts.functions.empty();
-      return hands_on && std::any_of(parts.matrices.begin() + 1, parts.matrices.end(),
-                                     [&](const MatrixId* used) { return *used == id; });
-    });
+         rounded(program_[converted].component, name(converted) + "[c]"));
   }
 
   void emit(const op::Transpose& transposition) {
@@ -433,8 +405,6 @@ class GlslWriter : private GlslScalars {
          target);
   }
 
-  const DeviceInfo& device_;
-  Kernel kernel_;
   std::set<std::uint32_t> dimensions_;
   std::vector<std::string> f64_conversions_;  // their declarations
 };

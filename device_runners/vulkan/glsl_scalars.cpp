@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "emulator/matrix/exactness.h"
-
 namespace coopref {
 namespace {
 
@@ -38,14 +36,6 @@ const GlslType& glsl_type(Type type) {
   return *found;
 }
 
-/// Other floats have no literal, or one that a compiler may not keep.
-bool has_float_literal(const Expr& constant) {
-  const Type type = constant.type;
-  return constant.spelling == Spelling::literal && is_float(type) &&
-         is_plain(type, to_double(type, constant.bits)) &&
-         constant.bits != format_of(type).sign_bit();
-}
-
 /// glslang 16.6 folds operations on floats in double precision, and folds bit casts to bf16 and
 /// to the 8-bit floats to wrong values.
 bool is_folded_wrongly(const Expr& expr) {
@@ -59,14 +49,6 @@ bool is_folded_wrongly(const Expr& expr) {
     has_float = has_float || is_float(node.type);
   });
   return constant && has_float;
-}
-
-/// The same value, with its constants read from a buffer.
-Expr at_run_time(Expr expr) {
-  for_each_node(expr, [](Expr& node) {
-    if (node.kind == Expr::Kind::constant) node.spelling = Spelling::runtime;
-  });
-  return expr;
 }
 
 }  // namespace
@@ -116,93 +98,29 @@ std::string GlslScalars::constant_text(const Expr& constant) {
                    type == Type::f64 ? fmt::format("uvec2({}, {})", low, word(constant, 1)) : low);
 }
 
-std::string GlslScalars::rounded(Type type, const std::string& value) {
-  const std::string zero = text(at_run_time(expr::u32(0)));
-  return from_bits(type, fmt::format("uint({}) + {}", to_bits(type, value), zero));
-}
-
-std::string GlslScalars::conversion_text(const Expr& expr) {
-  std::string converted = fmt::format("{}({})", type_name(expr.type), text(expr.operands[0]));
-  return is_narrow_float(expr.type) ? rounded(expr.type, converted) : converted;
-}
-
-std::string GlslScalars::binary_text(const Expr& expr) {
-  const Type type = expr.operands[0].type;
-  const std::string x = text(expr.operands[0]);
-  const std::string y = text(expr.operands[1]);
-  const auto infix = [&](std::string_view symbol) {
-    return fmt::format("({} {} {})", x, symbol, y);
-  };
-  const auto shift = [&](std::string_view symbol) {
-    return fmt::format("({} {} ({} & {}({})))", x, symbol, y, type_name(type),
-                       format_of(type).width - 1);
-  };
-  switch (expr.op) {
-    case Operator::add:
-      return infix("+");
-    case Operator::subtract:
-      return infix("-");
-    case Operator::multiply:
-      return infix("*");
-    case Operator::divide:
-      return infix("/");
-    case Operator::minimum:
-      return fmt::format("min({}, {})", x, y);
-    case Operator::maximum:
-      return fmt::format("max({}, {})", x, y);
-    case Operator::less:
-      return "uint" + infix("<");
-    case Operator::equal:
-      return "uint" + infix("==");
-    case Operator::remainder:  // GLSL's % is undefined on negative operands
-      return is_signed_integer(type) ? fmt::format("({0} - {0} / {1} * {1})", x, y) : infix("%");
-    case Operator::bit_and:
-      return infix("&");
-    case Operator::bit_or:
-      return infix("|");
-    case Operator::bit_xor:
-      return infix("^");
-    case Operator::shift_left:
-      return shift("<<");
-    case Operator::shift_right:
-      return shift(">>");
-  }
-  return {};
-}
-
 std::string GlslScalars::scalar_at(ArrayId array, const Expr& index) {
   const std::uint32_t width = program_[array].width;
   if (width == 1) return fmt::format("{}[{}]", array, text(index));
   return fmt::format("{0}[{1} / {2}u][{1} % {2}u]", array, text(index), width);
 }
 
+std::string GlslScalars::converted(Type to, Type /*from*/, const std::string& value) {
+  return fmt::format("{}({})", type_name(to), value);
+}
+
 std::string GlslScalars::text(const Expr& expr) {
+  return is_folded_wrongly(expr) ? ShaderWriter::text(at_run_time(expr)) : ShaderWriter::text(expr);
+}
+
+std::string_view GlslScalars::unroll_hint() {
+  extensions_.insert("GL_EXT_control_flow_attributes");
+  return "[[unroll]]";
+}
+
+std::string GlslScalars::leaf_text(const Expr& expr) {
   using enum Expr::Kind;
-  if (is_folded_wrongly(expr)) return text(at_run_time(expr));
   const auto operand = [&](std::size_t i) { return text(expr.operands[i]); };
   switch (expr.kind) {
-    case constant:
-      return constant_text(expr);
-    case binary:
-      return binary_text(expr);
-    case negate:
-      return fmt::format("(-{})", operand(0));
-    case convert:
-      return conversion_text(expr);
-    case bitcast:
-      return from_bits(expr.type, to_bits(expr.operands[0].type, operand(0)));
-    case select: {
-      const std::array parts{operand(0), operand(1), operand(2)};
-      return fmt::format("({} != 0u ? {} : {})", parts[0], parts[1], parts[2]);
-    }
-    case call: {
-      // A compiler would fold a constant by its own arithmetic, and may cancel exp(log(x)).
-      std::string operands = rounded(expr.type, operand(0));
-      if (expr.operands.size() > 1) operands += ", " + rounded(expr.type, operand(1));
-      return rounded(expr.type, fmt::format("{}({})", static_cast<Spelt>(expr.index), operands));
-    }
-    case counter:
-      return format_as(CounterId{expr.index});
     case workgroup_id:
       return "gl_WorkGroupID.x";
     case subgroup_id:
@@ -219,8 +137,9 @@ std::string GlslScalars::text(const Expr& expr) {
       return of_component(expr.type, argument_name(expr));
     case record:
       return fmt::format("record.scalars[{}]", operand(0));
+    default:
+      return constant_text(expr);
   }
-  return {};
 }
 
 }  // namespace coopref
