@@ -38,8 +38,9 @@ ExitCode gemm(const GemmFlags& arguments) {
                                   {"summation", to_json(*form.summation)},
                                   {"evidence", name_of(form.evidence)}}));
   } else {
-    fmt::print("{}: {} {}, by {} {} {} (evidence: {})\n", arguments.out, type,
-               fmt::join(d.shape, "x"), profile.name, form.path, form.types, form.evidence);
+    fmt::print("{}: {} {}, by {} {}{} {} (evidence: {})\n", arguments.out, type,
+               fmt::join(d.shape, "x"), profile.name, form.sparse ? "sparse " : "", form.path,
+               form.types, form.evidence);
   }
   return ExitCode::success;
 }

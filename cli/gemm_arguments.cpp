@@ -25,6 +25,8 @@ void GemmArguments::declare_flags(Command& command) {
                  "The instruction, such as mma or wgmma, if not the profile's default");
   command.option("--instruction-k", options.instruction_k,
                  "The instruction's K, if not the first listed");
+  command.flag("--sparse", options.sparse,
+               "Use the sparse instruction; A has zeros in half of each group along K");
   command.option("--split-k-size", options.split_k_size,
                  "Sum parts of K of this length apart, then add them");
   command.option("--promote-every", options.promote_every,

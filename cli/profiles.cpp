@@ -17,9 +17,12 @@ Json summary(const Profile& profile) {
                {"description", profile.description},
                {"default_path", profile.default_path}};
   json.update(to_json(profile.capabilities));
-  for (std::size_t i = 0; const Form& form : profile.capabilities.forms) {
-    json["forms"][i]["summation"] = to_json(*form.summation);
-    json["forms"][i++]["evidence"] = name_of(form.evidence);
+  for (std::size_t i = 0;
+       const auto* forms : {&profile.capabilities.forms, &profile.capabilities.sparse_forms}) {
+    for (const Form& form : *forms) {
+      json["forms"][i]["summation"] = to_json(*form.summation);
+      json["forms"][i++]["evidence"] = name_of(form.evidence);
+    }
   }
   for (const Form& form : profile.capabilities.scaled_forms) {
     json["scaled_forms"].push_back({{"path", form.path},
@@ -36,8 +39,9 @@ void print_details(const Profile& profile) {
   fmt::print("{}: {}\n\nSubgroup sizes: {}\nFeatures: {}\n\nMultiply-add\n", profile.name,
              profile.description, fmt::join(listed.subgroup_sizes, ", "),
              listed.features.empty() ? "none" : fmt::to_string(fmt::join(listed.features, ", ")));
-  for (const Form& form : listed.forms) fmt::print("  {:9}  {}\n", form.evidence, form);
-  for (const Form& form : listed.scaled_forms) fmt::print("  {:9}  {}\n", form.evidence, form);
+  for (const auto* forms : {&listed.forms, &listed.scaled_forms, &listed.sparse_forms}) {
+    for (const Form& form : *forms) fmt::print("  {:9}  {}\n", form.evidence, form);
+  }
   fmt::print("\nLane layouts\n");
   for (const LaneRule& rule : profile.lanes) {
     fmt::print("  {:9}  {} {} of {}\n", rule.evidence, rule.scope, fmt::join(rule.uses, ", "),

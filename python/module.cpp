@@ -98,7 +98,8 @@ void bind_gemm(nb::module_& module) {
       .def_rw("alpha", &GemmOptions::alpha)
       .def_rw("beta", &GemmOptions::beta)
       .def_rw("bias", &GemmOptions::bias)
-      .def_rw("epilogue", &GemmOptions::epilogue);
+      .def_rw("epilogue", &GemmOptions::epilogue)
+      .def_rw("sparse", &GemmOptions::sparse);
 
   const auto gemm = [](const GemmOptions& options, const HostMatrix& a, const HostMatrix& b,
                        const std::optional<HostMatrix>& c, const std::optional<std::string>& name) {

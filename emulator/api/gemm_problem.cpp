@@ -1,6 +1,7 @@
 #include "emulator/api/gemm_problem.h"
 
 #include "emulator/api/argument.h"
+#include "emulator/numeric/sparse.h"
 #include "emulator/profiles/type_text.h"
 
 namespace coopref {
@@ -108,7 +109,7 @@ GemmProblem pose_gemm(const GemmOptions& options, const HostMatrix& a, const Hos
                       const std::optional<HostMatrix>& c, std::optional<Type> result,
                       const ArgumentName& name) {
   const GemmRequest request{choose_types(options, a, b, c, name), choose_scaling(options, name),
-                            options.path, options.instruction_k};
+                            options.path, options.instruction_k, options.sparse};
   const MulAddTypes types = request.types;
   GemmOperands operands{types, view_as(types.a, a, name("A")), view_as(types.b, b, name("B"))};
   if (has_epilogue(options)) {
@@ -126,11 +127,19 @@ GemmProblem pose_gemm(const GemmOptions& options, const HostMatrix& a, const Hos
     operands.scales = {*request.scaling, view_as(Type::u8, *options.a_scales, name("a_scales")),
                        view_as(Type::u8, *options.b_scales, name("b_scales"))};
   }
-  GemmProblem problem{request,
-                      Gemm(std::move(operands)),
-                      {choose_order(options, name),
-                       !result || holds(*result, types.accumulator) ? types.accumulator : *result,
-                       options.threads}};
+  std::shared_ptr<const Bytes> kept;
+  if (request.sparse) {
+    const Gemm fitting(operands);  // so that A's bytes are known to have its shape
+    kept = std::make_shared<Bytes>(parse_argument(
+        name("A"), [&] { return kept_elements(types.a, a.bytes, fitting.product(0).k); }));
+    operands.kept = {a.shape, *kept};
+  }
+  GemmProblem problem{
+      request,
+      Gemm(std::move(operands)),
+      {choose_order(options, name),
+       !result || holds(*result, types.accumulator) ? types.accumulator : *result, options.threads},
+      kept};
   problem.gemm.check(problem.settings);
   return problem;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "coopref/gemm.h"
 #include "emulator/numeric/gemm.h"
@@ -27,6 +28,7 @@ struct GemmProblem {
   GemmRequest request;
   Gemm gemm;
   GemmSettings settings;
+  std::shared_ptr<const Bytes> kept;  // which `gemm` refers to, if A is sparse
 };
 
 /// `result` is the type of the caller's elements; by default the accumulator's.

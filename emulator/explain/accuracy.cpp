@@ -135,7 +135,16 @@ class Expectation {
     const Table as(patch_.rows, k_, [&](auto i, auto k) { return f(a(i, k)); });
     const Table bs(k_, patch_.columns, [&](auto k, auto j) { return f(b(k, j)); });
     const Table cs = table([&](auto i, auto j) { return f(c(i, j)); });
-    const Gemm gemm({{Type::f64, Type::f64, Type::f64}, as.view(), bs.view(), cs.view()});
+    GemmOperands operands{{Type::f64, Type::f64, Type::f64}, as.view(), bs.view(), cs.view()};
+    // The elements that a sparse A passes over are zeros, so only a NaN or an infinity can tell.
+    Bytes kept;
+    if (product_.kept.data && !mistake_.a_transposed &&
+        !std::ranges::all_of(bs.values, [](double x) { return std::isfinite(x); })) {
+      for (std::size_t i = 0; i < as.values.size(); ++i)
+        kept.push_back(takes_part(product_, patch_.row + i / k_, i % k_));
+      operands.kept = {operands.a.shape, kept};
+    }
+    const Gemm gemm(std::move(operands));
     return table_of(Type::f64, gemm.compute(ExactSum{1}, {.threads = settings_.threads}), cs.rows,
                     cs.columns);
   }
@@ -270,6 +279,7 @@ std::optional<Overflow> overflow_at(const Product& product, Position at, Type re
   double sum = c_at(product, at.row, at.column);
   if (!std::isfinite(sum)) return std::nullopt;
   for (std::size_t k = 0; k < product.k; ++k) {
+    if (!takes_part(product, at.row, k)) continue;
     const double a = a_at(product, at.row, k).value, b = b_at(product, k, at.column).value;
     if (!std::isfinite(a) || !std::isfinite(b)) return std::nullopt;
     sum += a * b;

@@ -33,8 +33,9 @@ Excerpt::Excerpt(const Gemm& gemm, const Observed& observed, std::size_t batch, 
     array.bytes = bytes;
   };
   GemmOperands operands = gemm.operands();
-  auto& [types, a, b, c, scales, epilogue] = operands;
+  auto& [types, a, b, c, scales, epilogue, kept] = operands;
   pick(a, types.a, &rows, nullptr);
+  if (kept) pick(*kept, Type::u8, &rows, nullptr);
   pick(b, types.b, nullptr, &columns);
   if (c) pick(*c, types.accumulator, &rows, &columns);
   if (scales) pick(scales->a, Type::u8, &rows, nullptr);

@@ -81,7 +81,8 @@ std::vector<Recipe> distinct_rules(const Gemm& gemm, const SearchOptions& option
     const bool as_tf32 = options.tries_tf32(given) && types.a == Type::tf32;
     return (as_tf32 || (types.a == given.a && types.b == given.b)) &&
            (options.any_accumulator || types.accumulator == given.accumulator) &&
-           form.scaling == scaling && form.path == options.path.value_or(form.path) &&
+           form.scaling == scaling && form.sparse == operands.kept.has_value() &&
+           form.path == options.path.value_or(form.path) &&
            form.shape.k == options.instruction_k.value_or(form.shape.k);
   };
   std::vector<Recipe> rules;
@@ -98,7 +99,8 @@ std::vector<Recipe> distinct_rules(const Gemm& gemm, const SearchOptions& option
   };
   for (const Profile& profile : options.profiles) {
     std::vector<Form> forms = gemm_forms(profile);
-    if (profile.capabilities.universal) forms = {gemm_form(profile, {given, scaling})};
+    if (profile.capabilities.universal)
+      forms = {gemm_form(profile, {given, scaling, {}, {}, operands.kept.has_value()})};
     // Of a profile's forms with one rule, the one with the fewest flags speaks for all.
     std::ranges::stable_partition(
         forms, [&](const Form& form) { return form.path == profile.default_path; });

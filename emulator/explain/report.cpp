@@ -114,13 +114,14 @@ class Report {
   void add(const Step& step, Type type) {
     Json& json = json_["trace"]["steps"].emplace_back(Json{
         {"k", step.first_k}, {"c", step.c}, {"result", step.result}, {"dropped", step.dropped}});
-    line("\nk = {} to {}, from c = {}{}", step.first_k, step.first_k + step.terms.size() - 1,
+    line("\nk = {} to {}, from c = {}{}", step.first_k, step.first_k + step.length - 1,
          describe(type, step.c), step.starts_chain && step.first_k != 0 ? ", in a new chain" : "");
     if (step.last_place) line("  terms are cut to multiples of 2^{}", *step.last_place);
-    for (std::size_t k = step.first_k; const Step::Term& term : step.terms) {
+    for (const Step::Term& term : step.terms) {
       json["terms"].push_back({{"a", term.a}, {"b", term.b}});
+      if (step.terms.size() != step.length) json["terms"].back()["k"] = term.k;
       if (term.dropped) json["terms"].back()["dropped"] = *term.dropped;
-      line("  {:5}  {:>14.7g} * {:>14.7g} = {:>18a}{}", k++, term.a, term.b, term.a * term.b,
+      line("  {:5}  {:>14.7g} * {:>14.7g} = {:>18a}{}", term.k, term.a, term.b, term.a * term.b,
            term.dropped.value_or(0) != 0 ? fmt::format("  drops {:a}", *term.dropped) : "");
     }
     line("  gives {}{}", describe(type, step.result),
@@ -160,10 +161,11 @@ class Report {
   const MulAddTypes types = operands.types;
   if (options.profiles.size() == 1) {
     const auto scaling = operands.scales ? std::optional(operands.scales->scaling) : std::nullopt;
-    gemm_form(options.profiles[0],
-              {types, scaling, options.path, options.instruction_k});  // says why
+    gemm_form(options.profiles[0], {types, scaling, options.path, options.instruction_k,
+                                    operands.kept.has_value()});  // says why
   }
-  throw Unsupported(fmt::format("no profile has a form for {} with this path and K", types));
+  throw Unsupported(fmt::format("no profile has a {}form for {} with this path and K",
+                                operands.kept ? "sparse " : "", types));
 }
 
 }  // namespace

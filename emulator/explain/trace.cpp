@@ -39,12 +39,14 @@ void show_alignment(const AlignedSum& rule, const Product& block, Step& step) {
 
 Step take_step(const Summation& summation, Product block, std::size_t first_k, Bits c) {
   const Type type = block.types.accumulator;
-  Step step{.first_k = first_k, .c = c, .result = c};
+  Step step{.first_k = first_k, .length = block.k, .c = c, .result = c};
   block.d = {bytes_of<Bits>({&step.result, 1}).data(), 1, size_of(type)};
   block.c = {block.d.data, 1, size_of(type)};
   multiply(summation, block);
-  for (std::size_t k = 0; k < block.k; ++k)
-    step.terms.push_back({a_at(block, 0, k).value, b_at(block, k, 0).value});
+  for (std::size_t k = 0; k < block.k; ++k) {
+    if (takes_part(block, 0, k))
+      step.terms.push_back({first_k + k, a_at(block, 0, k).value, b_at(block, k, 0).value});
+  }
   step.dropped = exact_sum_less(step, type);
   if (const auto* aligned = std::get_if<AlignedSum>(&summation))
     show_alignment(*aligned, block, step);
@@ -67,7 +69,8 @@ Trace trace_element(const Gemm& gemm, const Recipe& recipe, Position position, T
   const Product& element = operands.product();
   const std::size_t split = recipe.order.split_k_size.value_or(element.k);
   const std::size_t chain = recipe.order.promote_every.value_or(split);
-  const auto block = block_length(recipe.summation);
+  std::optional<int> block = block_length(recipe.summation);
+  if (block && element.kept.data) *block *= 2;  // the rule counts the kept products
   Bits c = element.c.data ? read_bits(element.c.data, element.c.size) : 0;
   for (std::size_t k = 0; k < element.k;) {
     const std::size_t in_split = k % split, in_chain = in_split % chain;

@@ -12,11 +12,12 @@ namespace coopref {
 /// One block of products. What it drops is the exact sum less the result.
 struct Step {
   struct Term {
+    std::size_t k;
     double a, b;
     std::optional<double> dropped;  // from this product alone, if the rule cuts them one by one
   };
 
-  std::size_t first_k;
+  std::size_t first_k, length;
   bool starts_chain;
   Bits c, result;  // in the accumulator's type
   std::vector<Term> terms;

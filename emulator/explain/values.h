@@ -26,6 +26,10 @@ struct Operand {
 
 Operand a_at(const Product& product, std::size_t row, std::size_t k);
 Operand b_at(const Product& product, std::size_t k, std::size_t column);
+/// False for an element that a sparse A passes over.
+inline bool takes_part(const Product& product, std::size_t row, std::size_t k) {
+  return !product.kept.data || *product.kept.at(row, k) != 0;
+}
 double c_at(const Product& product, std::size_t row, std::size_t column);
 
 /// 2^e(x), or 0 for a zero, an infinity or a NaN.

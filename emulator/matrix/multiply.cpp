@@ -156,13 +156,23 @@ void classify(Context& context, const Form& form, const MulAddRequest& request, 
   }
 }
 
+Matrix with_zeros(Matrix a, std::span<const std::uint8_t> kept) {
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i] == 0) a.elements.set(i, {});
+  }
+  return a;
+}
+
 }  // namespace
 
-Matrix mul_add(Context& context, const Matrix& a, const Matrix& b, const Matrix& c, bool saturating,
-               std::string_view path) {
+Matrix mul_add(Context& context, const Matrix& whole_a, const Matrix& b, const Matrix& c,
+               bool saturating, std::string_view path, std::span<const std::uint8_t> kept) {
+  const auto sparse_a = kept.empty() ? std::nullopt : std::optional(with_zeros(whole_a, kept));
+  const Matrix& a = sparse_a ? *sparse_a : whole_a;
   context.begin_collective();
   context.enforce(check_mul_add(a.type, b.type, c.type, saturating));
-  const MulAddRequest request = request_for(a.type, b.type, c.type, saturating, path);
+  MulAddRequest request = request_for(a.type, b.type, c.type, saturating, path);
+  request.sparse = sparse_a.has_value();
   const Capabilities& capabilities = context.profile().capabilities;
   static const Form unlisted{.summation = ExactSum{}};
   const Form* form = capabilities.find_form(request, context.launch());
@@ -178,7 +188,7 @@ Matrix mul_add(Context& context, const Matrix& a, const Matrix& b, const Matrix&
     return d;
   }
   mul_add(*form->summation, request.types, request.shape, a.elements.bytes(), b.elements.bytes(),
-          c.elements.bytes(), d.elements.bytes());
+          c.elements.bytes(), d.elements.bytes(), kept);
   if (is_float(c.type.component) && context.options().classify) {
     classify(context, *form, request, a, b, c, d);
   }

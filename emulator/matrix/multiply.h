@@ -7,7 +7,9 @@
 namespace coopref {
 
 /// A * B + C, by the profile's form for `path`. The component types give the signedness.
-Matrix mul_add(Context& context, const Matrix& a, const Matrix& b, const Matrix& c,
-               bool saturating = false, std::string_view path = {});
+/// With `kept`, which has a byte for each element of A, the product is sparse: see Product::kept.
+Matrix mul_add(Context& context, const Matrix& whole_a, const Matrix& b, const Matrix& c,
+               bool saturating = false, std::string_view path = {},
+               std::span<const std::uint8_t> kept = {});
 
 }  // namespace coopref

@@ -39,6 +39,7 @@ enum class Rule : std::uint8_t {
   mbarrier_phase,
   absent_block,
   wgmma_registers,
+  sparse_metadata,
   // Warnings: shipping libraries break these on purpose, and hardware tolerates it.
   cp_async_proxy,
   read_proxy,
@@ -75,11 +76,11 @@ constexpr auto names(Rule) {
       "integer-division", "float-to-integer", "conflicting-copies", "layout-stride",
       "tensor-coordinate", "tensor-wrap", "clamp-extent", "wide-clamp-value", "decoder-mismatch",
       "non-uniform", "integer-overflow", "store-block", "async-race", "proxy-fence",
-      "tensor-map-fence", "mbarrier-phase", "absent-block", "wgmma-registers", "cp-async-proxy",
-      "read-proxy", "early-accumulator", "wgmma-fence", "narrow-scope", "divergent",
-      "type-mismatch", "no-arithmetic", "ambiguous-mul-add", "negative-stride", "storage-class",
-      "component-index", "tensor-rank", "view-permutation", "view-rank", "zero-extent",
-      "decode-vector-width", "tangled-callback", "reduce-shape", "invalid-operand",
+      "tensor-map-fence", "mbarrier-phase", "absent-block", "wgmma-registers", "sparse-metadata",
+      "cp-async-proxy", "read-proxy", "early-accumulator", "wgmma-fence", "narrow-scope",
+      "divergent", "type-mismatch", "no-arithmetic", "ambiguous-mul-add", "negative-stride",
+      "storage-class", "component-index", "tensor-rank", "view-permutation", "view-rank",
+      "zero-extent", "decode-vector-width", "tangled-callback", "reduce-shape", "invalid-operand",
       "mbarrier-state", "unreachable", "step-limit", "deadlock");
 }
 

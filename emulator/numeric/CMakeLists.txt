@@ -3,8 +3,8 @@ find_package(TBB REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/multiprecision/cpp_int.hpp REQUIRED) # headers alone have no config
 
 target_sources(coopref_emulator PRIVATE
-  exact.cpp format.cpp gemm.cpp gemm_order.cpp hard_inputs.cpp mul_add.cpp parallel.cpp product.cpp scale.cpp summation.cpp
-  type_names.cpp kernels/kernels.cpp)
+  exact.cpp format.cpp gemm.cpp gemm_order.cpp hard_inputs.cpp mul_add.cpp parallel.cpp product.cpp scale.cpp sparse.cpp
+  summation.cpp type_names.cpp kernels/kernels.cpp)
 # Highway includes this file once for each target, so it cannot share a unit.
 target_sources(coopref_emulator PRIVATE function_unit.cpp)
 set_source_files_properties(function_unit.cpp TARGET_DIRECTORY coopref_emulator PROPERTIES

@@ -4,6 +4,7 @@
 
 #include "emulator/numeric/kernels/kernels.h"
 #include "emulator/numeric/parallel.h"
+#include "emulator/numeric/sparse.h"
 #include "emulator/support/multiples.h"
 
 namespace coopref {
@@ -51,7 +52,7 @@ Strided<const std::uint8_t> matrix_of(const ArrayView& array, std::size_t index,
 }  // namespace
 
 Gemm::Gemm(GemmOperands operands) : operands_(std::move(operands)) {
-  const auto& [types, a, b, c, scales, epilogue] = operands_;
+  const auto& [types, a, b, c, scales, epilogue, kept] = operands_;
   check_array("A", a, types.a);
   check_array("B", b, types.b);
   const std::size_t m = rows_of(a), k = a.shape.back(), n = b.shape.back();
@@ -76,6 +77,7 @@ Gemm::Gemm(GemmOperands operands) : operands_(std::move(operands)) {
   }
   if (scales) {
     if (!is_float(types.accumulator)) throw InvalidInput("integers take no block scales");
+    if (kept) throw InvalidInput("a sparse product takes no block scales");
     const std::size_t blocks = divide_up(k, scales->scaling.size);
     check_array("the array of A's scales", scales->a, Type::u8);
     check_fit("the array of A's scales", scales->a, m, blocks);
@@ -95,7 +97,7 @@ Gemm::Gemm(GemmOperands operands) : operands_(std::move(operands)) {
 }
 
 Product Gemm::product(std::size_t index) const {
-  const auto& [types, a, b, c, scales, epilogue] = operands_;
+  const auto& [types, a, b, c, scales, epilogue, kept] = operands_;
   Product product{.types = types,
                   .m = rows_of(a),
                   .n = b.shape.back(),
@@ -103,6 +105,7 @@ Product Gemm::product(std::size_t index) const {
                   .a = matrix_of(a, index, size_of(types.a)),
                   .b = matrix_of(b, index, size_of(types.b))};
   if (c) product.c = matrix_of(*c, index, size_of(types.accumulator));
+  if (kept) product.kept = matrix_of(*kept, index, 1);
   if (scales) {
     product.scaling = scales->scaling;
     product.a_scales = matrix_of(scales->a, index, 1);
@@ -143,6 +146,10 @@ void Gemm::check(const GemmSettings& settings) const {
     if (length && operands_.scales && *length % operands_.scales->scaling.size != 0) {
       throw InvalidInput(fmt::format("a part of K of length {} would cut a scale's block of {}",
                                      *length, operands_.scales->scaling.size));
+    }
+    if (length && operands_.kept && *length % group_length(operands_.types.a) != 0) {
+      throw InvalidInput(fmt::format("a part of K of length {} would cut a sparse group of {}",
+                                     *length, group_length(operands_.types.a)));
     }
   }
 }

@@ -42,6 +42,7 @@ struct GemmOperands {
   std::optional<ArrayView> c;  // which the first chain starts from; zero if absent
   std::optional<BlockScales> scales;
   std::optional<EpilogueOperands> epilogue;
+  std::optional<ArrayView> kept;  // if A is sparse: Product::kept, in A's shape
 };
 
 struct GemmSettings {

@@ -43,7 +43,8 @@ void check_supported(const Summation& summation, Scaling scaling) {
 
 void mul_add(const Summation& summation, MulAddTypes types, Shape shape,
              std::span<const std::uint8_t> a, std::span<const std::uint8_t> b,
-             std::span<const std::uint8_t> c, std::span<std::uint8_t> d) {
+             std::span<const std::uint8_t> c, std::span<std::uint8_t> d,
+             std::span<const std::uint8_t> kept) {
   check_supported(summation, types);
   multiply(summation, {.types = types,
                        .m = shape.m,
@@ -52,7 +53,8 @@ void mul_add(const Summation& summation, MulAddTypes types, Shape shape,
                        .a = {a.data(), shape.k, size_of(types.a)},
                        .b = {b.data(), shape.n, size_of(types.b)},
                        .c = {c.data(), shape.n, size_of(types.accumulator)},
-                       .d = {d.data(), shape.n, size_of(types.accumulator)}});
+                       .d = {d.data(), shape.n, size_of(types.accumulator)},
+                       .kept = {kept.empty() ? nullptr : kept.data(), shape.k}});
 }
 
 }  // namespace coopref

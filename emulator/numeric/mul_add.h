@@ -27,8 +27,10 @@ void check_supported(const Summation& summation, MulAddTypes types);
 void check_supported(const Summation& summation, Scaling scaling);
 
 /// All four arrays are packed and row-major, and `d` may be `c`. The last block of K may be short.
+/// `kept` makes A sparse: see Product::kept.
 void mul_add(const Summation& summation, MulAddTypes types, Shape shape,
              std::span<const std::uint8_t> a, std::span<const std::uint8_t> b,
-             std::span<const std::uint8_t> c, std::span<std::uint8_t> d);
+             std::span<const std::uint8_t> c, std::span<std::uint8_t> d,
+             std::span<const std::uint8_t> kept = {});
 
 }  // namespace coopref

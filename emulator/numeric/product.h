@@ -35,6 +35,8 @@ struct Product {
   std::optional<Type> d_type;     // f32, to widen the results of a narrower accumulator
   std::optional<Scaling> scaling;
   Strided<const std::uint8_t> a_scales, b_scales;  // M x K/size and K/size x N
+  /// If A is sparse: M x K bytes, 1 for each element that takes part and 0 for the others.
+  Strided<const std::uint8_t> kept;
 
   /// At most `rows` x `columns` results, from this one on.
   Product results(std::size_t row, std::size_t column, std::size_t rows, std::size_t columns) const;

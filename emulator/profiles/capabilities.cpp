@@ -14,14 +14,16 @@ bool fits(const Form& form, std::uint32_t listed, std::uint32_t wanted, std::uin
 
 std::string format_as(const MulAddRequest& request) {
   const auto& [a, b, accumulator] = request.types;
-  return fmt::format("{}{}{} {},{},{} {}x{}x{}{}", request.path, request.path.empty() ? "" : " ",
+  return fmt::format("{}{}{} {},{},{} {}x{}x{}{}{}", request.path, request.path.empty() ? "" : " ",
                      request.scope, a, b, accumulator, request.shape.m, request.shape.n,
-                     request.shape.k, request.saturating ? " saturating" : "");
+                     request.shape.k, request.saturating ? " saturating" : "",
+                     request.sparse ? " sparse" : "");
 }
 
 std::string format_as(const Form& form) {
   return fmt::format(
-      "{}{}{}{}{}", MulAddRequest{form.types, form.shape, form.scope, form.saturating, form.path},
+      "{}{}{}{}{}",
+      MulAddRequest{form.types, form.shape, form.scope, form.saturating, form.path, form.sparse},
       form.scaling ? fmt::format(" scaled by {}", *form.scaling) : "",
       form.flexible ? " and multiples" : "",
       form.invocations ? fmt::format(", {} invocations", form.invocations) : "",
@@ -44,7 +46,8 @@ bool Capabilities::lists(const MatrixType& type, const Launch& launch) const {
 }
 
 const Form* Capabilities::find_form(const MulAddRequest& request, const Launch& launch) const {
-  const auto found = std::ranges::find_if(forms, [&](const Form& form) {
+  const std::vector<Form>& listed = request.sparse ? sparse_forms : forms;
+  const auto found = std::ranges::find_if(listed, [&](const Form& form) {
     return form.types == request.types && form.scope == request.scope &&
            form.saturating == request.saturating && form.serves(launch) &&
            (request.path.empty() || form.path == request.path) &&
@@ -52,7 +55,7 @@ const Form* Capabilities::find_form(const MulAddRequest& request, const Launch& 
            fits(form, form.shape.n, request.shape.n, max_dimension) &&
            fits(form, form.shape.k, request.shape.k, max_dimension);
   });
-  return found == forms.end() ? nullptr : &*found;
+  return found == listed.end() ? nullptr : &*found;
 }
 
 std::optional<std::string> Capabilities::launch_problem(const Launch& launch, Scope widest,

@@ -72,6 +72,7 @@ struct MulAddRequest {
   Scope scope;
   bool saturating = false;
   std::string_view path;  // empty for the first form that fits
+  bool sparse = false;
 };
 std::string format_as(const MulAddRequest& request);
 
@@ -91,6 +92,9 @@ struct Form {
   Evidence evidence = Evidence::assumed;
   std::optional<Scaling> scaling;
 
+  /// A keeps half of its elements. The shape's K counts them all, and the summation only those.
+  bool sparse = false;
+
   /// The type of the operand with this use, at the form's own shape.
   MatrixType operand(Use use) const;
   bool serves(const Launch& launch) const {
@@ -103,6 +107,7 @@ std::string format_as(const Form& form);
 struct Capabilities {
   std::vector<Form> forms;         // the first that fits is the one used
   std::vector<Form> scaled_forms;  // with block scales, which only whole products have
+  std::vector<Form> sparse_forms;
   std::set<Feature> features;
   std::vector<std::uint32_t> subgroup_sizes = {32};
   std::uint32_t max_workgroup_size = 1024;

@@ -13,7 +13,8 @@ int distance(const Form& form, const GemmRequest& request) {
   };
   return between(form.types.a, request.types.a) + between(form.types.b, request.types.b) +
          between(form.types.accumulator, request.types.accumulator) +
-         2 * (form.scaling != request.scaling) + (form.path != request.path) +
+         2 * (form.scaling != request.scaling) + 2 * (form.sparse != request.sparse) +
+         (form.path != request.path) +
          (form.shape.k != request.instruction_k.value_or(form.shape.k));
 }
 
@@ -26,6 +27,7 @@ const Form* find(const std::vector<Form>& forms, const GemmRequest& request) {
 std::string flags(const Profile& profile, const GemmRequest& request) {
   std::string text = fmt::format("--types {}", request.types);
   if (request.scaling) text += fmt::format(" --scaling {}", *request.scaling);
+  if (request.sparse) text += " --sparse";
   if (request.path != profile.default_path) text += fmt::format(" --path {}", *request.path);
   if (request.instruction_k) text += fmt::format(" --instruction-k {}", *request.instruction_k);
   return text;
@@ -43,9 +45,11 @@ bool has_fma_form(MulAddTypes types) {
 
 std::vector<Form> gemm_forms(const Profile& profile) {
   std::vector<Form> forms;
-  for (const auto* list : {&profile.capabilities.forms, &profile.capabilities.scaled_forms}) {
+  const Capabilities& listed = profile.capabilities;
+  for (const auto* list : {&listed.forms, &listed.scaled_forms, &listed.sparse_forms}) {
     for (const Form& form : *list) {
-      if (form.saturating || find(forms, {form.types, form.scaling, form.path, form.shape.k}))
+      if (form.saturating ||
+          find(forms, {form.types, form.scaling, form.path, form.shape.k, form.sparse}))
         continue;
       forms.push_back(form);
     }
@@ -54,7 +58,7 @@ std::vector<Form> gemm_forms(const Profile& profile) {
 }
 
 std::string gemm_flags(const Profile& profile, const Form& form) {
-  GemmRequest request{form.types, form.scaling, form.path};
+  GemmRequest request{form.types, form.scaling, form.path, {}, form.sparse};
   if (gemm_form(profile, request).shape.k != form.shape.k) request.instruction_k = form.shape.k;
   return flags(profile, request);
 }
@@ -64,7 +68,7 @@ Form gemm_form(const Profile& profile, const GemmRequest& request) {
   wanted.path = request.path.value_or(profile.default_path);
   std::vector<Form> forms = gemm_forms(profile);
   if (const Form* form = find(forms, wanted)) return *form;
-  if (wanted.path == fma_path && has_fma_form(wanted.types) && !wanted.scaling) {
+  if (wanted.path == fma_path && has_fma_form(wanted.types) && !wanted.scaling && !wanted.sparse) {
     return {.path = *wanted.path,
             .types = wanted.types,
             .shape = {1, 1, 1},
@@ -77,7 +81,8 @@ Form gemm_form(const Profile& profile, const GemmRequest& request) {
             .shape = {1, 1, 1},
             .summation = ExactSum{},
             .evidence = Evidence::published,
-            .scaling = wanted.scaling};
+            .scaling = wanted.scaling,
+            .sparse = wanted.sparse};
   }
 
   std::ranges::stable_sort(forms, {}, [&](const Form& form) { return distance(form, wanted); });

@@ -18,6 +18,7 @@ struct GemmRequest {
   std::optional<Scaling> scaling;
   std::optional<std::string> path;             // the profile's default if absent
   std::optional<std::uint32_t> instruction_k;  // that of the first form listed if absent
+  bool sparse = false;
 };
 
 /// Throws Unsupported, and names the nearest forms, if the profile has none that fits.

@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "emulator/numeric/sparse.h"
 #include "emulator/profiles/cuda_json.h"
 #include "emulator/profiles/functions_json.h"
 #include "emulator/profiles/summation_json.h"
@@ -39,6 +40,13 @@ auto read_list(JsonReader& json, const std::string& key, Read read) {
   return values;
 }
 
+/// The forms that programs can use: the dense ones, and then the sparse.
+std::vector<Form> forms_of_programs(const Capabilities& listed) {
+  std::vector<Form> forms = listed.forms;
+  forms.insert(forms.end(), listed.sparse_forms.begin(), listed.sparse_forms.end());
+  return forms;
+}
+
 /// One entry stands for every combination of its scopes, types and shapes.
 void read_forms(JsonReader& json, const std::map<std::string, Summation>& summations,
                 Capabilities& listed) {
@@ -46,6 +54,7 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
   form.path = json.at("path").parsed(parse_path);
   form.flexible = json.get("flexible", false);
   form.saturating = json.get("saturating", false);
+  form.sparse = json.get("sparse", false);
   form.evidence = json.get("evidence", Evidence::assumed);
   if (const auto name = json.find("summation")) {
     const auto found = summations.find(name->as<std::string>());
@@ -58,11 +67,16 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
   form.subgroup_size = json.get("subgroup_size", 0U);
   const auto all_types = json.at("types").items(), shapes = json.at("shapes").items();
   json.finish();
+  if (form.sparse && form.scaling) json.fail("a sparse form takes no \"scaling\"");
+  std::vector<Form>& list = form.sparse    ? listed.sparse_forms
+                            : form.scaling ? listed.scaled_forms
+                                           : listed.forms;
   double count = 1;
   for (const std::size_t n : {scopes.size(), sizes.size(), all_types.size(), shapes.size()})
     count *= static_cast<double>(n);
   if (count == 0) return;
-  if (count > static_cast<double>(max_forms - listed.forms.size() - listed.scaled_forms.size()))
+  if (count > static_cast<double>(max_forms - listed.forms.size() - listed.scaled_forms.size() -
+                                  listed.sparse_forms.size()))
     json.fail(fmt::format("the entries come to over {} forms", max_forms));
   if (std::ranges::max(sizes) > max_workgroup_size)
     json.fail(fmt::format("a workgroup has at most {} invocations", max_workgroup_size));
@@ -74,7 +88,7 @@ void read_forms(JsonReader& json, const std::map<std::string, Summation>& summat
           form.invocations = invocations;
           form.types = types.parsed(parse_types);
           form.shape = shape.parsed(parse_shape);
-          (form.scaling ? listed.scaled_forms : listed.forms).push_back(form);
+          list.push_back(form);
         }
       }
     }
@@ -95,7 +109,9 @@ void check_summation(const JsonReader& json, const Form& form) {
 void check_usable(const JsonReader& json, const Capabilities& listed) {
   if (listed.max_workgroup_size < std::ranges::max(listed.subgroup_sizes))
     json.fail("\"max_workgroup_size\" is less than a subgroup");
-  for (const Form& form : listed.forms) {
+  for (const Form& form : forms_of_programs(listed)) {
+    if (form.sparse && form.shape.k % group_length(form.types.a) != 0)
+      json.fail(fmt::format("the K of the form {} cuts a group of A", form));
     if (form.scope == Scope::subgroup && form.invocations != 0)
       json.fail(fmt::format("the form {}: only workgroup scope takes \"invocations\"", form));
     if (form.invocations % std::ranges::min(listed.subgroup_sizes) != 0)
@@ -206,7 +222,7 @@ Json to_json(const Capabilities& capabilities) {
   if (capabilities.max_decode_width != Capabilities().max_decode_width)
     json["max_decode_width"] = capabilities.max_decode_width;
   for (const Feature feature : capabilities.features) json["features"].push_back(name_of(feature));
-  for (const Form& form : capabilities.forms) {
+  for (const Form& form : forms_of_programs(capabilities)) {
     const auto& [a, b, accumulator] = form.types;
     const auto& [m, n, k] = form.shape;
     json["forms"].push_back({{"path", form.path},
@@ -218,6 +234,7 @@ Json to_json(const Capabilities& capabilities) {
     if (form.invocations != 0)
       json["forms"].back()["invocations"] = Json::array({form.invocations});
     if (form.subgroup_size != 0) json["forms"].back()["subgroup_size"] = form.subgroup_size;
+    if (form.sparse) json["forms"].back()["sparse"] = true;
   }
   return json;
 }
@@ -225,6 +242,7 @@ Json to_json(const Capabilities& capabilities) {
 int oldest_profile_format(const Capabilities& capabilities) {
   const bool is_newer = std::ranges::any_of(capabilities.features, is_of_maintenance1) ||
                         std::ranges::any_of(capabilities.forms, &Form::subgroup_size) ||
+                        !capabilities.sparse_forms.empty() ||
                         capabilities.max_decode_width != Capabilities().max_decode_width;
   return is_newer ? 2 : 1;
 }
@@ -245,7 +263,7 @@ Profile read_profile(JsonReader json) {
   } else if (!profile.capabilities.forms.empty()) {
     profile.default_path = profile.capabilities.forms.front().path;
   }
-  for (const Form& form : profile.capabilities.forms) check_summation(json, form);
+  for (const Form& form : forms_of_programs(profile.capabilities)) check_summation(json, form);
   for (const Form& form : profile.capabilities.scaled_forms) check_summation(json, form);
   profile.lanes = read_list(json, "lanes", read_lane_rule);
   if (const auto rule = json.find("arithmetic")) profile.arithmetic = read_arithmetic_rule(*rule);

@@ -89,6 +89,8 @@ struct GemmOptions {
   std::optional<HostMatrix> bias{};  // N elements, which every row gets
   std::optional<std::string>
       epilogue{};  // how it rounds: "fuse-alpha", "fuse-beta" or "round-first"
+  /// By the sparse instruction. A has its full size, and zeros in half of each group along K.
+  bool sparse = false;
 };
 
 }  // namespace coopref::inline v1

@@ -31,6 +31,7 @@ class GemmOptions(TypedDict, total=False):
     beta: float | None
     bias: Array | None
     epilogue: str | None
+    sparse: bool
 
 
 def gemm(

@@ -1,6 +1,7 @@
 // ldmatrix, stmatrix, mma, wmma and wgmma (ISA 9.7.14 and 9.7.15).
 #include <cstdio>
 
+#include "emulator/numeric/sparse.h"
 #include "emulator/ptx/lowering/instructions.h"
 
 namespace coopref::ptx {
@@ -28,11 +29,11 @@ Type element_type(Line& in, const Suffix& suffix) {
 
 /// The rule by which the profile's GPU sums this instruction.
 const Summation* summation_for(Line& in, std::string_view path, const MulAddTypes& types,
-                               const Shape& shape) {
+                               const Shape& shape, bool is_sparse = false) {
   const Profile& profile = *in.b.program.profile;
   const bool of_warpgroup = path == "wgmma";
-  MulAddRequest request{types, shape, of_warpgroup ? Scope::workgroup : Scope::subgroup, false,
-                        path};
+  MulAddRequest request{types, shape, of_warpgroup ? Scope::workgroup : Scope::subgroup,
+                        false, path,  is_sparse};
   const Form* form =
       profile.capabilities.find_form(request, {1, of_warpgroup ? 4U : 1U, warp_size});
   // Every shape of a warp sums integers exactly, and f64 as a chain of fused multiply-adds.
@@ -121,9 +122,47 @@ void multiply_fragments(Line& in, std::string_view path, const Shape& shape) {
   }
 }
 
+/// The metadata is the operand at `index`, and the selector follows it.
+step::Metadata metadata_at(Line& in, std::size_t index, Type a, std::uint32_t k, bool is_ordered) {
+  const Register word = in.read(index, 32).scalar().first;
+  // Four lanes have room for 16 groups of two rows.
+  const Bits selector = in.immediate(index + 1), choices = 16 / (k / group_length(a));
+  if (selector >= choices) {
+    in.fail(fmt::format("the sparsity selector of this shape is at most {}, not {}", choices - 1,
+                        selector));
+  }
+  return {word, static_cast<std::uint32_t>(selector), is_ordered};
+}
+
+void multiply_sparse_fragments(Line& in, bool is_ordered) {
+  const Shape shape = take_shape(in);
+  const Type d = element_type(in, in.type()), a = element_type(in, in.type()),
+             b = element_type(in, in.type());
+  const MulAddTypes types{a, b, element_type(in, in.type())};
+  if (d != types.accumulator) in.lack("a D of another type than C");
+  const std::uint32_t width = format_of(a).width;
+  if (shape.m != 16 || shape.n != 8 || width > 32 || (width > 8 && !is_float(a)) ||
+      format_of(b).width != width || (shape.k * width != 256 && shape.k * width != 512)) {
+    in.lack();
+  }
+  FragmentShape stored = fragment_shape(in, Use::a, a, {shape.m, shape.n, shape.k / 2});
+  stored.pitch = shape.k;
+  const FragmentShape sums = fragment_shape(in, Use::accumulator, d, shape);
+  in.b.add(step::Multiply{summation_for(in, "mma", types, shape, true),
+                          types,
+                          shape,
+                          !is_float(d) && in.take("satfinite"),
+                          {{fragment(in, 0, sums, true)}},
+                          {{fragment(in, 1, stored, false)}},
+                          {{fragment(in, 2, fragment_shape(in, Use::b, b, shape), false)}},
+                          {{fragment(in, 3, sums, false)}},
+                          metadata_at(in, 4, a, shape.k, is_ordered)});
+}
+
 void lower_mma(Line& in) {
   in.ignore({"sync", "aligned", "row", "col"});
-  if (in.take_one("sp", "sp::ordered_metadata")) in.lack("sparse products");
+  if (const auto sparse = in.take_one("sp", "sp::ordered_metadata"))
+    return multiply_sparse_fragments(in, sparse == 1);
   multiply_fragments(in, "mma", take_shape(in));
 }
 
@@ -150,15 +189,15 @@ void lower_wmma(Line& in) {
 }
 
 void multiply_async(Line& in) {
-  if (in.take("sp")) in.lack("sparse products");
+  const bool is_sparse = in.take("sp");
   step::Wgmma step{.shape = take_shape(in)};
   const Type d = element_type(in, in.type()), a = element_type(in, in.type());
   step.types = {a, element_type(in, in.type()), d};
-  if (step.shape.m != 64 || step.shape.k * size_of(a) != 32) in.lack();
-  step.summation = summation_for(in, "wgmma", step.types, step.shape);
+  if (step.shape.m != 64 || step.shape.k * size_of(a) != (is_sparse ? 64 : 32)) in.lack();
+  step.summation = summation_for(in, "wgmma", step.types, step.shape, is_sparse);
   step.saturates = !is_float(d) && in.take("satfinite");
 
-  const Shape of_warp{16, step.shape.n, step.shape.k};
+  const Shape of_warp{16, step.shape.n, 32 / size_of(a)};
   step.d = fragment(in, 0, fragment_shape(in, Use::accumulator, d, of_warp), true);
   const bool a_is_shared = in.operand(1).kind != syntax::Operand::Kind::vector;
   if (a_is_shared) {
@@ -169,14 +208,16 @@ void multiply_async(Line& in) {
     step.a_fragment = fragment(in, 1, held, false);
   }
   step.b.descriptor = in.read(2, 64).scalar();
-  step.accumulates = in.read(3, 1).scalar().first;
+  if (is_sparse) step.metadata = metadata_at(in, 3, a, step.shape.k, false);
+  std::size_t next = is_sparse ? 5 : 3;
+  step.accumulates = in.read(next++, 1).scalar().first;
   if (is_float(a)) {
-    step.a.negated = in.immediate(4) != 1;
-    step.b.negated = in.immediate(5) != 1;
+    step.a.negated = in.immediate(next++) != 1;
+    step.b.negated = in.immediate(next++) != 1;
   }
   if (size_of(a) == 2) {
-    step.a.transposed = a_is_shared && in.immediate(6) != 0;
-    step.b.transposed = in.immediate(a_is_shared ? 7 : 6) != 0;
+    step.a.transposed = a_is_shared && in.immediate(next++) != 0;
+    step.b.transposed = in.immediate(next) != 0;
   }
   in.b.add(std::move(step));
 }

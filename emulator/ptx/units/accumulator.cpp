@@ -1,5 +1,6 @@
 #include "emulator/ptx/units/accumulator.h"
 
+#include "emulator/ptx/units/metadata.h"
 #include "emulator/ptx/units/places.h"
 #include "emulator/ptx/units/products.h"
 #include "emulator/simt/lane_access.h"
@@ -66,6 +67,11 @@ Bits uniform_descriptor(std::span<Warp> warps, Scalar descriptor) {
   return bits;
 }
 
+/// The elements in a row of A, as it is stored.
+std::uint32_t stored_depth(const step::Wgmma& step) {
+  return step.shape.k / (step.metadata ? 2 : 1);
+}
+
 /// Makes each line a row of the array at `to`, or with `Element` a column.
 template <class Element = void>
 void copy_lines(std::uint8_t* to, std::size_t pitch, const std::uint8_t* shared,
@@ -103,6 +109,7 @@ void Accumulator::open(std::span<Warp> warps, const step::Wgmma& step, bool accu
   a_.resize(std::max<std::size_t>(a_.size(), m * batch * size_of(step.types.a)));
   b_.resize(std::max<std::size_t>(b_.size(), batch * n * size_of(step.types.b)));
   d_.resize(std::max<std::size_t>(d_.size(), m * n * size));
+  if (step.metadata) kept_.resize(m * batch);
   for (std::uint32_t i = 0; accumulates && i < warps.size(); ++i) {
     step.d.gather(warps[i].registers, &d_[i * rows_of_warp * n * size]);
     step.d.for_undefined(warps[i].registers, [&](auto row, auto column, auto origin) {
@@ -121,12 +128,17 @@ void Accumulator::add(std::span<Warp> warps, const step::Wgmma& step,
       taint_.add(step.shape, i * rows_of_warp + row, Agent::all, origin);
     });
   }
+  for (std::uint32_t i = 0; step.metadata && i < warps.size(); ++i) {
+    const Strided<std::uint8_t> a{a_.data(), batch, size_of(step.types.a)};
+    spread(warps[i], *step.metadata, step.types.a, step.shape.k, a.from(i * rows_of_warp, depth_),
+           kept().from(i * rows_of_warp, depth_));
+  }
   read_shared(warps, step, Use::b, event);
   if (step.a.negated) negate(step, Use::a);
   if (step.b.negated) negate(step, Use::b);
   depth_ += step.shape.k;
   if (depth_ == batch ||
-      !can_join_along_k(*step.summation, step.types, step.shape.k, step.saturates))
+      !can_join_along_k(*step.summation, step.types, stored_depth(step), step.saturates))
     flush();
 }
 
@@ -136,7 +148,8 @@ void Accumulator::read_shared(std::span<Warp> warps, const step::Wgmma& step, Us
   const step::Wgmma::Operand& operand = is_a ? step.a : step.b;
   const bool along_k = !operand.transposed;
   const Descriptor descriptor(uniform_descriptor(warps, operand.descriptor), along_k);
-  const auto [m, n, k] = step.shape;
+  const std::uint32_t m = step.shape.m, n = step.shape.n,
+                      k = is_a ? stored_depth(step) : step.shape.k;
   const std::uint32_t size = size_of(is_a ? step.types.a : step.types.b), across = is_a ? m : n;
   const std::uint32_t elements = piece_size / size;  // of a piece
   const std::uint32_t lines = along_k ? across : k, pieces = (along_k ? k : across) / elements;
@@ -173,8 +186,10 @@ void Accumulator::read_shared(std::span<Warp> warps, const step::Wgmma& step, Us
     for (std::uint32_t element = 0; element < elements; ++element) {
       const simt::Datum value = simt::read_datum(w.s, shared, offsets_[i] + element * size, size);
       if (value.undefined == 0) continue;
-      const std::uint32_t at = along_k ? i / pieces : i % pieces * elements + element;
-      taint_.add(step.shape, is_a ? at : Agent::all, is_a ? Agent::all : at, value.origin);
+      std::uint32_t at = i / pieces, at_k = i % pieces * elements + element;
+      if (!along_k) std::swap(at, at_k);
+      is_a ? taint_.add(step.shape, at, Agent::all, value.origin)
+           : taint_column(taint_, step.shape, kept().from(0, depth_ + at_k), at, value.origin);
     }
   }
 }
@@ -193,14 +208,15 @@ void Accumulator::flush() {
   const MulAddTypes types = first->types;
   const std::uint32_t n = first->shape.n, size = size_of(types.accumulator);
   multiply(*first->summation,
-           {types,
-            first->shape.m,
-            n,
-            std::exchange(depth_, 0),
-            {a_.data(), batch, size_of(types.a)},
-            {b_.data(), n, size_of(types.b)},
-            {std::exchange(has_sum_, true) ? d_.data() : nullptr, n, size},
-            {d_.data(), n, size}},
+           {.types = types,
+            .m = first->shape.m,
+            .n = n,
+            .k = std::exchange(depth_, 0),
+            .a = {a_.data(), batch, size_of(types.a)},
+            .b = {b_.data(), n, size_of(types.b)},
+            .c = {std::exchange(has_sum_, true) ? d_.data() : nullptr, n, size},
+            .d = {d_.data(), n, size},
+            .kept = {kept().data, batch}},
            first->saturates);
 }
 

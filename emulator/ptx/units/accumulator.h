@@ -1,6 +1,7 @@
 // The D of a chain of wgmma instructions, while no other instruction looks at its registers.
 #pragma once
 
+#include "emulator/numeric/product.h"
 #include "emulator/ptx/units/warp.h"
 
 namespace coopref::ptx {
@@ -24,7 +25,12 @@ class Accumulator {
   void negate(const step::Wgmma& step, Use use);
   void flush();
 
-  Bytes a_, b_, d_;
+  /// Absent if the chain is dense.
+  Strided<std::uint8_t> kept() {
+    return {first->metadata ? kept_.data() : nullptr, step::Wgmma::batch};
+  }
+
+  Bytes a_, b_, d_, kept_;
   std::uint32_t depth_ = 0;  // of a_ and b_
   bool has_sum_ = false;
   Taint taint_;

@@ -1,4 +1,5 @@
 // The matrix instructions of one warp: ldmatrix, stmatrix, wmma and mma.
+#include "emulator/ptx/units/metadata.h"
 #include "emulator/ptx/units/places.h"
 #include "emulator/ptx/units/products.h"
 #include "emulator/simt/lane_access.h"
@@ -209,6 +210,8 @@ void execute(Warp& w, const step::Multiply& step) {
   w.s.workgroup.count_steps(std::ssize(step.d));
   const auto [m, n, k] = step.shape;
   Taint taint;
+  std::array<std::uint8_t, 16 * 128> room_for_kept;
+  const Strided<std::uint8_t> kept{step.metadata ? room_for_kept.data() : nullptr, k};
   const auto gathered = [&](const std::vector<step::Multiply::Part>& parts, Use use, Type type) {
     const std::uint32_t columns = use == Use::a ? k : n, size = size_of(type);
     Bytes& bytes = w.cluster.operands[fmt::underlying(use)];
@@ -218,23 +221,27 @@ void execute(Warp& w, const step::Multiply& step) {
       part.fragment.gather(w.registers, whole.at(part.row, part.column));
       if (!w.watch) continue;
       part.fragment.for_undefined(w.registers, [&](auto row, auto column, auto origin) {
-        taint.add(step.shape, use == Use::b ? Agent::all : part.row + row,
-                  use == Use::a ? Agent::all : part.column + column, origin);
+        if (use == Use::b)
+          return taint_column(taint, step.shape, kept.from(0, row), part.column + column, origin);
+        taint.add(step.shape, part.row + row, use == Use::a ? Agent::all : part.column + column,
+                  origin);
       });
     }
+    if (use == Use::a && step.metadata) spread(w, *step.metadata, type, k, whole, kept);
     return whole;
   };
   const auto a = gathered(step.a, Use::a, step.types.a), b = gathered(step.b, Use::b, step.types.b),
              sums = gathered(step.c, Use::accumulator, step.types.accumulator);
   multiply(*step.summation,
-           {step.types,
-            m,
-            n,
-            k,
-            {a.data, k, a.size},
-            {b.data, n, b.size},
-            {sums.data, n, sums.size},
-            sums},
+           {.types = step.types,
+            .m = m,
+            .n = n,
+            .k = k,
+            .a = {a.data, k, a.size},
+            .b = {b.data, n, b.size},
+            .c = {sums.data, n, sums.size},
+            .d = sums,
+            .kept = {kept.data, k}},
            step.saturates);
   for (const auto& [fragment, row, column] : step.d) {
     fragment.scatter(w.registers, sums.at(row, column), taint, row * n + column);

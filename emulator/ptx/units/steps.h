@@ -253,6 +253,13 @@ struct MoveFragment {
   bool stores, column_major;
 };
 
+/// Of a sparse product, whose fragment of A holds half of K.
+struct Metadata {
+  Register word;
+  std::uint32_t selector;
+  bool is_ordered;
+};
+
 /// Some mma or wmma.mma instructions, as one product.
 struct Multiply {
   struct Part {
@@ -265,6 +272,7 @@ struct Multiply {
   Shape shape;
   bool saturates;
   std::vector<Part> d, a, b, c;
+  std::optional<Metadata> metadata;  // then it is one instruction
 };
 
 struct Wgmma {
@@ -284,6 +292,7 @@ struct Wgmma {
   Operand a, b;
   Register accumulates;
   bool saturates;
+  std::optional<Metadata> metadata;
 };
 
 struct WgmmaFence {};

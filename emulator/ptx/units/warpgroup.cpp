@@ -40,6 +40,7 @@ void Warpgroup::issue(Warp& w, const step::Wgmma& step) {
   w.s.workgroup.note_change();
   w.s.workgroup.count_steps(step.shape.n);
   for (const Register word : step.a_fragment.words) retire(w, word);
+  if (step.metadata) retire(w, step.metadata->word);
   std::optional<Event> event;
   if (w.watch) {
     event = w.watch->event({warps.front().s.index(), whole_warp}, Role::load, Actor::wgmma);
@@ -57,7 +58,7 @@ Accumulator& Warpgroup::accumulator_for(Warp& w, const step::Wgmma& step, bool a
   if (const std::uint8_t holder = holders_[step.d.words.front()]) {
     Accumulator& held = accumulators_[holder - 1];
     const step::Wgmma& first = *held.first;
-    if (first.d.words == step.d.words && first.types == step.types &&
+    if (first.d.words == step.d.words && first.types == step.types && first.shape == step.shape &&
         first.saturates == step.saturates) {
       if (!accumulates) held.open(warps_of(w), step, false);
       return held;
