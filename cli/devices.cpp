@@ -26,6 +26,7 @@ void print_details(const Capabilities& listed) {
              fmt::join(listed.subgroup_sizes, ", "),
              listed.features.empty() ? "none" : fmt::to_string(fmt::join(listed.features, ", ")));
   for (const Form& form : listed.forms) fmt::print("  {}\n", form);
+  for (const Form& form : listed.sparse_forms) fmt::print("  {}\n", form);
 }
 
 ExitCode devices(const DevicesFlags& arguments) {

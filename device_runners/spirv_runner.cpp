@@ -20,6 +20,7 @@ Capabilities listed_through_spirv(Capabilities listed) {
     };
     return is_lacking(form.types.a) || is_lacking(form.types.b);
   });
+  listed.sparse_forms.clear();  // nor has it sparse products
   return listed;
 }
 

@@ -7,6 +7,7 @@
 #include "emulator/matrix/multiply.h"
 #include "emulator/matrix/reduce.h"
 #include "emulator/matrix/tensor_access.h"
+#include "emulator/program/sparsity.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -127,8 +128,10 @@ Matrix Frame::run(const op::Fill& fill) {
 }
 
 Matrix Frame::run(const op::MulAdd& product) {
+  const Bytes kept =
+      product.sparsity ? kept_by(index(*product.sparsity), program_[product.a]) : Bytes();
   return mul_add(context_, (*this)[product.a], (*this)[product.b], (*this)[product.c],
-                 product.saturating, product.path);
+                 product.saturating, product.path, kept);
 }
 
 Matrix Frame::run(const op::Arithmetic& arithmetic) {

@@ -51,8 +51,9 @@ struct Fill {
 struct MulAdd {
   MatrixId result, a, b, c;
   bool saturating = false;
-  std::string path;  // empty for the device's first form that fits
-  COOPREF_STATEMENT(MulAdd, "mul-add", result, a, b, c, saturating, path);
+  std::string path;              // empty for the device's first form that fits
+  std::optional<Expr> sparsity;  // a u32 that chooses which half of A takes part
+  COOPREF_STATEMENT(MulAdd, "mul-add", result, a, b, c, saturating, path, sparsity);
 };
 
 struct Arithmetic {

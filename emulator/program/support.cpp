@@ -41,8 +41,10 @@ std::optional<Feature> feature_of_operation(const Program& program, const Statem
 }
 
 MulAddRequest request_for(const Program& program, const op::MulAdd& product) {
-  return request_for(program[product.a], program[product.b], program[product.c], product.saturating,
-                     product.path);
+  MulAddRequest request = request_for(program[product.a], program[product.b], program[product.c],
+                                      product.saturating, product.path);
+  request.sparse = product.sparsity.has_value();
+  return request;
 }
 
 std::optional<std::string> why_unsupported(const Case& test, const Capabilities& capabilities,

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "emulator/matrix/typing.h"
+#include "emulator/numeric/sparse.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -248,6 +249,12 @@ class Validator {
       return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-';
     };
     require(std::ranges::all_of(product.path, is_plain), "{:?} is no name of a path", product.path);
+    if (!product.sparsity) return;
+    require_type(*product.sparsity, Type::u32, "the sparsity");
+    const MatrixType& a = program_[product.a];
+    require(a.columns % group_length(a.component) == 0,
+            "a sparse A of {} needs a multiple of {} columns", a.component,
+            group_length(a.component));
   }
 
   void check(const op::Arithmetic& arithmetic) const {
