@@ -9,10 +9,8 @@ namespace {
 constexpr std::uint64_t max_steps = 4'000'000'000;
 
 /// The machine's messages start with their rule.
-std::pair<std::string, std::string> rule_and_rest(const std::string& message) {
-  const std::size_t colon = message.find(": ");
-  if (colon == message.npos) return {"", message};
-  return {message.substr(0, colon), message.substr(colon + 2)};
+std::string after_rule(Rule rule, const std::string& message) {
+  return message.substr(name_of(rule).size() + std::string_view(": ").size());
 }
 
 }  // namespace
@@ -69,14 +67,12 @@ void WatchedDispatch::report(Severity severity, std::string_view rule, std::stri
 bool WatchedDispatch::finish(const simt::Findings& findings) {
   for (const simt::Report& each : findings.reports) {
     report(kernel_.warnings_.contains(each.rule) ? Severity::warning : Severity::breach,
-           name_of(each.rule), kernel_.place_(each.site), rule_and_rest(each.message).second);
+           name_of(each.rule), kernel_.place_(each.site), after_rule(each.rule, each.message));
     const std::scoped_lock lock(kernel_.mutex_);
     kernel_.met_.emplace(each.rule, each.site);
   }
-  if (findings.fatal) {
-    const auto [rule, message] = rule_and_rest(*findings.fatal);
-    report(Severity::fatal, rule, "", message);
-  }
+  if (const auto& fatal = findings.fatal)
+    report(Severity::fatal, name_of(fatal->rule), "", after_rule(fatal->rule, fatal->what()));
 
   Session& session = kernel_.session_;
   const bool fails = std::ranges::any_of(news_, [&](const Finding& finding) {

@@ -55,10 +55,11 @@ void run_dispatch(Queue& queue, const CommandBuffer::Bound& bound, const Groups&
   } catch (const Unsupported& lack) {
     drivers::Session::get().unsupported(lack.what(), watch.kernel_name);
     throw Reported{VK_ERROR_DEVICE_LOST};
-  } catch (const UndefinedBehavior& breach) {
-    findings.fatal = breach.what();
+  } catch (const BrokenRule& breach) {
+    findings.fatal = breach;
   } catch (const InvalidInput& unbound) {
-    findings.fatal = fmt::format("{}: {}", Rule::out_of_bounds, unbound.what());
+    findings.fatal.emplace(Rule::out_of_bounds,
+                           fmt::format("{}: {}", Rule::out_of_bounds, unbound.what()));
   }
   if (!watch.finish(findings)) throw Reported{VK_ERROR_DEVICE_LOST};
 }

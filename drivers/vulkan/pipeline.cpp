@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "drivers/vulkan/device.h"
+#include "emulator/spirv/validate.h"
 
 namespace coopref::icd {
 namespace {
@@ -86,12 +87,13 @@ bool Pipeline::read_module(const std::vector<std::uint32_t>& words) {
   try {
     module.emplace(words);
     return true;
+  } catch (const spirv::NeedlessLayout& error) {
+    // wgpu gives its shared arrays a stride.
+    Session::get().report(Severity::warning, HostRule::needless_layout, kernel.name(),
+                          error.what());
   } catch (const InvalidInput& error) {
     Session& session = Session::get();
-    // wgpu gives its shared arrays a stride, and drivers ignore it.
-    if (std::strstr(error.what(), "VUID-StandaloneSpirv-None-10684")) {
-      session.report(Severity::warning, HostRule::needless_layout, kernel.name(), error.what());
-    } else if (!session.suppressions.cover(name_of(HostRule::invalid_module), kernel.name())) {
+    if (!session.suppressions.cover(name_of(HostRule::invalid_module), kernel.name())) {
       session.report(Severity::breach, HostRule::invalid_module, kernel.name(), error.what());
       throw Reported{VK_ERROR_INITIALIZATION_FAILED};
     }

@@ -79,7 +79,7 @@ DispatchResult LoadedKernel::launch(KernelLaunch launch) {
     if (told.emplace(report.rule, place_name(kernel_.place(report.site))).second)
       (warns(report.rule) ? result.warnings : result.errors).push_back(report.message);
   }
-  if (findings.fatal) result.errors.push_back(*findings.fatal);
+  if (findings.fatal) result.errors.emplace_back(findings.fatal->what());
   for (const auto& [site, caveat] : findings.caveats)
     result.inexact.push_back(fmt::format("{}: {}", kernel_.describe(site), name_of(caveat)));
   return result;

@@ -64,7 +64,7 @@ void Context::report(const Memory& memory, const Race& race) {
 }
 
 void Context::fail(Rule rule, std::string_view detail) const {
-  throw UndefinedBehavior(message(rule, detail));
+  throw BrokenRule(rule, message(rule, detail));
 }
 
 void Context::enforce(const std::optional<Breach>& breach) const {

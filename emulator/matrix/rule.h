@@ -102,4 +102,13 @@ struct Breach {
   std::string detail;
 };
 
+/// What coopref throws as UndefinedBehavior, so that no caller has to read the rule off the text.
+class BrokenRule : public UndefinedBehavior {
+ public:
+  /// The message starts with the rule's name.
+  BrokenRule(Rule broken, const std::string& message) : UndefinedBehavior(message), rule(broken) {}
+
+  Rule rule;
+};
+
 }  // namespace coopref

@@ -57,10 +57,12 @@ class Worker {
     while (const auto index = schedule_.claim(thread_)) {
       try {
         workgroup.run(*index);
-      } catch (const UndefinedBehavior& error) {
-        if (!held_ || std::string_view(error.what()).starts_with(name_of(Rule::data_race))) throw;
+      } catch (const BrokenRule& error) {
+        const bool is_race =
+            error.rule == Rule::data_race || error.rule == Rule::data_race_in_subgroup;
+        if (!held_ || is_race) throw;
       }
-      if (held_) throw UndefinedBehavior(*held_);
+      if (held_) throw BrokenRule(Rule::uninitialized, *held_);
     }
   }
 
@@ -116,9 +118,9 @@ Findings run_in_order(const Code& code, const Request& request) {
   Worker worker(code, request, schedule, 0, first_detector(code, request));
   try {
     worker.run();
-  } catch (const UndefinedBehavior& error) {
+  } catch (const BrokenRule& error) {
     if (!request.keep_going) throw;
-    worker.findings.fatal = error.what();
+    worker.findings.fatal = error;
   }
   return std::move(worker.findings);
 }

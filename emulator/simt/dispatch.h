@@ -33,8 +33,8 @@ struct Report {
 };
 
 struct Findings {
-  std::vector<Report> reports;       // in the order in which they arose
-  std::optional<std::string> fatal;  // the breach that ended the run
+  std::vector<Report> reports;      // in the order in which they arose
+  std::optional<BrokenRule> fatal;  // the breach that ended the run
   std::set<std::pair<Site, Caveat>> caveats;
   std::optional<std::string> first_non_finite;
 };

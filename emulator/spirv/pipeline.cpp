@@ -56,7 +56,8 @@ void check_workgroup(Builder& b, std::optional<Scope> widest) {
   const std::uint32_t lanes = program.launch.subgroup_size;
   if (widest && program.invocations() % lanes != 0) {
     // No layout exists for a part of a subgroup, so this cannot be allowed.
-    throw UndefinedBehavior(
+    throw BrokenRule(
+        Rule::invalid_launch,
         fmt::format("{}: matrices need whole subgroups of {}, but the local size is {} "
                     "(VUID-VkPipelineShaderStageCreateInfo-module-08987)",
                     Rule::invalid_launch, lanes, fmt::join(program.local_size, ",")));

@@ -91,7 +91,7 @@ DispatchResult run(const Executable& executable, std::span<const std::span<std::
                                                 .max_steps = dispatch.max_steps,
                                                 .threads = dispatch.threads});
   for (simt::Report& report : findings.reports) result.errors.push_back(std::move(report.message));
-  if (findings.fatal) result.errors.push_back(*findings.fatal);
+  if (findings.fatal) result.errors.emplace_back(findings.fatal->what());
   for (const auto& [site, caveat] : findings.caveats) {
     std::string note = fmt::format("{}: {}", module.describe(site), name_of(caveat));
     if (result.inexact.empty() || result.inexact.back() != note) {

@@ -75,9 +75,9 @@ std::uint32_t cluster_size(const Builder& b) {
   const std::uint32_t whole = b.program.launch.subgroup_size;
   const std::uint32_t size = in.operands.size() > 3 ? b.literal(in[3]) : whole;
   if (!std::has_single_bit(size) || size > whole) {
-    throw UndefinedBehavior(fmt::format("{}: {}: clusters of {} do not divide a subgroup of {}",
-                                        Rule::invalid_launch, b.module.describe(in.site), size,
-                                        whole));
+    throw BrokenRule(Rule::invalid_launch,
+                     fmt::format("{}: {}: clusters of {} do not divide a subgroup of {}",
+                                 Rule::invalid_launch, b.module.describe(in.site), size, whole));
   }
   return size;
 }

@@ -18,8 +18,9 @@ using spv::Decoration;
 /// A type that breaks its rule has no size, so the run cannot even start.
 void require(const Builder& b, const std::optional<Breach>& breach) {
   if (!breach) return;
-  throw UndefinedBehavior(fmt::format("{}: {}: {}", breach->rule,
-                                      b.module.describe(b.instruction().site), breach->detail));
+  throw BrokenRule(breach->rule,
+                   fmt::format("{}: {}: {}", breach->rule, b.module.describe(b.instruction().site),
+                               breach->detail));
 }
 
 Type float_format(const Builder& b, const Instruction& in) {

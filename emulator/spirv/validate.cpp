@@ -28,6 +28,8 @@ void require_valid(Check check) {
   std::string line = "invalid SPIR-V:";
   std::istringstream text(complaint);
   for (std::string word; text >> word;) line += ' ' + word;
+  // The validator has no code for a rule but the identifier in its message.
+  if (complaint.starts_with("[VUID-StandaloneSpirv-None-10684]")) throw NeedlessLayout(line);
   throw InvalidInput(line);
 }
 

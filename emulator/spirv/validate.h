@@ -3,11 +3,19 @@
 #include <cstdint>
 #include <span>
 
+#include "coopref/error.h"
+
 namespace coopref::spirv {
 
 /// Where blocks may have the scalar layout.
 struct ScalarLayout {
   bool buffers = true, shared = true;
+};
+
+/// The first complaint is of an explicit layout where none is allowed, which drivers ignore.
+class NeedlessLayout : public InvalidInput {
+ public:
+  using InvalidInput::InvalidInput;
 };
 
 /// Checks a module against Vulkan 1.3, by SPIRV-Tools.

@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
     if (word == "breach") findings.reports = {{Rule::data_race, 12, 0, "data-race: both write"}};
     if (word == "warning")
       findings.reports = {{Rule::same_value_race, 20, 0, "same-value-race: both write 1"}};
-    if (word == "fatal") findings.fatal = "deadlock: all wait";
+    if (word == "fatal") findings.fatal.emplace(Rule::deadlock, "deadlock: all wait");
 
     drivers::WatchedDispatch dispatch(kernel);
     if (dispatch.capture) {

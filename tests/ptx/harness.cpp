@@ -88,7 +88,7 @@ Outcome run(const Snippet& snippet) {
   const simt::Findings findings =
       Kernel(module, "k", profiles[snippet.profile], options).launch(launch);
   for (const simt::Report& report : findings.reports) outcome.messages.push_back(report.message);
-  if (findings.fatal) outcome.messages.push_back(*findings.fatal);
+  if (findings.fatal) outcome.messages.emplace_back(findings.fatal->what());
   for (const auto& [site, caveat] : findings.caveats) outcome.caveats.insert(caveat);
   return outcome;
 }

@@ -21,7 +21,7 @@ std::size_t expect_recorded_bytes(const char* kind, bool checks) {
     if (!is_noted) {
       EXPECT_EQ(difference(folder, replayed), "");
     }
-    EXPECT_EQ(replayed.findings.fatal, std::nullopt);
+    EXPECT_FALSE(replayed.findings.fatal) << replayed.findings.fatal->what();
     for (const simt::Report& report : replayed.findings.reports) {
       const bool divides_by_zero = (name.starts_with("div.") || name.starts_with("rem.")) &&
                                    report.rule == Rule::uninitialized;

@@ -57,8 +57,7 @@ std::set<Rule> rules_broken(const std::filesystem::path& folder,
           .findings;
   std::set<Rule> rules;
   for (const simt::Report& report : findings.reports) rules.insert(report.rule);
-  if (findings.fatal)
-    rules.insert(parse_name<Rule>(findings.fatal->substr(0, findings.fatal->find(':'))));
+  if (findings.fatal) rules.insert(findings.fatal->rule);
   return rules;
 }
 
