@@ -59,7 +59,7 @@ SearchOptions search_options(const ExplainFlags& arguments, const GemmOrder& ord
 
 ExitCode explain(const ExplainFlags& arguments) {
   const GemmFiles files(arguments);
-  const auto& [request, gemm, settings] = files.problem();
+  const auto& [request, gemm, settings, kept] = files.problem();
   MatrixFile file(arguments.got);
   HostMatrix& got = file.matrix;
   // Of ml_dtypes' types, which are saved as opaque elements, only one has 16 bits.

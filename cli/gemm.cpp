@@ -17,7 +17,7 @@ ExitCode gemm(const GemmFlags& arguments) {
   const Profile profile = load_profile(arguments.profile);
   require_file_in_folder(arguments.out, "--out");
   const GemmFiles files(arguments);
-  const auto& [request, product, settings] = files.problem();
+  const auto& [request, product, settings, kept] = files.problem();
   const Form form = gemm_form(profile, request);
 
   const Type type = *settings.result_type;

@@ -135,6 +135,17 @@ void add_toolchain_edits(Edits& edits, const Program& program) {
     edits.emplace_back([=](Case& c) { c.program.arrays[i].handle = Handle::structured; });
 }
 
+void add_via_edits(Edits& edits, const Program& program) {
+  const auto statements = all_statements(program.body);
+  for (std::size_t i = 0; i < statements.size(); ++i) {
+    const std::vector<Via>* via = via_of(*statements[i]);
+    if (!via) continue;
+    edits.emplace_back([=](Case& c) { via_of(statement_at(c, i))->clear(); });
+    for (const Via word : *via)
+      edits.emplace_back([=](Case& c) { std::erase(*via_of(statement_at(c, i)), word); });
+  }
+}
+
 void add_operation_edits(Edits& edits, const Program& program) {
   const std::size_t count = all_statements(program.body).size();
   for (std::size_t i = 0; i < count; ++i) {
@@ -144,6 +155,9 @@ void add_operation_edits(Edits& edits, const Program& program) {
       if (auto* conversion = statement.as<op::Convert>()) conversion->saturating = false;
       if (auto* reduction = statement.as<op::Reduce>()) reduction->mask = ReduceMask::row;
       if (auto* loop = statement.as<op::Loop>()) loop->unroll = false;
+    });
+    edits.emplace_back([=](Case& c) {
+      if (auto* product = statement_at(c, i).as<op::MulAdd>()) product->sparsity.reset();
     });
   }
   edits.emplace_back([](Case& c) {
@@ -218,6 +232,7 @@ void add_structure_edits(Edits& edits, const Case& test, const Observations& see
   add_statement_edits(edits, test, seen);
   add_launch_edits(edits);
   add_spelling_edits(edits, test.program);
+  add_via_edits(edits, test.program);
   add_operation_edits(edits, test.program);
   add_shape_edits(edits, test.program);
 }

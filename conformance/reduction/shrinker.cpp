@@ -31,6 +31,7 @@ auto cost(const Case& test) {
     if (const auto* reduction = statement->as<op::Reduce>())
       details += reduction->mask != ReduceMask::row;
     if (const auto* loop = statement->as<op::Loop>()) details += loop->unroll;
+    if (const auto* via = via_of(*statement)) details += via->size();
     if (const auto* tensor = statement->as<op::LoadTensor>())
       details += tensor->vector_width.has_value();
     const auto parts = parts_of(*statement);

@@ -250,6 +250,7 @@ bool needs_newest_format(const Program& program) {
   for (const Array& array : program.arrays) needs |= array.handle != Handle::structured;
   for (const Statement* statement : all_statements(program.body)) {
     if (const auto* loop = statement->as<op::Loop>()) needs |= loop->unroll;
+    if (const auto* via = via_of(*statement)) needs |= !via->empty();
     if (const auto* product = statement->as<op::MulAdd>()) needs |= product->sparsity.has_value();
   }
   for_each_expression(program, [&](const Expr& node) { needs |= node.kind == Expr::Kind::call; });

@@ -8,6 +8,7 @@
 
 #include "emulator/matrix/strided.h"
 #include "emulator/program/expression.h"
+#include "emulator/program/via.h"
 
 #define COOPREF_STATEMENT(Struct, text, ...)                    \
   static constexpr std::string_view name = text;                \
@@ -31,7 +32,8 @@ struct Load {
   ArrayId array;
   Expr element, stride;
   MemoryLayout layout;
-  COOPREF_STATEMENT(Load, "load", result, array, element, stride, layout);
+  std::vector<Via> via;
+  COOPREF_STATEMENT(Load, "load", result, array, element, stride, layout, via);
 };
 
 struct Store {
@@ -39,7 +41,8 @@ struct Store {
   ArrayId array;
   Expr element, stride;
   MemoryLayout layout;
-  COOPREF_STATEMENT(Store, "store", source, array, element, stride, layout);
+  std::vector<Via> via;
+  COOPREF_STATEMENT(Store, "store", source, array, element, stride, layout, via);
 };
 
 struct Fill {
@@ -51,9 +54,10 @@ struct Fill {
 struct MulAdd {
   MatrixId result, a, b, c;
   bool saturating = false;
-  std::string path;              // empty for the device's first form that fits
+  std::string path;  // empty for the device's first form that fits
+  std::vector<Via> via;
   std::optional<Expr> sparsity;  // a u32 that chooses which half of A takes part
-  COOPREF_STATEMENT(MulAdd, "mul-add", result, a, b, c, saturating, path, sparsity);
+  COOPREF_STATEMENT(MulAdd, "mul-add", result, a, b, c, saturating, path, via, sparsity);
 };
 
 struct Arithmetic {
@@ -148,8 +152,9 @@ struct LoadTensor {
   std::optional<ViewId> view;
   std::optional<FunctionId> decoder;
   std::optional<std::uint32_t> vector_width;
+  std::vector<Via> via;
   COOPREF_STATEMENT(LoadTensor, "load-tensor", result, array, element, layout, view, decoder,
-                    vector_width);
+                    vector_width, via);
 };
 
 struct StoreTensor {
@@ -158,7 +163,8 @@ struct StoreTensor {
   Expr element;
   LayoutId layout;
   std::optional<ViewId> view;
-  COOPREF_STATEMENT(StoreTensor, "store-tensor", source, array, element, layout, view);
+  std::vector<Via> via;
+  COOPREF_STATEMENT(StoreTensor, "store-tensor", source, array, element, layout, view, via);
 };
 
 struct Barrier {

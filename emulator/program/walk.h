@@ -39,6 +39,18 @@ std::optional<MatrixId> result_of(const Statement& statement);
 /// The array that a statement writes.
 std::optional<ArrayId> target_of(const Statement& statement);
 
+/// The instructions that a statement asks for. Null if it is of a kind that cannot ask.
+template <class S>
+auto* via_of(S& statement) {
+  using List = std::conditional_t<std::is_const_v<S>, const std::vector<Via>, std::vector<Via>>;
+  return std::visit(
+      [](auto& operation) -> List* {
+        if constexpr (requires { operation.via; }) return &operation.via;
+        return nullptr;
+      },
+      statement);
+}
+
 struct ArrayUse {
   bool read = false, written = false;
 };

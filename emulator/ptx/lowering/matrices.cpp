@@ -140,7 +140,7 @@ void multiply_sparse_fragments(Line& in, bool is_ordered) {
              b = element_type(in, in.type());
   const MulAddTypes types{a, b, element_type(in, in.type())};
   if (d != types.accumulator) in.lack("a D of another type than C");
-  const std::uint32_t width = format_of(a).width;
+  const int width = format_of(a).width;
   if (shape.m != 16 || shape.n != 8 || width > 32 || (width > 8 && !is_float(a)) ||
       format_of(b).width != width || (shape.k * width != 256 && shape.k * width != 512)) {
     in.lack();
