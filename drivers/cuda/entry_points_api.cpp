@@ -11,8 +11,8 @@ using namespace coopref::cuda;
 int coopref::cuda::not_offered(const char* call) {
   return query([&](Gpu&) {
     throw Unsupported(fmt::format(
-        "{} is not offered. Keep the program to the calls that docs/cuda.md lists, or run its "
-        "kernel with `coopref exec`",
+        "{} is not offered. Keep the program to the calls that docs/guides/cuda.md lists, or run "
+        "its kernel with `coopref exec`",
         call));
   });
 }

@@ -21,7 +21,7 @@ void expect_same(Ours ours, Theirs theirs, bool they_invert = true) {
       ASSERT_EQ(ours({row, column}), offset);
       ASSERT_EQ(ours.capacity({row, column}), theirs.capacity({row, column}));
       ASSERT_EQ(ours.inverse(offset), MatrixCoord(row, column));
-      // The stub that docs/spellings.md lists among the defects.
+      // The stub that docs/reference/cpp-dialects.md lists among the defects.
       ASSERT_TRUE(theirs.inverse(offset) ==
                   (they_invert ? real::MatrixCoord(row, column) : real::MatrixCoord(0, 0)));
     }

@@ -1,4 +1,4 @@
-// docs/support.md is what the code gives. With COOPREF_UPDATE_DOCS=1, this test rewrites it.
+// docs/reference/support.md is made from the code. COOPREF_UPDATE_DOCS=1 makes this test write it.
 #include <cstdlib>
 
 #include <gtest/gtest.h>
@@ -93,7 +93,8 @@ std::string support_page(const std::vector<CaseFile>& recordings) {
 TEST(Docs, TheSupportTableIsCurrent) {
   std::vector<CaseFile> recordings;
   for (const auto& path : case_paths(COOPREF_HOPPER_DIR)) recordings.push_back(load_case(path));
-  const std::string page = support_page(recordings), path = COOPREF_DOCS_DIR "/support.md";
+  const std::string page = support_page(recordings),
+                    path = COOPREF_DOCS_DIR "/reference/support.md";
   const char* update = std::getenv("COOPREF_UPDATE_DOCS");
   if (update && std::string_view(update) == "1") write_file(path, page);
   EXPECT_EQ(read_file(path), page) << "run COOPREF_UPDATE_DOCS=1 ./dev test -R docs";

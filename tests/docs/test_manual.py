@@ -133,13 +133,18 @@ def test_every_command_and_flag_is_there():
     commands = re.findall(r"^  (\w+)", help_of().split("SUBCOMMANDS:")[1], re.MULTILINE)
     assert "fuzz" in commands
     for command in commands:
-        assert f"`{command}`" in (ROOT / "docs/commands.md").read_text()
+        assert f"`{command}`" in (ROOT / "docs/reference/commands.md").read_text()
         flags = set(re.findall(r"--\w[\w-]*", help_of(command)))
         assert flags <= set(re.findall(r"--\w[\w-]*", manual)), command
 
 
 def test_a_folder_includes_only_those_above_it_in_the_architecture():
-    table = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
+    table = (
+        (ROOT / "docs/explanation/architecture.md")
+        .read_text()
+        .split("## Folders")[1]
+        .split("\n## ")[0]
+    )
     folders = re.findall(r"^\| `([\w/]+)`", table, re.MULTILINE)
 
     def layer(path):

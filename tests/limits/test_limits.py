@@ -1,4 +1,4 @@
-"""Past each limit of docs/limits.md comes a refusal that names it, in little time and memory."""
+"""Each limit of docs/reference/limits.md is refused by name, in little time and memory."""
 
 import json
 import os

@@ -1,6 +1,6 @@
 """What a release stored opens whole, and what it offered is still there.
 
-The folders beside this file are never edited; see docs/compatibility.md.
+The folders beside this file are never edited; see docs/reference/compatibility.md.
 """
 
 import inspect

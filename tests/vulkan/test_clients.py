@@ -15,7 +15,7 @@ EXAMPLES = HERE.parents[1] / "examples"
 COOPREF = _command.PATH.resolve()
 BUILD = COOPREF.parents[1]
 
-# The results that differ from the GPU's. docs/functions.md says why.
+# The results that differ from the GPU's. docs/explanation/functions.md says why.
 INEXACT = {
     "coopmat2": [],
     "khr": [
