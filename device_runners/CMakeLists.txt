@@ -15,8 +15,8 @@ set_target_properties(coopref_module_needs PROPERTIES POSITION_INDEPENDENT_CODE 
 add_library(coopref_runners STATIC
   backtrace.cpp device.cpp emulator_runner.cpp messages.cpp outside_compiler.cpp ptx_runner.cpp
   runner.cpp shader_writer.cpp source_writer.cpp spirv_runner.cpp user_command.cpp worker.cpp
-  cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/instructions.cpp
-  cuda/runner.cpp
+  cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/executions.cpp
+  cuda/instructions.cpp cuda/routes.cpp cuda/runner.cpp cuda/selection.cpp
   vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
   vulkan/instance.cpp vulkan/limits.cpp vulkan/physical_device.cpp
   vulkan/float_controls.cpp vulkan/runner.cpp vulkan/stand_ins.cpp)
@@ -28,6 +28,8 @@ target_link_libraries(coopref_runners
   PRIVATE $<BUILD_INTERFACE:coopref_module_needs> coopref::ptx coopref::spirv reproc++ Threads::Threads
     Vulkan::Headers ${CMAKE_DL_LIBS})
 
-set(prelude scalars.cuh matrix.cuh mma.cuh wmma.cuh tensor.cuh) # each builds on those before it
+# Each builds on those before it.
+set(prelude scalars.cuh matrix.cuh mma.cuh wmma.cuh tensor.cuh
+  tile.cuh routes.cuh bulk.cuh wgmma.cuh mma_h.cuh)
 list(TRANSFORM prelude PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude/)
 coopref_embed(coopref_runners cuda_prelude ${prelude})

@@ -64,11 +64,18 @@ class PtxRunner : public Runner {
                              .print = [](std::string_view) {}};
     for (Memory& memory : memories)
       launch.allocations.push_back({address_of(launch.allocations.size()), &memory});
+    std::vector<std::string> warnings;
     try {
-      loaded_->launch(launch);
+      warnings = loaded_->launch(launch).warnings;
     } catch (const InvalidInput& error) {
       if (compiler_) throw Error(error.what());  // the module is the compiler's, not coopref's
       throw Unsupported(error.what());           // the launch is beyond the GPU's limits
+    }
+    // Shipping kernels do what is only warned of. The back end's must not, or a GPU that differed
+    // would not be at fault. They do store one value twice, where threads hold copies of it.
+    for (const std::string& warning : warnings) {
+      if (!compiler_ && !warning.starts_with(name_of(Rule::same_value_race)))
+        throw InvalidInput(warning);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "device_runners/cuda/compiler.h"
 #include "device_runners/vulkan/float_controls.h"
 #include "emulator/program/listing.h"
 
@@ -111,9 +112,10 @@ std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel,
                                      const std::string& buffers) {
   const std::string launch = fmt::format(
       "const unsigned workgroups = {}, workgroup_size = {};\nconst std::size_t scratch_size = "
-      "{};\n\n"
+      "{};\nconst char ptxas_option[] = \"{}\";\n\n"
       "const char source[] = R\"kernel(\n{})kernel\";\n\n",
-      kernel.workgroups[0], kernel.local_size[0], kernel.scratch_size, kernel.source);
+      kernel.workgroups[0], kernel.local_size[0], kernel.scratch_size,
+      ptxas_option(kernel.toolchain.ptxas_level), kernel.source);
   return {{"reproducer.cu", heading(file, reproducer_command(Api::cuda)) + buffers + launch +
                                 std::string(part("cuda_host"))}};
 }

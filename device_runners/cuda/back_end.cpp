@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "device_runners/cuda/instructions.h"
+#include "device_runners/cuda/routes.h"
 #include "device_runners/source_writer.h"
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
@@ -19,8 +21,11 @@ constexpr PreludeFile prelude[] = {
 #include "cuda_prelude.inc"
 };
 
-// As in prelude/matrix.cuh: a scratch slot holds one wmma tile, and then three matrices.
-constexpr std::uint64_t staging_size = 4096;
+// A kernel gets these only if it uses them.
+constexpr auto optional_files = name_list("tile", "routes", "bulk", "wgmma", "mma_h");
+
+// As in prelude/matrix.cuh: a scratch slot holds a wmma tile, a tensor map, and three matrices.
+constexpr std::uint64_t staging_size = 4096 + 256;
 constexpr std::uint64_t spill_alignment = 256;
 
 /// The prelude's name for an enumerator.
@@ -41,10 +46,14 @@ std::string_view type_name(Type type) {
 
 class CudaWriter : private SourceWriter {
  public:
-  CudaWriter(const Case& test, const DeviceInfo& device) : SourceWriter(test), device_(device) {}
+  CudaWriter(const Case& test, const DeviceInfo& device)
+      : SourceWriter(test),
+        device_(device),
+        selection_(select_instructions(test, device.capabilities)) {}
 
   Kernel kernel() && {
     for (const Statement* statement : all_statements(program_.body)) {
+      statement_ = statement;
       if (const auto* product = statement->as<op::MulAdd>()) choose_instruction(*product);
     }
     write_kernel();
@@ -57,11 +66,18 @@ class CudaWriter : private SourceWriter {
     const std::uint64_t spill_size = (largest / spill_alignment + 1) * spill_alignment;
     line("constexpr int workgroup_size = {}, spill_size = {};", test_.launch.workgroup_size(),
          spill_size);
+    if (files_.contains("tile")) {
+      line("constexpr int tile_room = {}, tiles_size = {};", selection_.tile_room,
+           std::max(selection_.tiles_size, 1U));
+    }
     for (std::size_t i = 0; i < specialization_words_.size(); ++i) {
       line("constexpr unsigned k{} = {}u;", i, specialization_words_[i]);
     }
     kernel_.source = take_lines();
-    for (const PreludeFile& file : prelude) kernel_.source += fmt::format("\n{}", file.text);
+    for (const auto& [file, text] : prelude) {
+      if (files_.contains(file) || std::ranges::count(optional_files, file) == 0)
+        kernel_.source += fmt::format("\n{}", text);
+    }
     kernel_.source += "\n" + instructions_ + kernel;
     kernel_.entry_point = "kernel";
     kernel_.own_buffers = {runtime_constants()};
@@ -73,6 +89,12 @@ class CudaWriter : private SourceWriter {
   }
 
  private:
+  const Selected& selected(const Statement* statement) const {
+    static const Selected nothing;
+    const auto found = selection_.statements.find(statement);
+    return found == selection_.statements.end() ? nothing : found->second;
+  }
+
   void choose_instruction(const op::MulAdd& product) {
     const MulAddRequest request = request_for(program_, product);
     const Form* listed = device_.capabilities.find_form(request, test_.launch);
@@ -86,6 +108,11 @@ class CudaWriter : private SourceWriter {
       call = fmt::format("mma_then_saturate<{}>", instruction);
     }
     calls_[&product] = call;
+    if (const auto& shape = selected(statement_).wgmma) {
+      files_.insert({"tile", "wgmma"});
+      instructions_ += wgmma_struct(instruction, form, *shape);
+      return;
+    }
 
     std::map<MatrixId, MemoryLayout> layouts;
     for (const MatrixId id : {product.a, product.b, product.c, product.result}) {
@@ -96,7 +123,10 @@ class CudaWriter : private SourceWriter {
                                         "ABC"[static_cast<int>(program_[id].use)],
                                         program_[id].rows, program_[id].columns);
     }
-    instructions_ += instruction_struct(instruction, form, layouts[product.a], layouts[product.b]);
+    const bool by_header = selected(statement_).takes(Via::mma_h);
+    if (by_header) files_.insert("mma_h");
+    instructions_ += (by_header ? header_wmma_struct : instruction_struct)(
+        instruction, form, layouts[product.a], layouts[product.b]);
   }
 
   /// A matrix lives in wmma fragments, and is moved by wmma, if nothing else touches it. Those of
@@ -109,6 +139,7 @@ class CudaWriter : private SourceWriter {
       const auto matrices = parts_of(*statement).matrices;
       if (std::ranges::none_of(matrices, [&](const MatrixId* used) { return *used == id; }))
         continue;
+      fits = fits && !selected(statement).route;
       if (const auto* load = statement->as<op::Load>()) {
         fits = fits && (accumulator || !layout || layout == load->layout);
         layout = load->layout;
@@ -229,6 +260,7 @@ class CudaWriter : private SourceWriter {
 
   using SourceWriter::emit;
   void write(const Statement& statement) override {
+    statement_ = &statement;
     std::visit([this](const auto& operation) { emit(operation); }, statement);
   }
 
@@ -238,11 +270,27 @@ class CudaWriter : private SourceWriter {
                        program_[access.array].entry_size());
   }
 
+  /// `area` is the prelude's word for what the access covers, and `arguments` describe that.
+  void emit_route(const Route& route, MatrixId matrix, std::string_view area,
+                  std::string_view arguments, std::uint32_t rank = 0) {
+    const RouteText made =
+        route_text(route, fmt::format("Route{}", routes_++), program_[matrix].component, rank);
+    instructions_ += made.structs;
+    files_.insert({"tile", "routes"});
+    if (route.copy == Via::bulk || route.copy == Via::tma) files_.insert("bulk");
+    line("{0}({1}, {2}({1}, {3}){4});", made.function, name(matrix), area, arguments,
+         route.tiled ? ", scratch" : "");
+  }
+
   template <class Access>
   void emit_strided(std::string_view function, MatrixId matrix, const Access& access) {
     const std::string start = address(access);
-    line("{}({}, {}, u64({}) * {}, {}{});", function, name(matrix), start, text(access.stride),
-         program_[access.array].entry_size(), identifier(access.layout),
+    const std::string arguments =
+        fmt::format("{}, u64({}) * {}, {}", start, text(access.stride),
+                    program_[access.array].entry_size(), identifier(access.layout));
+    if (const auto& route = selected(statement_).route)
+      return emit_route(*route, matrix, "strided", arguments);
+    line("{}({}, {}{});", function, name(matrix), arguments,
          fragment_types_.contains(matrix) ? ", scratch" : "");
   }
 
@@ -324,18 +372,23 @@ class CudaWriter : private SourceWriter {
                        access.view ? format_as(*access.view) : "NoView()");
   }
 
+  template <class Access>
+  void emit_tensor(std::string_view function, MatrixId matrix, const Access& access) {
+    const std::string arguments = tensor_arguments(access);
+    if (const auto& route = selected(statement_).route)
+      return emit_route(*route, matrix, "sliced", arguments, program_[access.layout].rank);
+    line("{}({}, {});", function, name(matrix), arguments);
+  }
+
   // A device may pass over the vector decoder, and this one does.
   void emit(const op::LoadTensor& load) {
-    if (!load.decoder)
-      return line("load_tensor({}, {});", name(load.result), tensor_arguments(load));
+    if (!load.decoder) return emit_tensor("load_tensor", load.result, load);
     const Record& record = *program_[*load.decoder].record;
     line("decode_tensor<{}, {}>({}, {}, {});", type_name(record.scalar), record.length,
          name(load.result), tensor_arguments(load), *load.decoder);
   }
 
-  void emit(const op::StoreTensor& store) {
-    line("store_tensor({}, {});", name(store.source), tensor_arguments(store));
-  }
+  void emit(const op::StoreTensor& store) { emit_tensor("store_tensor", store.source, store); }
 
   void emit(const op::Barrier& barrier) { line("barrier<{}>();", barrier.scope); }
 
@@ -355,6 +408,10 @@ class CudaWriter : private SourceWriter {
   }
 
   const DeviceInfo& device_;
+  const Selection selection_;
+  const Statement* statement_ = nullptr;  // the one being written
+  std::set<std::string_view> files_;      // the optional ones that are used
+  std::uint32_t routes_ = 0;
   Kernel kernel_;
   std::string instructions_;
   std::map<const op::MulAdd*, std::string> calls_;

@@ -1,7 +1,7 @@
 #include "device_runners/cuda/compiler.h"
 
 #include <algorithm>
-#include <array>
+#include <cstdlib>
 #include <memory>
 
 #include <nvrtc.h>
@@ -38,6 +38,19 @@ struct Nvrtc {
   }
 };
 
+/// The folder of <mma.h>, which should be that of NVRTC's own toolkit.
+std::string header_folder(const Nvrtc& nvrtc) {
+  std::vector<std::filesystem::path> toolkits = {nvrtc.library.file().parent_path().parent_path()};
+  if (const char* home = std::getenv("CUDA_HOME")) toolkits.emplace_back(home);
+  toolkits.emplace_back("/usr/local/cuda");
+  for (const std::filesystem::path& toolkit : toolkits) {
+    std::string folder = toolkit / "include";
+    std::error_code ignored;
+    if (std::filesystem::exists(folder + "/crt/mma.h", ignored)) return folder;
+  }
+  throw Unsupported("<mma.h> is neither beside NVRTC, nor in $CUDA_HOME or /usr/local/cuda");
+}
+
 }  // namespace
 
 NvrtcVersion nvrtc_version() {
@@ -56,7 +69,12 @@ bool nvrtc_knows(std::uint32_t architecture) {
   return std::ranges::count(known, static_cast<int>(architecture)) > 0;
 }
 
-std::string compile_cuda(const std::string& source, std::uint32_t architecture, CudaOutput output) {
+std::string ptxas_option(std::optional<std::uint32_t> level) {
+  return level ? fmt::format("--ptxas-options=-O{}", *level) : "";
+}
+
+std::string compile_cuda(const std::string& source, std::uint32_t architecture, CudaOutput output,
+                         std::optional<std::uint32_t> ptxas_level) {
   const Nvrtc& nvrtc = Nvrtc::get();
   nvrtcProgram program = nullptr;
   nvrtc.check(nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr));
@@ -66,7 +84,12 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture, 
   const std::string target =
       fmt::format("-arch={}_{}{}", output == CudaOutput::ptx ? "compute" : "sm", architecture,
                   architecture == 90 ? "a" : "");
-  const std::array options{target.c_str(), "-std=c++17", "-default-device", "-fmad=false", "-w"};
+  std::vector options{target.c_str(), "-std=c++17", "-default-device", "-fmad=false", "-w"};
+  const std::string level = ptxas_option(ptxas_level);
+  if (!level.empty()) options.push_back(level.c_str());
+  const bool includes = source.find("#include <mma.h>") != source.npos;
+  const std::string headers = includes ? "-I" + header_folder(nvrtc) : "";
+  if (includes) options.push_back(headers.c_str());
   const auto fetch = [&](auto get_size, auto get) {
     std::size_t size = 0;
     nvrtc.check(get_size(program, &size));
@@ -74,7 +97,8 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture, 
     nvrtc.check(get(program, bytes.data()));
     return bytes;
   };
-  const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, options.size(), options.data());
+  const nvrtcResult result =
+      nvrtc.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
   if (result != NVRTC_SUCCESS) {
     const std::string message =
         fmt::format("{}:\n{}", nvrtc.nvrtcGetErrorString(result),

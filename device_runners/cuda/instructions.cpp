@@ -13,10 +13,10 @@ class Asm {
 
   /// Outputs come first.
   std::string outputs(std::string_view array, std::uint32_t count, char mode) {
-    return registers(outputs_, std::string(1, mode), array, count);
+    return registers(outputs_, std::string(1, mode), array, count, 0);
   }
-  std::string inputs(std::string_view array, std::uint32_t count) {
-    return registers(inputs_, "", array, count);
+  std::string inputs(std::string_view array, std::uint32_t count, std::uint32_t first = 0) {
+    return registers(inputs_, "", array, count, first);
   }
   std::string input(char constraint, std::string_view value) {
     inputs_.push_back(fmt::format("\"{}\"({})", constraint, value));
@@ -32,9 +32,9 @@ class Asm {
   std::string last() const { return fmt::format("%{}", outputs_.size() + inputs_.size() - 1); }
 
   std::string registers(std::vector<std::string>& operands, const std::string& mode,
-                        std::string_view array, std::uint32_t count) {
+                        std::string_view array, std::uint32_t count, std::uint32_t first) {
     std::vector<std::string> numbers;
-    for (std::uint32_t i = 0; i < count; ++i) {
+    for (std::uint32_t i = first; i < first + count; ++i) {
       operands.push_back(fmt::format("\"{}{}\"({}[{}])", mode, constraint_, array, i));
       numbers.push_back(last());
     }
@@ -62,6 +62,10 @@ std::string_view layout_text(MemoryLayout layout) {
   return layout == MemoryLayout::row_major ? "row" : "col";
 }
 
+std::string_view layout_name(MemoryLayout layout) {
+  return layout == MemoryLayout::row_major ? "row_major" : "column_major";
+}
+
 /// mma and wmma: D and C are the same registers.
 std::string register_product(const Form& form, MemoryLayout a_layout, MemoryLayout b_layout) {
   const auto [a, b, c] = form.types;
@@ -81,22 +85,31 @@ std::string register_product(const Form& form, MemoryLayout a_layout, MemoryLayo
                                                 ptx_type(c), inputs, d_regs, a_regs, b_regs)));
 }
 
-/// wgmma: A is in registers, and `b` describes a tile in shared memory.
-std::string warpgroup_product(const Form& form) {
+/// One group of wgmma. `b` holds a descriptor for each step, and so does `a` unless it holds A.
+std::string warpgroup_product(const Form& form, const WgmmaShape& shape) {
   const auto [a, b, c] = form.types;
   Asm code(c);
   const std::string d_regs = code.outputs("c", words(form, Use::accumulator), '+');
-  const std::string a_regs = code.inputs("a", words(form, Use::a));
-  const std::string descriptor = code.input('l', "b");
-  // Floats take the signs of A and B, and those of 16 bits whether B is transposed.
-  const std::string_view options = !is_float(a) ? "" : size_of(a) == 2 ? ", 1, 1, 0" : ", 1, 1";
+  // Floats take the signs of A and B, and those of 16 bits whether each descriptor is transposed.
+  std::string options = is_float(a) ? ", 1, 1" : "";
+  if (size_of(a) == 2 && shape.a_shared) options += fmt::format(", {:d}", shape.a.transposed);
+  if (size_of(a) == 2) options += fmt::format(", {:d}", shape.b.transposed);
+  std::string group;
+  for (std::uint32_t step = 0; step < shape.steps; ++step) {
+    const std::uint32_t count = words(form, Use::a);
+    const std::string left = shape.a_shared ? code.input('l', fmt::format("a[{}]", step))
+                                            : code.inputs("a", count, step * count);
+    const std::string right = code.input('l', fmt::format("b[{}]", step));
+    group += fmt::format("wgmma.mma_async.sync.aligned.{}.{}.{}.{} {}, {}, {}, add_c{}; ",
+                         shape_text(form), ptx_type(c), a, b, d_regs, left, right, options);
+  }
   return fmt::format(
-      "  static void run(Word* c, const Word* a, u64 b) {{\n    {}\n  }}\n",
+      "  static void run(Word* c, const {}* a, const u64* b) {{\n    {}\n  }}\n",
+      shape.a_shared ? "u64" : "Word",
       code.statement(
-          fmt::format("{{ .reg .pred add_c; setp.eq.b32 add_c, 0, 0; wgmma.fence.sync.aligned; "
-                      "wgmma.mma_async.sync.aligned.{}.{}.{}.{} {}, {}, {}, add_c{}; "
+          fmt::format("{{ .reg .pred add_c; setp.eq.b32 add_c, 0, 0; wgmma.fence.sync.aligned; {}"
                       "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; }}",
-                      shape_text(form), ptx_type(c), a, b, d_regs, a_regs, descriptor, options)));
+                      group)));
 }
 
 std::string wmma_transfer(const Form& form, Use use, bool store, MemoryLayout layout) {
@@ -121,7 +134,7 @@ std::string wmma_operand(const Form& form, Use use, MemoryLayout layout) {
       "    static constexpr int rows = {}, columns = {}, words = {};\n    static constexpr Layout "
       "layout = {};\n",
       "ABC"[static_cast<int>(use)], type.component, type.rows, type.columns, words(form, use),
-      layout == MemoryLayout::row_major ? "row_major" : "column_major");
+      layout_name(layout));
   for (const bool store : {false, true}) {
     if (store && !either) break;
     text += fmt::format("    static void {}({}Word* x, u8* address, uint stride, Layout as) {{\n",
@@ -136,20 +149,75 @@ std::string wmma_operand(const Form& form, Use use, MemoryLayout layout) {
   return text + "  };\n";
 }
 
+std::string struct_head(std::string_view name, const Form& form) {
+  return fmt::format(
+      "struct {} {{\n  using Word = {};\n  static constexpr int m = {}, n = {}, k = {};\n", name,
+      form.types.accumulator == Type::f64 ? "u64" : "u32", form.shape.m, form.shape.n,
+      form.shape.k);
+}
+
+/// A struct whose instruction takes `count` words in `x`.
+std::string move_struct(std::string_view name, std::uint32_t count, std::string_view parameters,
+                        std::string_view statement) {
+  return fmt::format(
+      "struct {} {{\n  static constexpr int count = {};\n"
+      "  static void run(u32* x, {}) {{\n    {}\n  }}\n}};\n",
+      name, count, parameters, statement);
+}
+
 }  // namespace
 
 std::string instruction_struct(std::string_view name, const Form& form, MemoryLayout a,
                                MemoryLayout b) {
-  std::string text = fmt::format(
-      "struct {} {{\n  using Word = {};\n  static constexpr int m = {}, n = {}, k = {};\n", name,
-      form.types.accumulator == Type::f64 ? "u64" : "u32", form.shape.m, form.shape.n,
-      form.shape.k);
+  std::string text = struct_head(name, form);
   if (form.path == "wmma") {
     text += wmma_operand(form, Use::a, a) + wmma_operand(form, Use::b, b) +
             wmma_operand(form, Use::accumulator, MemoryLayout::row_major);
   }
-  return text + (form.path == "wgmma" ? warpgroup_product(form) : register_product(form, a, b)) +
-         "};\n";
+  return text + register_product(form, a, b) + "};\n";
+}
+
+std::string header_wmma_struct(std::string_view name, const Form& form, MemoryLayout a,
+                               MemoryLayout b) {
+  return fmt::format("using {} = HeaderWmma<{}, {}, {}, {}, {}, {}, {}>;\n", name, form.types.a,
+                     form.types.accumulator, form.shape.m, form.shape.n, form.shape.k,
+                     layout_name(a), layout_name(b));
+}
+
+std::string wgmma_struct(std::string_view name, const Form& form, const WgmmaShape& shape) {
+  Form widened = form;
+  widened.shape.n = shape.n;
+  return fmt::format(
+      "{}  static constexpr int steps = {}, a_swizzle = {}, b_swizzle = {};\n"
+      "  static constexpr bool a_shared = {}, a_transposed = {}, b_transposed = {};\n{}}};\n",
+      struct_head(name, widened), shape.steps, shape.a.swizzle, shape.b.swizzle, shape.a_shared,
+      shape.a.transposed, shape.b.transposed, warpgroup_product(widened, shape));
+}
+
+std::string matrix_move_struct(std::string_view name, const Route& route) {
+  Asm code(Type::u32);
+  const std::string regs =
+      route.stores ? code.inputs("x", route.matrices) : code.outputs("x", route.matrices, '=');
+  const std::string address = "[" + code.input('r', "address") + "]";
+  return move_struct(
+      name, route.matrices, "u32 address",
+      code.statement(fmt::format("{}matrix.sync.aligned.m8n8.x{}{}.shared.b16 {}, {};",
+                                 route.stores ? "st" : "ld", route.matrices,
+                                 route.transposes ? ".trans" : "", route.stores ? address : regs,
+                                 route.stores ? regs : address)));
+}
+
+std::string tensor_copy_struct(std::string_view name, const Route& route, std::uint32_t rank) {
+  Asm code(Type::u32);
+  const std::string corner = code.inputs("x", rank), box = code.input('r', "box");
+  const std::string tensor = fmt::format("[{}, {}]", code.input('l', "map"), corner);
+  const std::string rest =
+      route.stores
+          ? fmt::format("global.shared::cta.bulk_group {}, [{}]", tensor, box)
+          : fmt::format("shared::cluster.global.mbarrier::complete_tx::bytes [{}], {}, [{}]", box,
+                        tensor, code.input('r', "mbarrier"));
+  return move_struct(name, rank, "u32 box, u8* map, u32 mbarrier",
+                     code.statement(fmt::format("cp.async.bulk.tensor.{}d.{};", rank, rest)));
 }
 
 }  // namespace coopref

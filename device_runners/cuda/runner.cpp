@@ -110,7 +110,8 @@ class CudaRunner : public Runner {
     if (module_) cu_.check(cu_.cuModuleUnload(std::exchange(module_, nullptr)), "cuModuleUnload");
     const CudaOutput output = is_posing(info_.name) ? CudaOutput::ptx : CudaOutput::cubin;
     const std::string image = kernel.ptx.text.empty()
-                                  ? compile_cuda(kernel.source, info_.dialect.architecture, output)
+                                  ? compile_cuda(kernel.source, info_.dialect.architecture, output,
+                                                 kernel.toolchain.ptxas_level)
                                   : kernel.ptx.text;
     cu_.check_allocation(cu_.cuModuleLoadData(&module_, image.data()), "cuModuleLoadData");
     cu_.check_allocation(cu_.cuModuleGetFunction(&function_, module_, kernel.entry_point.c_str()),

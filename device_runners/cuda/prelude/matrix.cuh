@@ -15,8 +15,8 @@ void barrier() {
 }
 
 // Elements pass between threads through global memory. Each subgroup has a slot there, and so has
-// each workgroup: room to stage one wmma tile, and then for three matrices.
-constexpr int staging_size = 4096;
+// each workgroup: room to stage one wmma tile, for a tensor map, and then for three matrices.
+constexpr int map_offset = 4096, staging_size = map_offset + 256;
 
 template <Scope scope>
 u8* staging(u8* scratch) {
@@ -48,8 +48,8 @@ struct Matrix {
   T x[length];
 
   // PTX ISA, "Matrix Fragments for mma.m16n8k16" and its neighbours.
-  static Position position(uint c) {
-    const uint thread = threadIdx.x % threads, group = thread / 4, member = thread % 4;
+  static Position position(uint c, uint thread = threadIdx.x % threads) {
+    const uint group = thread / 4, member = thread % 4;
     const uint word = c / packed, k = member * packed + c % packed;
     if constexpr (!native) {
       const uint element = (c * threads + thread) % (Rows * Columns);

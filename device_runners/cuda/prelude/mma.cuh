@@ -1,4 +1,4 @@
-// Multiply-add by mma.sync and wgmma. `I` wraps one instruction; K is taken in rising order.
+// Multiply-add by mma.sync. `I` wraps one instruction; K is taken in rising order.
 
 // Consecutive components of a thread, as the registers of an instruction.
 template <class I, int count, class T>
@@ -71,46 +71,4 @@ void mma_then_saturate(C& d, const A& a, const B& b, const C& c, u8* scratch) {
     asm("add.sat.s32 %0, %1, %2;" : "=r"(sum) : "r"(product.x[i]), "r"(c.x[i]));
     return sum;
   });
-}
-
-// The warpgroups share out tiles of 64 x 8, of which each warp holds 16 rows as for mma.sync.
-template <class I, class A, class B, class C>
-void wgmma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
-  using T = typename B::Component;
-  constexpr int across = C::columns / 8, tiles = C::rows / 64 * across,
-                groups = workgroup_size / 128;
-  // B is two core matrices of 8 columns by 16 bytes of K, unswizzled, 128 bytes apart.
-  constexpr int core = 16 / sizeof(T);
-  __shared__ __align__(128) T cores[groups][2][8][core];
-  const int group = threadIdx.x / 128, thread = threadIdx.x % 128;
-  const u64 apart = 128 >> 4;
-  const u64 descriptor =
-      (__cvta_generic_to_shared(cores[group]) & 0x3ffff) >> 4 | apart << 16 | apart << 32;
-
-  const Spilled<A> left(a, scratch, 0);
-  const Spilled<B> right(b, scratch, 1);
-  const Spilled<C> sums(c, scratch, 2);
-#pragma unroll 1
-  for (int first = 0; first < tiles; first += groups) {
-    // A group without a tile repeats the last one, to keep pace with the barriers.
-    const int tile = min(first + group, tiles - 1);
-    const uint row = tile / across * 64 + thread / 32 * 16, column = tile % across * 8;
-    AccumulatorTile<C> part;
-    load(part, sums.address(row, column), sums.pitch, row_major);
-    Registers<I, 4, typename C::Component> sum(part.x);
-#pragma unroll 1
-    for (int k = 0; k < A::columns; k += I::k) {
-      for (int i = thread; i < 8 * I::k; i += 128) {
-        cores[group][i / 8 / core][i % 8][i / 8 % core] = right(k + i / 8, column + i % 8);
-      }
-      asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-      __syncthreads();
-      I::run(sum.words, a_tile<I>(left, row, k).words, descriptor);
-      __syncthreads();
-    }
-    sum.copy_to(part.x);
-    if (tile == first + group) store(part, sums.address(row, column), sums.pitch, row_major);
-  }
-  __syncthreads();
-  load(d, sums.start, sums.pitch, row_major);
 }
