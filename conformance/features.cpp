@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "conformance/instruction_features.h"
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
 
@@ -12,7 +13,10 @@ namespace {
 class Collector {
  public:
   Collector(const Case& test, const Capabilities& listed)
-      : test_(test), program_(test.program), listed_(listed) {}
+      : test_(test),
+        program_(test.program),
+        listed_(listed),
+        selection_(select_instructions(test, listed)) {}
 
   std::vector<Features> all;
 
@@ -39,6 +43,7 @@ class Collector {
             if constexpr (requires { add_details(operation); }) add_details(operation);
           },
           statement);
+      found_.merge(instruction_features(selection_, statement));
       all.push_back(found_);
 
       Features inner = enclosing;
@@ -67,6 +72,7 @@ class Collector {
     if (program_.specialized_shapes) add("shape", "specialized");
     if (test_.launch.subgroups > 1) add("launch", "several-subgroups");
     if (test_.launch.workgroups > 1) add("launch", "several-workgroups");
+    if (const auto level = program_.toolchain.ptxas_level) add("ptxas", *level);
   }
 
   void add_array(const Array& array, const std::vector<const MatrixId*>& matrices) {
@@ -214,6 +220,7 @@ class Collector {
   const Case& test_;
   const Program& program_;
   const Capabilities& listed_;
+  const Selection selection_;
   Features found_;
   std::map<LayoutId, Features> layouts_;
   std::map<LayoutId, Axes> blocks_;
@@ -240,7 +247,7 @@ Features case_features(const Case& test, const Capabilities& listed) {
 }
 
 Features possible_features(const Capabilities& listed) {
-  Features all;
+  Features all = possible_instruction_features(listed);
   const auto add = [&](std::string_view group, const auto& values) {
     for (const auto& value : values) all.insert(fmt::format("{}:{}", group, value));
   };

@@ -6,6 +6,7 @@
 #include <rapidcheck/seq/Transform.h>
 #include <rapidcheck/shrinkable/Create.h>
 
+#include "conformance/generator/instructions.h"
 #include "conformance/generator/producers.h"
 #include "conformance/reduction/shrinker.h"
 #include "conformance/usable_forms.h"
@@ -70,13 +71,16 @@ Generator::Generator(Capabilities listed, std::optional<Profile> profile)
 GeneratedCase Generator::build(std::uint64_t entropy) const {
   Choices choices(entropy);
   const bool hard = !profiled_.forms.empty() && choices.percent(generator::percent_with_profile);
-  generator::Draft draft(choices.word(), hard ? profiled_ : listed_, hard ? &*profile_ : nullptr);
+  const Capabilities& usable = hard ? profiled_ : listed_;
+  const std::optional<Capabilities> focused = generator::focus_on_wgmma(choices, usable);
+  generator::Draft draft(choices.word(), focused ? *focused : usable, hard ? &*profile_ : nullptr);
   generator::Arrays arrays(draft);
   generator::Transfers transfers(draft, arrays);
   for (int outputs = choices.weighted<int>({{75, 1}, {21, 2}, {4, 3}}); outputs > 0; --outputs) {
     generator::emit_output(draft, transfers);
   }
   arrays.finish();
+  generator::choose_instructions(choices, draft.test, listed_);
   return {std::move(draft.test), std::move(draft.inputs), choices.word()};
 }
 

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "conformance/generator/boxes.h"
+#include "device_runners/cuda/selection.h"
 #include "emulator/support/multiples.h"
 
 namespace coopref::generator {
@@ -321,6 +323,9 @@ class TensorWriter {
 }  // namespace
 
 TensorPlan emit_tensor(Draft& draft, const TensorNeeds& needs) {
+  if (has_sm80_instructions(draft.listed) && !needs.decoded && draft.choices.percent(65)) {
+    if (const auto box = emit_box(draft, needs)) return *box;
+  }
   return TensorWriter(draft, needs).emit();
 }
 

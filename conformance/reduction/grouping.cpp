@@ -9,11 +9,11 @@ namespace {
 // cannot take out a type, a use, a rank or a tile, so those name no group.
 constexpr auto of_the_case =
     name_list("scope:workgroup", "launch:several-workgroups", "shape:specialized", "shape:flexible",
-              "home:", "spelling:", "storage:shared");
+              "home:", "spelling:", "storage:shared", "ptxas:");
 constexpr auto of_a_statement =
     name_list("order:column-major", "mul-add:", "convert:saturating",
               "arithmetic:", "clamp:", "layout:block-size", "layout:stride", "view:permuted",
-              "view:clip", "view:stride", "decoder:", "barrier:");
+              "view:clip", "view:stride", "decoder:", "barrier:", "via:");
 // These it often cannot take out without changing the values, so they count only for want of
 // others.
 constexpr auto of_addresses = name_list("stride:zero", "entry:", "layout:slice-smaller");

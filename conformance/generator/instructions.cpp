@@ -1,0 +1,76 @@
+#include "conformance/generator/instructions.h"
+
+#include "device_runners/cuda/selection.h"
+#include "emulator/program/walk.h"
+
+namespace coopref::generator {
+namespace {
+
+/// Rivals come in any order, since the first one that applies is taken.
+void ask_for(Choices& choices, std::vector<Via>& via, std::uint32_t chance,
+             std::vector<Via> rivals) {
+  if (!choices.percent(chance)) return;
+  choices.shuffle(rivals);
+  via.insert(via.end(), rivals.begin(), rivals.end());
+}
+
+std::vector<Via> some_words(Choices& choices, const Statement& statement) {
+  using enum Via;
+  std::vector<Via> via;
+  const auto ask = [&](std::uint32_t chance, std::vector<Via> rivals) {
+    ask_for(choices, via, chance, std::move(rivals));
+  };
+  if (statement.as<op::MulAdd>()) {
+    ask(55, {a_shared});
+    ask(50, {a_transposed});
+    ask(75, {a_swizzle_32, a_swizzle_64, a_swizzle_128});
+    ask(50, {b_transposed});
+    ask(75, {b_swizzle_32, b_swizzle_64, b_swizzle_128});
+    ask(80, {wide});
+    ask(70, {chained});
+    ask(40, {mma_h});
+    return via;
+  }
+  ask(75, {tma});
+  ask(25, {bulk});
+  ask(80, {cp_async_4, cp_async_8, cp_async_16, cp_async_cg});
+  ask(75, {swizzle_32, swizzle_64, swizzle_128});
+  ask(80, {matrix_x1, matrix_x2, matrix_x4});
+  return via;
+}
+
+}  // namespace
+
+std::optional<Capabilities> focus_on_wgmma(Choices& choices, const Capabilities& listed) {
+  if (!has_sm90_instructions(listed) || !choices.percent(14)) return std::nullopt;
+  Capabilities focused = listed;
+  const bool transposable = choices.percent(40);
+  std::erase_if(focused.forms, [&](const Form& form) {
+    return form.path != "wgmma" || (transposable && size_of(form.types.a) != 2);
+  });
+  const auto columns = choices.weighted<std::uint32_t>(
+      {{8, 8}, {17, 16}, {8, 24}, {28, 32}, {7, 48}, {24, 64}, {6, 128}, {2, 256}});
+  const std::uint32_t steps = columns > 128 ? 1 : choices.one_of({1U, 2U, 2U, 4U});
+  for (Form& form : focused.forms) form.shape = {form.shape.m, columns, form.shape.k * steps};
+  return focused;
+}
+
+void choose_instructions(Choices& choices, Case& test, const Capabilities& listed) {
+  if (!has_sm80_instructions(listed)) return;
+  if (choices.percent(35))
+    test.program.toolchain.ptxas_level = choices.below(Toolchain::max_ptxas_level);
+  const auto chance = choices.weighted<std::uint32_t>({{12, 0}, {38, 50}, {50, 95}});
+  std::vector<Statement*> asking;
+  for (Statement* statement : all_statements(test.program.body)) {
+    std::vector<Via>* via = via_of(*statement);
+    const auto* product = statement->as<op::MulAdd>();
+    if (!via || (product && product->sparsity) || !choices.percent(product ? 85 : chance)) continue;
+    *via = some_words(choices, *statement);
+    asking.push_back(statement);
+  }
+  // A listing is to show only what the kernel does.
+  Selection selection = select_instructions(test, listed);
+  for (Statement* statement : asking) *via_of(*statement) = selection.statements[statement].taken;
+}
+
+}  // namespace coopref::generator
