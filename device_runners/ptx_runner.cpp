@@ -39,7 +39,9 @@ class PtxRunner : public Runner {
                       Dispatch{.entry_point = kernel.entry_point, .threads = 1});
     };
     const std::string text =
-        compile_cuda(kernel.source, info_.dialect.architecture, CudaOutput::ptx);
+        kernel.ptx.text.empty()
+            ? compile_cuda(kernel.source, info_.dialect.architecture, CudaOutput::ptx)
+            : kernel.ptx.text;
     if (!compiler_) return load(text);
     compiler_->compile(kernel.source, text,
                        [&](const std::string& path) { load(read_text(path)); });

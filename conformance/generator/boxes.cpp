@@ -82,7 +82,7 @@ class BoxWriter {
         overruns_ ? !store_ || mode_ == ClampMode::undefined : mode_ == ClampMode::constant;
     if (must_change) mode_ = overruns_ ? ClampMode::constant : ClampMode::undefined;
     fills_with_nan_ = overruns_ && !store_ && is_float(type) && size_of(type) > 1 &&
-                      needs_.domain.kind == Domain::Kind::any && choices_.percent(50);
+                      needs_.domain.kind == Domain::Kind::any && choices_.percent(80);
     edge_axis_ = choices_.percent(45) ? rank() - 1 : choices_.below(rank());
     const std::vector<Index> varying = draft_.indices(needs_.type.scope);
     if (varying.empty() || choices_.percent(45)) return;

@@ -28,7 +28,7 @@ std::vector<Via> some_words(Choices& choices, const Statement& statement) {
     ask(75, {b_swizzle_32, b_swizzle_64, b_swizzle_128});
     ask(80, {wide});
     ask(70, {chained});
-    ask(40, {mma_h});
+    ask(60, {mma_h});
     return via;
   }
   ask(75, {tma});
