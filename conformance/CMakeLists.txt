@@ -6,7 +6,7 @@ add_library(coopref_conformance STATIC
   instruction_features.cpp lane_reader.cpp probe.cpp rule_fit.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
   generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp
-  generator/boxes.cpp generator/instructions.cpp generator/transfers.cpp
+  generator/boxes.cpp generator/instructions.cpp generator/sparse.cpp generator/transfers.cpp
   reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
   reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp
   campaign/campaign.cpp campaign/database.cpp campaign/feature_pairs.cpp campaign/identity.cpp

@@ -119,6 +119,7 @@ class Collector {
   void add_details(const op::MulAdd& product) {
     add("from", program_[product.a].component);
     if (product.saturating) add("mul-add", "saturating");
+    if (product.sparsity) add("mul-add", "sparse");
     const Form* form = listed_.find_form(request_for(program_, product), test_.launch);
     if (!form) return;
     add("path", form->path);
@@ -289,6 +290,10 @@ Features possible_features(const Capabilities& listed) {
     add(group, std::views::iota(std::size_t{1}, std::tuple_size_v<Axes> + 1));
   add("clamp", names(ClampMode{}));
   add("decoder", name_list("scalar", "vector"));
+  for (const Form& form : listed.sparse_forms) {
+    all.insert(
+        {"mul-add:sparse", fmt::format("tile:{}x{}x{}", form.shape.m, form.shape.n, form.shape.k)});
+  }
   for (const Form& form : listed.forms) {
     for (const char* group : {"type", "from"})
       add(group, std::array{form.types.a, form.types.b, form.types.accumulator});

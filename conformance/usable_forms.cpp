@@ -58,6 +58,7 @@ std::vector<Launch> launches_for(const Form& form, const Capabilities& listed) {
 Capabilities usable_part(Capabilities listed) {
   listed.max_workgroup_size = std::min(listed.max_workgroup_size, max_case_invocations);
   std::erase_if(listed.forms, [&](const Form& form) { return !is_usable(form, listed); });
+  std::erase_if(listed.sparse_forms, [&](const Form& form) { return !is_usable(form, listed); });
   // Lines of 1, 2 or 4 bytes have an alignment, but three times those have none.
   for (Form& form : listed.forms) form.flexible = form.flexible && is_aligned(form, 3);
   return listed;

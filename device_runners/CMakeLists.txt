@@ -30,6 +30,6 @@ target_link_libraries(coopref_runners
 
 # Each builds on those before it.
 set(prelude scalars.cuh matrix.cuh mma.cuh wmma.cuh tensor.cuh
-  tile.cuh routes.cuh bulk.cuh wgmma.cuh mma_h.cuh)
+  tile.cuh routes.cuh bulk.cuh sparse.cuh wgmma.cuh mma_h.cuh)
 list(TRANSFORM prelude PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/prelude/)
 coopref_embed(coopref_runners cuda_prelude ${prelude})

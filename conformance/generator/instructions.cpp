@@ -20,7 +20,9 @@ std::vector<Via> some_words(Choices& choices, const Statement& statement) {
   const auto ask = [&](std::uint32_t chance, std::vector<Via> rivals) {
     ask_for(choices, via, chance, std::move(rivals));
   };
-  if (statement.as<op::MulAdd>()) {
+  if (const auto* product = statement.as<op::MulAdd>()) {
+    if (product->sparsity) ask(75, {selector_1, selector_2, selector_3});
+    if (product->sparsity) ask(50, {unordered});
     ask(55, {a_shared});
     ask(50, {a_transposed});
     ask(75, {a_swizzle_32, a_swizzle_64, a_swizzle_128});
@@ -45,13 +47,17 @@ std::optional<Capabilities> focus_on_wgmma(Choices& choices, const Capabilities&
   if (!has_sm90_instructions(listed) || !choices.percent(14)) return std::nullopt;
   Capabilities focused = listed;
   const bool transposable = choices.percent(40);
-  std::erase_if(focused.forms, [&](const Form& form) {
+  const auto is_other = [&](const Form& form) {
     return form.path != "wgmma" || (transposable && size_of(form.types.a) != 2);
-  });
+  };
+  std::erase_if(focused.forms, is_other);
+  std::erase_if(focused.sparse_forms, is_other);
   const auto columns = choices.weighted<std::uint32_t>(
       {{8, 8}, {17, 16}, {8, 24}, {28, 32}, {7, 48}, {24, 64}, {6, 128}, {2, 256}});
   const std::uint32_t steps = columns > 128 ? 1 : choices.one_of({1U, 2U, 2U, 4U});
   for (Form& form : focused.forms) form.shape = {form.shape.m, columns, form.shape.k * steps};
+  for (Form& form : focused.sparse_forms)
+    form.shape = {form.shape.m, columns, form.shape.k * std::max(steps / 2, 1U)};
   return focused;
 }
 
@@ -64,7 +70,7 @@ void choose_instructions(Choices& choices, Case& test, const Capabilities& liste
   for (Statement* statement : all_statements(test.program.body)) {
     std::vector<Via>* via = via_of(*statement);
     const auto* product = statement->as<op::MulAdd>();
-    if (!via || (product && product->sparsity) || !choices.percent(product ? 85 : chance)) continue;
+    if (!via || !choices.percent(product ? 85 : chance)) continue;
     *via = some_words(choices, *statement);
     asking.push_back(statement);
   }

@@ -1,6 +1,7 @@
 #include "conformance/generator/producers.h"
 
 #include "conformance/generator/functions.h"
+#include "conformance/generator/sparse.h"
 #include "emulator/matrix/exactness.h"
 #include "emulator/matrix/typing.h"
 
@@ -75,7 +76,7 @@ std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std:
       (goal.domain.firm && is_float(c.component)))
     return std::nullopt;
   std::vector<const Form*> fitting;
-  for (const Form* form : draft_.forms(c.scope)) {
+  for (const Form* form : forms_for_product(draft_, c)) {
     const auto fits = [&](std::uint32_t size, std::uint32_t listed) {
       return form->flexible ? size % listed == 0 : size == listed;
     };
@@ -93,13 +94,13 @@ std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std:
                   {},
                   goal.domain,
                   form.saturating,
-                  has_rivals && choices.percent(80) ? form.path : ""};
+                  has_rivals && choices.percent(80) ? form.path : "",
+                  form.sparse};
 
-  const Form* known = draft_.profile
-                          ? draft_.profile->capabilities.find_form(
-                                request_for(product.a, product.b, c, form.saturating, product.path),
-                                draft_.launch())
-                          : nullptr;
+  MulAddRequest request = request_for(product.a, product.b, c, form.saturating, product.path);
+  request.sparse = form.sparse;
+  const Form* known =
+      draft_.profile ? draft_.profile->capabilities.find_form(request, draft_.launch()) : nullptr;
   Domain sum =
       draft_.computable(c.component, goal.domain, known && draft_.may_rely_on(known->evidence));
   if (sum.kind == Domain::Kind::any) {
@@ -119,9 +120,15 @@ std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std:
 }
 
 void Producers::emit_product(const Goal& goal, const Product& product, MatrixId c) {
-  draft_.emit(op::MulAdd{goal.id, operand(product.a, product.factors.first),
-                         operand(product.b, product.factors.second), c, product.saturating,
-                         product.path});
+  op::MulAdd statement{goal.id,
+                       operand(product.a, product.factors.first),
+                       operand(product.b, product.factors.second),
+                       c,
+                       product.saturating,
+                       product.path};
+  if (product.sparse)
+    statement.sparsity = draft_.number(static_cast<std::uint32_t>(draft_.choices.word()));
+  draft_.emit(std::move(statement));
 }
 
 bool Producers::by_mul_add(const Goal& goal) {

@@ -30,6 +30,7 @@ class Producers {
     Domain addend;
     bool saturating;
     std::string path;
+    bool sparse;
   };
 
   void produce(const Goal& goal);

@@ -22,7 +22,7 @@ constexpr PreludeFile prelude[] = {
 };
 
 // A kernel gets these only if it uses them.
-constexpr auto optional_files = name_list("tile", "routes", "bulk", "wgmma", "mma_h");
+constexpr auto optional_files = name_list("tile", "routes", "bulk", "sparse", "wgmma", "mma_h");
 
 // As in prelude/matrix.cuh: a scratch slot holds a wmma tile, a tensor map, and three matrices.
 constexpr std::uint64_t staging_size = 4096 + 256;
@@ -108,9 +108,15 @@ class CudaWriter : private SourceWriter {
       call = fmt::format("mma_then_saturate<{}>", instruction);
     }
     calls_[&product] = call;
+    const std::optional<MetadataStyle>& metadata = selected(statement_).metadata;
     if (const auto& shape = selected(statement_).wgmma) {
-      files_.insert({"tile", "wgmma"});
-      instructions_ += wgmma_struct(instruction, form, *shape);
+      files_.insert({"tile", "sparse", "wgmma"});
+      instructions_ += wgmma_struct(instruction, form, *shape, metadata);
+      return;
+    }
+    if (metadata) {
+      files_.insert("sparse");
+      instructions_ += sparse_mma_struct(instruction, form, *metadata);
       return;
     }
 
@@ -311,8 +317,9 @@ class CudaWriter : private SourceWriter {
   void emit(const op::Fill& fill) { assign(fill.result, text(fill.value)); }
 
   void emit(const op::MulAdd& product) {
-    line("{}({}, {}, {}, {}, scratch);", calls_.at(&product), name(product.result), name(product.a),
-         name(product.b), name(product.c));
+    line("{}({}, {}, {}, {}, scratch{});", calls_.at(&product), name(product.result),
+         name(product.a), name(product.b), name(product.c),
+         product.sparsity ? ", " + text(*product.sparsity) : "");
   }
 
   void emit(const op::Arithmetic& arithmetic) {

@@ -26,7 +26,7 @@ Capabilities cuda_capabilities(std::uint32_t architecture) {
       for (const Shape shape : shapes) {
         form.types = types;
         form.shape = shape;
-        listed.forms.push_back(form);
+        (form.sparse ? listed.sparse_forms : listed.forms).push_back(form);
       }
     }
   };
@@ -38,6 +38,11 @@ Capabilities cuda_capabilities(std::uint32_t architecture) {
     add(single, {{64, 8, 8}});
     add(quarter, {{64, 8, 32}});
     add(integer, {{64, 8, 32}});
+    form.sparse = true;
+    add(half, {{64, 8, 32}});
+    add(single, {{64, 8, 16}});
+    add(quarter, {{64, 8, 64}});
+    add(integer, {{64, 8, 64}});
   }
   for (const Scope scope : all_of<Scope>()) {
     form = {.path = "mma", .scope = scope, .flexible = true};
@@ -49,6 +54,15 @@ Capabilities cuda_capabilities(std::uint32_t architecture) {
     add({{u8, u8, u32}}, {{16, 8, 32}, {16, 8, 16}});
     form.saturating = true;
     add(integer, {{16, 8, 32}, {16, 8, 16}});
+
+    form = {.path = "mma", .scope = scope, .flexible = true, .sparse = true};
+    add(half, {{16, 8, 32}, {16, 8, 16}});
+    add(single, {{16, 8, 16}, {16, 8, 8}});
+    // Before sm_120 it sums 8-bit floats only in f32.
+    if (architecture >= 89) add({quarter.begin(), quarter.begin() + 4}, {{16, 8, 64}});
+    add(integer, {{16, 8, 64}, {16, 8, 32}});
+    form.saturating = true;
+    add(integer, {{16, 8, 64}, {16, 8, 32}});
   }
   form = {.path = "wmma", .flexible = true};
   const Shapes wmma_shapes = {{16, 16, 16}, {32, 8, 16}, {8, 32, 16}};

@@ -51,7 +51,8 @@ std::uint32_t words(const Form& form, Use use) {
   // These fragments hold copies, and are of one size for all shapes.
   if (form.path == "wmma" && type.component == Type::f16 && use != Use::accumulator) return 8;
   const std::uint32_t threads = form.path == "wgmma" && use != Use::b ? 128 : 32;
-  return type.size() / threads * size_of(type.component) / (type.component == Type::f64 ? 8 : 4);
+  const std::uint32_t stored = type.size() / (form.sparse && use == Use::a ? 2 : 1);
+  return stored / threads * size_of(type.component) / (type.component == Type::f64 ? 8 : 4);
 }
 
 std::string shape_text(const Form& form) {
@@ -86,7 +87,8 @@ std::string register_product(const Form& form, MemoryLayout a_layout, MemoryLayo
 }
 
 /// One group of wgmma. `b` holds a descriptor for each step, and so does `a` unless it holds A.
-std::string warpgroup_product(const Form& form, const WgmmaShape& shape) {
+std::string warpgroup_product(const Form& form, const WgmmaShape& shape,
+                              const std::optional<MetadataStyle>& metadata) {
   const auto [a, b, c] = form.types;
   Asm code(c);
   const std::string d_regs = code.outputs("c", words(form, Use::accumulator), '+');
@@ -99,12 +101,18 @@ std::string warpgroup_product(const Form& form, const WgmmaShape& shape) {
     const std::uint32_t count = words(form, Use::a);
     const std::string left = shape.a_shared ? code.input('l', fmt::format("a[{}]", step))
                                             : code.inputs("a", count, step * count);
-    const std::string right = code.input('l', fmt::format("b[{}]", step));
-    group += fmt::format("wgmma.mma_async.sync.aligned.{}.{}.{}.{} {}, {}, {}, add_c{}; ",
-                         shape_text(form), ptx_type(c), a, b, d_regs, left, right, options);
+    std::string right = code.input('l', fmt::format("b[{}]", step));
+    if (metadata) {
+      right += fmt::format(", {}, {}", code.input('r', fmt::format("metadata[{}]", step)),
+                           metadata->selector);
+    }
+    group += fmt::format("wgmma.mma_async{}.sync.aligned.{}.{}.{}.{} {}, {}, {}, add_c{}; ",
+                         metadata ? ".sp" : "", shape_text(form), ptx_type(c), a, b, d_regs, left,
+                         right, options);
   }
   return fmt::format(
-      "  static void run(Word* c, const {}* a, const u64* b) {{\n    {}\n  }}\n",
+      "  static void run(Word* c, const {}* a, const u64* b, const u32* metadata) {{\n    {}\n  "
+      "}}\n",
       shape.a_shared ? "u64" : "Word",
       code.statement(
           fmt::format("{{ .reg .pred add_c; setp.eq.b32 add_c, 0, 0; wgmma.fence.sync.aligned; {}"
@@ -156,6 +164,12 @@ std::string struct_head(std::string_view name, const Form& form) {
       form.shape.k);
 }
 
+std::string metadata_constants(const MetadataStyle& metadata) {
+  return fmt::format(
+      "  static constexpr int selector = {};\n  static constexpr bool unordered = {};\n",
+      metadata.selector, metadata.unordered);
+}
+
 /// A struct whose instruction takes `count` words in `x`.
 std::string move_struct(std::string_view name, std::uint32_t count, std::string_view parameters,
                         std::string_view statement) {
@@ -184,14 +198,35 @@ std::string header_wmma_struct(std::string_view name, const Form& form, MemoryLa
                      layout_name(a), layout_name(b));
 }
 
-std::string wgmma_struct(std::string_view name, const Form& form, const WgmmaShape& shape) {
+std::string wgmma_struct(std::string_view name, const Form& form, const WgmmaShape& shape,
+                         const std::optional<MetadataStyle>& metadata) {
   Form widened = form;
   widened.shape.n = shape.n;
   return fmt::format(
       "{}  static constexpr int steps = {}, a_swizzle = {}, b_swizzle = {};\n"
-      "  static constexpr bool a_shared = {}, a_transposed = {}, b_transposed = {};\n{}}};\n",
+      "  static constexpr bool a_shared = {}, a_transposed = {}, b_transposed = {};\n"
+      "  static constexpr bool sparse = {};\n{}{}}};\n",
       struct_head(name, widened), shape.steps, shape.a.swizzle, shape.b.swizzle, shape.a_shared,
-      shape.a.transposed, shape.b.transposed, warpgroup_product(widened, shape));
+      shape.a.transposed, shape.b.transposed, form.sparse,
+      metadata_constants(metadata.value_or(MetadataStyle{})),
+      warpgroup_product(widened, shape, metadata));
+}
+
+std::string sparse_mma_struct(std::string_view name, const Form& form,
+                              const MetadataStyle& metadata) {
+  const auto [a, b, c] = form.types;
+  Asm code(c);
+  const std::string d_regs = code.outputs("c", words(form, Use::accumulator), '+');
+  const std::string a_regs = code.inputs("a", words(form, Use::a));
+  const std::string b_regs = code.inputs("b", words(form, Use::b));
+  const std::string text =
+      fmt::format("{0}.sync.aligned.{1}.row.col{2}.{3}.{4}.{5}.{3} {6}, {7}, {8}, {6}, {9}, {10};",
+                  metadata.mma_opcode(), shape_text(form), form.saturating ? ".satfinite" : "", c,
+                  a, b, d_regs, a_regs, b_regs, code.input('r', "metadata"), metadata.selector);
+  return fmt::format(
+      "{}{}  static void run(Word* c, const Word* a, const Word* b, Word metadata) {{\n    {}\n  "
+      "}}\n}};\n",
+      struct_head(name, form), metadata_constants(metadata), code.statement(text));
 }
 
 std::string matrix_move_struct(std::string_view name, const Route& route) {

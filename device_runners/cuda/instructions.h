@@ -12,7 +12,10 @@ std::string instruction_struct(std::string_view name, const Form& form, MemoryLa
 /// The same for wmma, as <mma.h> spells it.
 std::string header_wmma_struct(std::string_view name, const Form& form, MemoryLayout a,
                                MemoryLayout b);
-std::string wgmma_struct(std::string_view name, const Form& form, const WgmmaShape& shape);
+std::string wgmma_struct(std::string_view name, const Form& form, const WgmmaShape& shape,
+                         const std::optional<MetadataStyle>& metadata);
+std::string sparse_mma_struct(std::string_view name, const Form& form,
+                              const MetadataStyle& metadata);
 
 /// The route's ldmatrix or stmatrix.
 std::string matrix_move_struct(std::string_view name, const Route& route);

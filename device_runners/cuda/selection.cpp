@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device_runners/cuda/executions.h"
+#include "emulator/numeric/sparse.h"
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
 #include "emulator/support/multiples.h"
@@ -92,7 +93,7 @@ class Selector {
             if constexpr (requires { consider(operation); }) consider(operation);
           },
           *statement);
-      if (selected_.taken.empty() && !selected_.wgmma) continue;
+      if (selected_.taken.empty() && !selected_.wgmma && !selected_.metadata) continue;
       selected_.runs = executions().contains(statement);
       selection_.statements.emplace(statement, std::move(selected_));
     }
@@ -118,11 +119,12 @@ class Selector {
     return take(word, word, [&](Via) { return applies; }).has_value();
   }
 
-  /// In bytes, or 0. Its width must divide `length`.
-  std::uint32_t take_swizzle(Via narrowest, std::uint32_t length) {
+  /// In bytes, or 0. Its width must divide `length`, and be at least `least`.
+  std::uint32_t take_swizzle(Via narrowest, std::uint32_t length, std::uint32_t least = 0) {
     const auto width = [&](Via word) { return 32U << place_after(narrowest, word); };
-    const auto word = take(narrowest, static_cast<Via>(fmt::underlying(narrowest) + 2),
-                           [&](Via each) { return length % width(each) == 0; });
+    const auto word =
+        take(narrowest, static_cast<Via>(fmt::underlying(narrowest) + 2),
+             [&](Via each) { return length % width(each) == 0 && width(each) >= least; });
     return word ? width(*word) : 0;
   }
 
@@ -227,11 +229,22 @@ class Selector {
   }
 
   void consider(const op::MulAdd& product) {
-    if (product.sparsity) return;
     const MulAddRequest request = request_for(program_, product);
     const Form* form = listed_.find_form(request, test_.launch);
     if (form && form->path == "wmma") take(Via::mma_h, true);
     if (form && form->path == "wgmma") consider_wgmma(request, form->shape.k);
+    if (form && form->sparse) consider_metadata(*form);
+  }
+
+  void consider_metadata(const Form& form) {
+    // Four lanes have room for 16 groups of two rows; with fewer groups there is a choice of lanes.
+    const std::uint32_t selectors = 16 * group_length(form.types.a) / form.shape.k;
+    const auto number = [](Via word) { return 1 + place_after(Via::selector_1, word); };
+    const auto word =
+        take(Via::selector_1, Via::selector_3, [&](Via each) { return number(each) < selectors; });
+    // One index of tf32 has no order, but the word still chooses between the two mma.sp.
+    const bool has_order = form.path == "mma" || form.types.a != Type::tf32;
+    selected_.metadata = {word ? number(*word) : 0, take(Via::unordered, has_order)};
   }
 
   void consider_wgmma(const MulAddRequest& request, std::uint32_t k) {
@@ -247,18 +260,23 @@ class Selector {
       if (exists && request.shape.n % n == 0) widest = n;
     }
     for (const std::uint32_t steps : {2, 3, 4}) {
-      if (request.shape.k / k % steps == 0) most_steps = steps;
+      if (request.shape.k / k % steps == 0 && steps * k * size_of(request.types.b) <= 128)
+        most_steps = steps;
     }
     if (take(Via::wide, widest > 8)) shape.n = widest;
     if (take(Via::chained, most_steps > 1)) shape.steps = most_steps;
 
-    // Lines along K may be shorter than the swizzle, as in the first step of a longer chain.
-    const auto take_operand = [&](Via transposed, Via narrowest, std::uint32_t extent) {
+    // Lines along K may be shorter than the swizzle, as in the first step of a longer chain. The
+    // ISA gives no layout in which one instruction's `depth` of them is longer.
+    const auto take_operand = [&](Via transposed, Via narrowest, std::uint32_t extent,
+                                  std::uint32_t depth) {
       const bool across = take(transposed, size_of(request.types.a) == 2);
-      return WgmmaShape::Operand{across, take_swizzle(narrowest, across ? 2 * extent : 128)};
+      return WgmmaShape::Operand{across, across ? take_swizzle(narrowest, 2 * extent)
+                                                : take_swizzle(narrowest, 128, depth)};
     };
-    if (shape.a_shared) shape.a = take_operand(Via::a_transposed, Via::a_swizzle_32, 64);
-    shape.b = take_operand(Via::b_transposed, Via::b_swizzle_32, shape.n);
+    if (shape.a_shared) shape.a = take_operand(Via::a_transposed, Via::a_swizzle_32, 64, 32);
+    shape.b =
+        take_operand(Via::b_transposed, Via::b_swizzle_32, shape.n, k * size_of(request.types.b));
     reserve(size(shape.n, shape.a_shared));
     selected_.wgmma = shape;
   }

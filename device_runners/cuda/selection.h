@@ -46,17 +46,26 @@ struct WgmmaShape {
   Operand a, b;
 };
 
+/// How a sparse instruction is told where the kept elements of A belong.
+struct MetadataStyle {
+  std::uint32_t selector = 0;  // of the lanes that hold the metadata
+  bool unordered = false;      // it may name the higher index first
+
+  std::string_view mma_opcode() const { return unordered ? "mma.sp" : "mma.sp::ordered_metadata"; }
+};
+
 struct Selected {
   std::vector<Via> taken;  // those of the statement that apply
   bool runs = false;       // whether any subgroup comes to the statement
   std::optional<Route> route;
   std::optional<WgmmaShape> wgmma;
+  std::optional<MetadataStyle> metadata;
 
   bool takes(Via word) const;
 };
 
 struct Selection {
-  /// Statements that take no word and are no wgmma are left out.
+  /// Statements that take no word and are neither wgmma nor sparse are left out.
   std::map<const Statement*, Selected> statements;
   // Bytes of shared memory for tiles: those of a subgroup, and all.
   std::uint32_t tile_room = 0, tiles_size = 0;

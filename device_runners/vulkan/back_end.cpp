@@ -247,6 +247,7 @@ class GlslWriter : private GlslScalars {
   }
 
   void emit(const op::MulAdd& product) {
+    if (product.sparsity) throw Unsupported("GLSL has no sparse multiply-add");
     line("{} = coopMatMulAdd({}, {}, {}{});", name(product.result), name(product.a),
          name(product.b), name(product.c),
          product.saturating ? ", gl_MatrixOperandsSaturatingAccumulation" : "");

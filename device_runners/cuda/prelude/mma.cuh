@@ -61,11 +61,12 @@ void mma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
   }
 }
 
-template <class I, class A, class B, class C>
-void mma_then_saturate(C& d, const A& a, const B& b, const C& c, u8* scratch) {
+template <class I, class A, class B, class C, class... Sparsity>
+void mma_then_saturate(C& d, const A& a, const B& b, const C& c, u8* scratch,
+                       Sparsity... sparsity) {
   C product;
   assign(product, [](int, uint, uint) { return 0; });
-  mma<I>(product, a, b, product, scratch);
+  mma<I>(product, a, b, product, scratch, sparsity...);
   assign(d, [&](int i, uint, uint) {
     s32 sum;
     asm("add.sat.s32 %0, %1, %2;" : "=r"(sum) : "r"(product.x[i]), "r"(c.x[i]));

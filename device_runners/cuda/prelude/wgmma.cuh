@@ -35,10 +35,11 @@ struct SharedOperand {
 
 // The warpgroups share out tiles of 64 x I::n, of which each warp holds 16 rows as for mma.sync.
 template <class I, class A, class B, class C>
-void wgmma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
+void wgmma(C& d, const A& a, const B& b, const C& c, u8* scratch, uint sparsity = 0) {
   constexpr int across = C::columns / I::n, count = C::rows / 64 * across;
   constexpr int groups = workgroup_size / 128, depth = I::steps * I::k;
-  using Left = SharedOperand<typename A::Component, 64, depth, I::a_transposed, I::a_swizzle>;
+  constexpr int thinning = I::sparse ? 2 : 1, stored = depth / thinning;  // of A
+  using Left = SharedOperand<typename A::Component, 64, stored, I::a_transposed, I::a_swizzle>;
   using Right = SharedOperand<typename B::Component, I::n, depth, I::b_transposed, I::b_swizzle>;
   constexpr int room = Right::size + (I::a_shared ? Left::size : 0);
   static_assert(groups * room <= tiles_size);
@@ -49,6 +50,10 @@ void wgmma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
   const Spilled<A> left(a, scratch, 0);
   const Spilled<B> right(b, scratch, 1);
   const Spilled<C> sums(c, scratch, 2);
+  const KeptHalf<I, A> kept{left, sparsity};
+  const auto a_at = [&](uint row, uint k, uint z) {
+    return I::sparse ? kept(row, k / 2 + z) : left(row, k + z);
+  };
 #pragma unroll 1
   for (int first = 0; first < count; first += groups) {
     // A group without a tile repeats the last one, to keep pace with the barriers.
@@ -60,20 +65,23 @@ void wgmma(C& d, const A& a, const B& b, const C& c, u8* scratch) {
 #pragma unroll 1
     for (int k = 0; k < A::columns; k += depth) {
       b_tile.fill([&](uint x, uint z) { return right(k + z, column + x); });
-      if constexpr (I::a_shared) a_tile.fill([&](uint x, uint z) { return left(top + x, k + z); });
+      if constexpr (I::a_shared) a_tile.fill([&](uint x, uint z) { return a_at(top + x, k, z); });
       asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
       __syncthreads();
       u64 as[I::steps], bs[I::steps];
+      u32 metadata[I::steps];
       for (int step = 0; step < I::steps; ++step) {
-        as[step] = a_tile.descriptor(step * I::k);
+        as[step] = a_tile.descriptor(step * I::k / thinning);
         bs[step] = b_tile.descriptor(step * I::k);
+        if constexpr (I::sparse) metadata[step] = kept.metadata(row, k + step * I::k);
       }
       if constexpr (I::a_shared) {
-        I::run(sum.words, as, bs);
+        I::run(sum.words, as, bs, metadata);
       } else {
-        Matrix<typename A::Component, subgroup, 16, depth, Use::A> held;
-        load(held, left.address(row, k), left.pitch, row_major);
-        I::run(sum.words, Registers<I, depth / 2, typename A::Component>(held.x).words, bs);
+        Matrix<typename A::Component, subgroup, 16, stored, Use::A> held;
+        assign(held, [&](int, uint x, uint z) { return a_at(row + x, k, z); });
+        I::run(sum.words, Registers<I, stored / 2, typename A::Component>(held.x).words, bs,
+               metadata);
       }
       __syncthreads();
     }
