@@ -29,6 +29,7 @@ const std::map<std::string, std::string> outcomes = {
     {"profile/part-of-a-subgroup.json", "needs a part of a subgroup"},
     {"profile/saturating-floats.json", "only integers saturate"},
     {"profile/workgroup-below-a-subgroup.json", "is less than a subgroup"},
+    {"ptx/constant-as-argument.ptx", "an argument is no .param of the caller"},
     {"spirv/call-that-gives-an-empty-structure.spvasm", "accepted"},
     {"spirv/decoder-without-parameters.spvasm", "invalid SPIR-V: "},
     {"spirv/many-empty-elements.spvasm", "accepted"},

@@ -154,7 +154,7 @@ ModelledKernel::Verdict checked_verdict(const ModelledKernel& kernel) {
 TEST(PtxModel, AgreesOnSoundKernelsAndOnTheirFirstMistake) {
   const char* const asked = std::getenv("COOPREF_TRACES");
   std::map<ModelledKernel::Verdict, int> seen;
-  for (std::uint32_t seed = 0, count = asked ? std::stoul(asked) : 200; seed < count; ++seed) {
+  for (std::uint32_t seed = 0, count = asked ? std::stoul(asked) : 300; seed < count; ++seed) {
     std::mt19937 random(seed);
     ModelledKernel sound, faulty;
     for (std::uint32_t tries = 10 + random() % 90; tries > 0; --tries) {
