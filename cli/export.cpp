@@ -13,12 +13,14 @@ struct ExportFlags {
 };
 
 ExitCode export_case(const ExportFlags& arguments) {
-  const CaseFile file = load_case(arguments.path);
+  CaseFile file = load_case(arguments.path);
   const std::optional<Profile> profile = arguments.profile ? load_profile(*arguments.profile)
                                          : file.result     ? profile_of(*file.result)
                                                            : std::nullopt;
   const bool from_cuda = file.result && takes_cuda(file.result->api);
-  const Api api = parse_source(arguments.source.value_or(from_cuda ? "cuda" : "glsl"));
+  const Api api = arguments.source ? choose_source(*arguments.source, file.test)
+                  : from_cuda      ? Api::cuda
+                                   : Api::vulkan;
   const std::filesystem::path folder =
       arguments.out.value_or(std::filesystem::path(arguments.path).stem().string() + "-reproducer");
   require_folder(folder, "--out");
@@ -40,8 +42,9 @@ void add_export(Command command) {
   command.option("-o,--out", arguments.out, "The folder for its files; by default NAME-reproducer");
   command.option("--profile", arguments.profile,
                  "The profile that gives the expected bits; by default the case's own");
-  command.option("--source", arguments.source,
-                 "glsl, with a Vulkan host, or cuda; by default what the case's device ran");
+  command.option(
+      "--source,--language", arguments.source,
+      "glsl or slang, with a Vulkan host, or cuda; by default what the case's device ran");
 }
 
 }  // namespace coopref::cli

@@ -5,10 +5,17 @@
 
 namespace coopref::cli {
 
-Api parse_source(const std::string& language) {
-  if (language == "glsl") return Api::vulkan;
-  if (language == "cuda") return Api::cuda;
-  throw InvalidInput(fmt::format("--source: {:?} is not glsl or cuda", language));
+Api choose_source(const std::string& language, Case& test) {
+  if (language != "glsl" && language != "slang" && language != "cuda")
+    throw InvalidInput(fmt::format("--source: {:?} is not glsl, slang or cuda", language));
+  test.program.toolchain.language = language == "slang" ? Language::slang : Language::glsl;
+  return language == "cuda" ? Api::cuda : Api::vulkan;
+}
+
+Language parse_language(const std::string& text) {
+  if (text != "glsl" && text != "slang")
+    throw InvalidInput(fmt::format("--language: {:?} is not glsl or slang", text));
+  return parse_name<Language>(text);
 }
 
 Device::Seconds parse_duration(const std::string& text, std::string_view flag) {

@@ -23,8 +23,8 @@ struct FuzzFlags {
   std::optional<std::uint64_t> count;
   std::optional<std::uint32_t> input_sets;
   std::optional<std::string> time, record;
-  std::string reduce_time = "60s", out = "coopref-findings";
-  bool strict = false, coverage = false, json = false;
+  std::string reduce_time = "60s", out = "coopref-findings", language = "glsl";
+  bool optimize = false, strict = false, coverage = false, json = false;
 };
 
 CampaignOptions campaign_options(const FuzzFlags& arguments) {
@@ -35,6 +35,7 @@ CampaignOptions campaign_options(const FuzzFlags& arguments) {
   const DeviceArguments& given = arguments.device_arguments;
   CampaignOptions options{
       .seed = arguments.seed,
+      .tools = {parse_language(arguments.language), arguments.optimize},
       .known = load_known(arguments.known),
       .worker_flags = fmt::format("{} {}", given.validate, given.compiler.value_or("")),
       .flags = given.as_flags(),
@@ -55,6 +56,9 @@ CampaignOptions campaign_options(const FuzzFlags& arguments) {
   for (const std::string& device : arguments.devices) {
     if (!named.insert(format_as(parse_device_id(device))).second)
       throw InvalidInput(fmt::format("--device names {} twice", device));
+    const Api api = parse_device_id(device).api;
+    if (arguments.optimize && api != Api::vulkan && api != Api::spirv)
+      throw InvalidInput("--optimize is for --device vulkan or spirv");
     options.targets.push_back(given.for_device(device));
   }
   // The emulator compiles nothing, so a new program costs it no more than new inputs.
@@ -158,6 +162,10 @@ void add_fuzz(Command command) {
   command.option("--time", arguments.time, "Start no case after this time, such as 15m or 8h");
   command.option("-o,--out", arguments.out,
                  "The folder for findings, and for the state from which the same command resumes");
+  command.option("--language", arguments.language,
+                 "glsl, or slang for cases that go through Slang's compiler");
+  command.flag("--optimize", arguments.optimize,
+               "Send each case through a random sequence of spirv-opt's passes");
   command.flag("--strict", arguments.strict, "Let deviations fail too");
   command.option("--known", arguments.known,
                  "A folder of reduced findings to steer away from; those like them are counted but "

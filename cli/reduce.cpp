@@ -39,11 +39,12 @@ void reduce_on_device(const ReduceFlags& arguments, Device::Seconds budget, Case
 }
 
 /// Writes the forms of the case that the command names, and runs it.
-UserCommand::Result run_test(const UserCommand& command, const CaseFile& file) {
+UserCommand::Result run_test(const UserCommand& command, CaseFile file) {
   const TemporaryFolder folder;
   const std::vector paths{folder.file("case.json"), folder.file("case.comp"),
                           folder.file("case.spv"), folder.file("case.cu")};
   save_case(paths[0], {file.test});
+  file.test.program.toolchain.language = Language::glsl;
   if (command.names("{glsl}")) write_file(paths[1], lower(file, Api::vulkan).source);
   if (command.names("{spirv}"))
     write_file(paths[2], vulkan::spv_file_of(lower(file, Api::vulkan).source));

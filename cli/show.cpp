@@ -23,13 +23,15 @@ void print_case(const CaseFile& file) {
 }
 
 ExitCode show(const ShowFlags& arguments) {
-  const auto api = arguments.source ? std::optional(parse_source(*arguments.source)) : std::nullopt;
+  if (Case none; arguments.source) choose_source(*arguments.source, none);
   Batch batch(arguments.cases.size());
   for (const std::string& path : arguments.cases) {
     batch.attempt(path, [&] {
-      const CaseFile file = load_case(path);
+      CaseFile file = load_case(path);
       if (arguments.cases.size() > 1) fmt::print("\n==> {} <==\n", path);
-      api ? fmt::print("{}", lower(file, *api).source) : print_case(file);
+      if (!arguments.source) return print_case(file);
+      const Api api = choose_source(*arguments.source, file.test);
+      fmt::print("{}", lower(file, api).source);
     });
   }
   return batch.code(ExitCode::success);
@@ -40,7 +42,8 @@ ExitCode show(const ShowFlags& arguments) {
 void add_show(Command command) {
   auto& arguments = command.run(show);
   command.required("CASE", arguments.cases, "Case files");
-  command.option("--source", arguments.source, "Print the kernel instead: glsl or cuda");
+  command.option("--source,--language", arguments.source,
+                 "Print the kernel instead: glsl, slang or cuda");
 }
 
 }  // namespace coopref::cli

@@ -23,6 +23,7 @@ struct SuiteFlags {
   std::uint32_t version = default_suite_version;
   std::vector<std::string> filters, case_lists, baselines, flakes, skips;
   std::optional<std::string> junit, out;
+  std::string language = "glsl";
   bool list = false, strict = false, json = false;
 };
 
@@ -37,7 +38,8 @@ void warn_of_absent(std::set<std::string> names, const std::vector<SuiteTest>& t
 
 std::vector<SuiteTest> choose_tests(const SuiteFlags& arguments, const Expectations& expectations,
                                     const Capabilities& listed, const Shard& shard) {
-  std::vector<SuiteTest> tests = suite_for(listed, arguments.version);
+  std::vector<SuiteTest> tests =
+      in_language(suite_for(listed, arguments.version), parse_language(arguments.language));
   const auto expected = expectations.baseline | std::views::keys;
   warn_of_absent({expected.begin(), expected.end()}, tests, "--baseline");
   if (!arguments.case_lists.empty()) {
@@ -197,6 +199,8 @@ void add_suite(Command command) {
   command.option("-o,--out", arguments.out,
                  "A folder for results.csv, failures.csv and the failing cases");
   command.flag("--strict", arguments.strict, "Let deviations fail too");
+  command.option("--language", arguments.language,
+                 "glsl, or slang for tests that go through Slang's compiler");
   command.option("--suite-version", arguments.version,
                  "The version of the suite: 1, the default, or 2");
   arguments.device_arguments.declare(command);

@@ -2,11 +2,13 @@ find_package(rapidcheck REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 add_library(coopref_conformance STATIC
-  case_file.cpp case_kernel.cpp features.cpp judge.cpp known.cpp markup.cpp target.cpp usable_forms.cpp
-  instruction_features.cpp lane_reader.cpp probe.cpp rule_fit.cpp
+  case_file.cpp case_kernel.cpp features.cpp instruction_features.cpp kernel_features.cpp
+  judge.cpp known.cpp markup.cpp target.cpp toolchains.cpp usable_forms.cpp
+  lane_reader.cpp probe.cpp rule_fit.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
   generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp
-  generator/boxes.cpp generator/instructions.cpp generator/sparse.cpp generator/transfers.cpp
+  generator/boxes.cpp generator/instructions.cpp generator/kernels.cpp generator/sparse.cpp
+  generator/transfers.cpp
   reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
   reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp
   campaign/campaign.cpp campaign/database.cpp campaign/feature_pairs.cpp campaign/identity.cpp

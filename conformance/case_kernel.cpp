@@ -17,7 +17,9 @@ Kernel lower(const CaseFile& file, Api api) {
 
 std::string own_source(const CaseFile& file, Api api) {
   const std::string source = lower(file, api).source;
-  return takes_cuda(api) ? source.substr(source.rfind("extern \"C\" __global__")) : source;
+  const bool has_prelude =
+      takes_cuda(api) && file.test.program.toolchain.language == Language::glsl;
+  return has_prelude ? source.substr(source.rfind("extern \"C\" __global__")) : source;
 }
 
 }  // namespace coopref

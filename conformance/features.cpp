@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "conformance/instruction_features.h"
+#include "conformance/kernel_features.h"
+#include "conformance/toolchains.h"
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
 
@@ -43,7 +45,9 @@ class Collector {
             if constexpr (requires { add_details(operation); }) add_details(operation);
           },
           statement);
-      found_.merge(instruction_features(selection_, statement));
+      if (program_.toolchain.language != Language::slang)
+        found_.merge(instruction_features(selection_, statement));
+      found_.merge(toolchain_features(program_, statement));
       all.push_back(found_);
 
       Features inner = enclosing;
@@ -114,6 +118,10 @@ class Collector {
       add("factor", "zero");
   }
   void add_details(const op::Reduce& reduction) { add("reduce", reduction.mask); }
+  void add_details(const op::Loop& loop) {
+    if (loop.unroll) add("loop", "unrolled");
+    found_.merge(kernel_features(program_, loop));
+  }
   void add_details(const op::Barrier& barrier) { add("barrier", barrier.scope); }
 
   void add_details(const op::MulAdd& product) {
@@ -256,6 +264,8 @@ Features possible_features(const Capabilities& listed) {
     add("op", name_list(Op::name...));
   }(static_cast<const op::Any*>(nullptr));
   add("in", name_list("loop", "branch", "control-by-subgroup"));
+  add("loop", name_list("unrolled"));
+  add("kernel", kernel_shapes);
   add("scope", names(Scope{}));
   add("use", names(Use{}));
   add("shape", name_list("flexible", "not-a-power-of-two", "over-64-components", "specialized"));

@@ -139,7 +139,8 @@ Judgement judge(Case& test, std::span<const Buffers> further_inputs, Device& dev
             outcome.phase,
             fmt::format("in the {} phase: {}", outcome.phase, outcome.message),
             {},
-            std::move(outcome.backtrace)};
+            std::move(outcome.backtrace),
+            std::move(outcome.site)};
   };
   Judgement first;
   try {

@@ -36,6 +36,7 @@ struct Judgement {
   std::string detail;
   Buffers outputs;  // the device's, if it got that far
   Backtrace backtrace;
+  std::string site;  // as the outcome has it
 };
 
 /// What a device with this profile, or with none, must compute. Throws Unsupported if that

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "conformance/toolchains.h"
 #include "device_runners/posing.h"
 #include "emulator/program/walk.h"
 
@@ -34,7 +35,7 @@ std::size_t edit_distance(std::string_view x, std::string_view y) {
 }
 
 Features vocabulary() {
-  Features all;
+  Features all = toolchain_features({Language::slang, true});
   for (const std::string& profile : builtin_profile_names())
     all.merge(possible_features(load_profile(profile).capabilities));
   for (const Type type : all_of<Type>())
@@ -46,6 +47,9 @@ Features vocabulary() {
 }  // namespace
 
 bool KnownFinding::concerns(const DeviceInfo& device, const std::string& profile) const {
+  // A fault of Slang or of a pass comes before any device.
+  if (is_executor(result.api) && choice_behind(result.signature) != ToolchainChoice{})
+    return device.id.api != Api::emulator && takes_cuda(result.api) == takes_cuda(device.id.api);
   return result.api == device.id.api && is_posing(result.device) == is_posing(device.name) &&
          (result.device == device.name || (!profile.empty() && result.profile == profile));
 }

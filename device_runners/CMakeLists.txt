@@ -1,4 +1,5 @@
 find_package(reproc++ REQUIRED)
+find_package(SPIRV-Tools-opt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(VulkanHeaders REQUIRED)
 # Headers alone: the libraries are opened at run time. FindCUDAToolkit would prefer the system's.
@@ -13,10 +14,13 @@ target_link_libraries(coopref_module_needs PUBLIC coopref::spirv Vulkan::Headers
 set_target_properties(coopref_module_needs PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(coopref_runners STATIC
-  backtrace.cpp device.cpp emulator_runner.cpp messages.cpp outside_compiler.cpp ptx_runner.cpp
-  runner.cpp shader_writer.cpp source_writer.cpp spirv_runner.cpp user_command.cpp worker.cpp
+  backtrace.cpp device.cpp emulator_runner.cpp messages.cpp optimizer.cpp outside_compiler.cpp
+  ptx_runner.cpp runner.cpp shader_writer.cpp source_writer.cpp spirv_runner.cpp
+  toolchain_runner.cpp user_command.cpp worker.cpp
   cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/executions.cpp
   cuda/instructions.cpp cuda/routes.cpp cuda/runner.cpp cuda/selection.cpp
+  slang/back_end.cpp slang/coherence.cpp slang/compiler.cpp slang/handles.cpp
+  slang/slang_accesses.cpp slang/slang_scalars.cpp
   vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
   vulkan/instance.cpp vulkan/limits.cpp vulkan/physical_device.cpp
   vulkan/float_controls.cpp vulkan/runner.cpp vulkan/stand_ins.cpp)
@@ -26,7 +30,7 @@ target_compile_definitions(coopref_runners
 target_link_libraries(coopref_runners
   PUBLIC coopref::emulator
   PRIVATE $<BUILD_INTERFACE:coopref_module_needs> coopref::ptx coopref::spirv reproc++ Threads::Threads
-    Vulkan::Headers ${CMAKE_DL_LIBS})
+    SPIRV-Tools-opt Vulkan::Headers ${CMAKE_DL_LIBS})
 
 # Each builds on those before it.
 set(prelude scalars.cuh matrix.cuh mma.cuh wmma.cuh tensor.cuh

@@ -155,6 +155,8 @@ Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Phase first
     if (reply && reply->status == Reply::Status::unsupported) {
       return {unsupported, phase, reply->message};
     }
+    // A compiler that comes before the device has left it sound, and Slang is slow to start again.
+    if (reply && !reply->site.empty()) return {crash, phase, reply->message, {}, {}, reply->site};
     if (!reply || reply->status != Reply::Status::done) {
       // A lost Vulkan device stays lost, and CUDA's errors in a kernel last as long as the process.
       const auto failed = std::move(worker_);
@@ -165,7 +167,13 @@ Outcome Device::attempt(const Kernel& kernel, const Buffers& inputs, Phase first
       if (reply && reply->status == Reply::Status::invalid)
         throw InvalidKernel("coopref made a kernel that is not valid: " + message);
       was_killed_ = failed->signal() == SIGKILL;
-      return {failed->timed_out() ? timeout : crash, phase, message, {}, failed->backtrace()};
+      const Backtrace backtrace = failed->backtrace();
+      return {failed->timed_out() ? timeout : crash,
+              phase,
+              message,
+              {},
+              backtrace,
+              crash_site(backtrace)};
     }
     if (phase == Phase::run) buffers = std::move(reply->buffers);
   }

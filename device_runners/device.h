@@ -19,6 +19,7 @@ struct Outcome {
   std::string message;
   Buffers buffers;
   Backtrace backtrace;  // of a crash by a signal
+  std::string site;     // what tells a crash from others, if anything does
 };
 
 class Device {

@@ -74,6 +74,7 @@ Bytes encode(const Request& request) {
 
 Bytes encode(const Reply& reply) {
   Json message = {{"status", reply.status}, {"message", reply.message}, {"buffers", reply.buffers}};
+  message["site"] = reply.site;
   message["preparation_time"] = reply.preparation_time;
   if (reply.info) message["info"] = *reply.info;
   return frame(message);
@@ -92,6 +93,7 @@ std::optional<Reply> receive_reply(const Receive& receive) {
   if (!message) return std::nullopt;
   Reply reply{message->at("status").get<Reply::Status>(), message->at("message").get<std::string>(),
               std::nullopt, message->at("buffers").get<Buffers>()};
+  reply.site = message->at("site").get<std::string>();
   reply.preparation_time = message->at("preparation_time").get<double>();
   if (message->contains("info")) reply.info = message->at("info").get<DeviceInfo>();
   return reply;

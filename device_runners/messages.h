@@ -22,6 +22,7 @@ struct Reply {
   std::string message;
   std::optional<DeviceInfo> info;
   Buffers buffers;
+  std::string site;             // of a CompilerFault
   double preparation_time = 0;  // as the runner tells it
 };
 

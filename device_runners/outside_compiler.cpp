@@ -20,10 +20,11 @@ void on_the_machine(const std::function<void()>& action) {
 OutsideCompiler::OutsideCompiler(const std::string& text, File source, File module,
                                  std::string_view output_name)
     : text_(text),
+      source_placeholder_(source.placeholder),
       source_name_(source.name),
       module_name_(module.name),
       output_name_(output_name),
-      command_(text, {source.placeholder, module.placeholder, "{out}"}) {
+      command_(text, {source.placeholder, module.placeholder, "{out}", "{passes}"}) {
   if (!command_.names("{out}") ||
       (!command_.names(source.placeholder) && !command_.names(module.placeholder))) {
     throw InvalidInput(
@@ -42,15 +43,18 @@ void OutsideCompiler::describe(DeviceInfo& info) const {
 }
 
 void OutsideCompiler::compile(const std::string& source, const std::string& module,
-                              const std::function<void(const std::string&)>& load) const {
+                              const std::function<void(const std::string&)>& load,
+                              const std::string& passes) const {
   std::optional<TemporaryFolder> folder;
   on_the_machine([&] { folder.emplace(); });
   std::vector<std::string> paths;
-  for (const std::string_view name : {source_name_, module_name_, output_name_})
+  for (const std::string_view name :
+       {source_name_, module_name_, output_name_, std::string_view("passes")})
     paths.push_back(folder->file(std::string(name)));
   on_the_machine([&] {
     write_file(paths[0], source);
     write_file(paths[1], module);
+    write_file(paths[3], passes);
   });
   const auto [status, output] = command_.run(paths);
   const std::string said = output.empty() ? "" : ":\n" + output;

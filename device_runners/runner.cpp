@@ -6,7 +6,9 @@
 #include "device_runners/cuda/runner.h"
 #include "device_runners/emulator_runner.h"
 #include "device_runners/ptx_runner.h"
+#include "device_runners/slang/back_end.h"
 #include "device_runners/spirv_runner.h"
+#include "device_runners/toolchain_runner.h"
 #include "device_runners/vulkan/back_end.h"
 #include "device_runners/vulkan/runner.h"
 #include "emulator/support/spelling.h"
@@ -33,19 +35,29 @@ std::string format_as(const DeviceId& id) {
   return !numbered ? std::string(name_of(id.api)) : fmt::format("{}:{}", id.api, id.index);
 }
 
-std::unique_ptr<Runner> open_runner(const RunnerOptions& options) {
+namespace {
+
+std::unique_ptr<Runner> open_device(const RunnerOptions& options) {
   if (options.device.api == Api::vulkan)
     return open_vulkan(options.device.index, options.validate, options.robust);
   if (options.device.api == Api::cuda) return open_cuda(options.device.index);
   if (options.device.api == Api::spirv) return open_spirv(options.profile, options.compiler);
-  if (options.device.api == Api::ptx) return open_ptx(options.profile, options.compiler);
-  return open_emulator(options.profile);
+  return open_ptx(options.profile, options.compiler);
+}
+
+}  // namespace
+
+std::unique_ptr<Runner> open_runner(const RunnerOptions& options) {
+  if (options.device.api == Api::emulator) return open_emulator(options.profile);
+  return behind_toolchain(open_device(options),
+                          options.compiler.find("{passes}") != std::string::npos);
 }
 
 Kernel lower(const Case& test, const DeviceInfo& device) {
   if (device.id.api == Api::emulator) return lower_to_emulator(test);
-  Kernel kernel =
-      takes_cuda(device.id.api) ? lower_to_cuda(test, device) : lower_to_glsl(test, device);
+  Kernel kernel = test.program.toolchain.language == Language::slang ? lower_to_slang(test, device)
+                  : takes_cuda(device.id.api)                        ? lower_to_cuda(test, device)
+                                                                     : lower_to_glsl(test, device);
   kernel.toolchain = test.program.toolchain;
   return kernel;
 }

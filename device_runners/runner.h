@@ -106,6 +106,15 @@ class InvalidKernel : public Error {
   using Error::Error;
 };
 
+/// Slang or spirv-opt has failed on a kernel, or has made a module that is not defined.
+class CompilerFault : public Error {
+ public:
+  CompilerFault(const std::string& message, std::string gist)
+      : Error(message), site(std::move(gist)) {}
+
+  std::string site;  // what tells this fault from others, as a crash's backtrace does
+};
+
 /// A driver in this process. Only workers make one; all others use Device.
 class Runner {
  public:

@@ -1,6 +1,7 @@
 #include "device_runners/spirv_runner.h"
 
 #include "coopref/shader.h"
+#include "device_runners/optimizer.h"
 #include "device_runners/outside_compiler.h"
 #include "device_runners/vulkan/float_controls.h"
 #include "emulator/spirv/executable.h"
@@ -42,16 +43,26 @@ class SpirvRunner : public Runner {
   const DeviceInfo& info() const override { return info_; }
 
   void compile(const Kernel& kernel) override {
-    if (compiler_ && kernel.spirv.empty()) {
-      compiler_->compile(kernel.source, vulkan::spv_file_of(kernel.source),
-                         [&](const std::string& path) {
-                           module_ = std::make_unique<spirv::Module>(load_shader(path));
-                         });
+    const auto own_module = [&](bool line_info) {
+      return kernel.spirv.empty() ? vulkan::compile_with_float_controls(kernel.source, line_info)
+                                  : kernel.spirv;
+    };
+    if (compiler_ && !kernel.source.empty()) {
+      if (kernel.toolchain.language == Language::slang && compiler_->reads_source())
+        throw Unsupported("--compiler names {glsl}, and this case is in Slang");
+      const std::vector<std::uint32_t> words = own_module(false);
+      compiler_->compile(
+          kernel.source, {reinterpret_cast<const char*>(words.data()), 4 * words.size()},
+          [&](const std::string& path) {
+            module_ = std::make_unique<spirv::Module>(load_shader(path));
+          },
+          fmt::format("{}\n", fmt::join(flags_of(kernel.toolchain.passes), "\n")));
     } else {
-      module_ = std::make_unique<spirv::Module>(
-          kernel.spirv.empty() ? vulkan::compile_with_float_controls(kernel.source, true)
-                               : kernel.spirv);
+      module_ = std::make_unique<spirv::Module>(own_module(true));
     }
+    pushed_.clear();
+    for (const Kernel::Address& address : kernel.addresses)
+      pushed_.push_back({address.offset, address.target, address.target_offset});
     bindings_ = kernel.bindings;
     dispatch_ = {.groups = kernel.workgroups,
                  .push_bytes = kernel.push_constants,
@@ -70,9 +81,14 @@ class SpirvRunner : public Runner {
     for (const Kernel::Binding& at : bindings_) {
       dispatch_.buffers.at(at.buffer).bindings.push_back({at.set, at.binding});
     }
+    // Only a buffer with a name has an address.
+    for (const spirv::AddressSlot& slot : pushed_)
+      dispatch_.buffers.at(slot.buffer).name = fmt::format("a{}", slot.buffer);
     try {
       const spirv::Pipeline pipeline(*module_, profile_, dispatch_);
-      buffers = spirv::run(spirv::Executable(pipeline, dispatch_)).buffers;
+      spirv::Executable executable(pipeline, dispatch_);
+      executable.push.addresses = pushed_;
+      buffers = spirv::run(executable).buffers;
     } catch (const InvalidInput& error) {
       if (compiler_) throw Error(error.what());  // the module is the compiler's, not coopref's
       throw;
@@ -85,6 +101,7 @@ class SpirvRunner : public Runner {
   DeviceInfo info_;
   std::unique_ptr<spirv::Module> module_;
   std::vector<Kernel::Binding> bindings_;
+  std::vector<spirv::AddressSlot> pushed_;  // a case has addresses nowhere else
   Dispatch dispatch_;
 };
 

@@ -29,6 +29,8 @@ Reply attempt(const Action& action) {
     reply = {Reply::Status::invalid, error.what()};
   } catch (const MachineFailure& error) {
     reply = {Reply::Status::machine_failed, error.what()};
+  } catch (const CompilerFault& fault) {
+    reply = {.status = Reply::Status::failed, .message = fault.what(), .site = fault.site};
   } catch (const std::exception& error) {
     reply = {Reply::Status::failed, error.what()};
   }

@@ -7,6 +7,7 @@
 #include "conformance/campaign/schedule.h"
 #include "conformance/reduction/grouping.h"
 #include "conformance/reduction/reducer.h"
+#include "device_runners/slang/back_end.h"
 
 namespace coopref {
 namespace {
@@ -75,7 +76,11 @@ class Campaign {
     for (const Target& target : targets) {
       listener_.opened(target);
       const Capabilities& listed = target.info().capabilities;
-      Shaper& shaper = shapers_.emplace_back(listed, Generator(listed, target.profile()));
+      const Capabilities usable = options_.tools.language == Language::slang
+                                      ? listed_for_slang(listed, target.info().id.api)
+                                      : listed;
+      Shaper& shaper =
+          shapers_.emplace_back(listed, Generator(usable, target.profile(), options_.tools));
       std::ranges::copy_if(options_.known, std::back_inserter(shaper.known), [&](auto& known) {
         return known.concerns(target.info(), target.profile_name());
       });

@@ -5,6 +5,7 @@
 #include "conformance/jobs.h"
 #include "conformance/known.h"
 #include "conformance/target.h"
+#include "conformance/toolchains.h"
 
 namespace coopref {
 
@@ -13,6 +14,7 @@ struct CampaignOptions {
   std::vector<TargetOptions> targets;  // they take turns to shape a case, and all run it
   std::uint64_t seed = 1;
   std::uint32_t input_sets = 1;  // for each program
+  ToolchainChoice tools;
   std::vector<KnownFinding> known;
   std::string worker_flags;  // whatever else changes how a device acts
 

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/digest.h"
+#include "device_runners/library.h"
+#include "device_runners/slang/compiler.h"
 #include "emulator/profiles/profile_json.h"
 #include "emulator/support/files.h"
 
@@ -14,6 +16,11 @@ CampaignIdentity identify(const CampaignOptions& options, std::span<const Target
                           std::span<const Shaper> shapers) {
   CampaignIdentity identity{.seed = options.seed, .flags = options.flags};
   Json facts = {generator_version, options.seed, options.input_sets, options.worker_flags};
+  if (options.tools.language == Language::slang) facts.push_back(digest(read_file(find_slang())));
+  if (options.tools.optimize) {
+    for (const std::string& file : libraries_with("spvOptimizerRun"))
+      facts.push_back(digest(read_file(file)));
+  }
   const std::vector<std::string> built_in = builtin_profile_names();
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const DeviceInfo& info = targets[i].info();

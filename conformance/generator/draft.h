@@ -70,6 +70,8 @@ class Draft {
 
   /// What tells apart the executions of the next statement, within memory of that storage.
   std::vector<Index> indices(Scope scope, Storage storage = Storage::buffer) const;
+  /// That of the innermost loop.
+  const Expr& counter() const { return loops_.back().value; }
   bool divergent() const { return divergent_; }
   std::size_t loop_depth() const { return loops_.size(); }
 

@@ -181,4 +181,32 @@ DecodeFunction some_decoder(Draft& draft, Type type, const Domain& domain, std::
           plain ? domain : Domain{}};
 }
 
+DecodeFunction nibble_decoder(Draft& draft, Type type, const Domain& domain, std::uint32_t rank) {
+  using enum Operator;
+  constexpr std::uint32_t words = 8, weights_in_a_word = 4;
+  const Record record{Type::u16, 1 + words};
+  const auto with = [](Expr x, Operator op, std::uint32_t y) {
+    return expr::binary(op, std::move(x), expr::u32(y));
+  };
+  const auto word = [](Expr at) {
+    return expr::unary(Expr::Kind::record, Type::u16, std::move(at));
+  };
+  const Expr index = with(argument(2 * rank - 1), remainder, words * weights_in_a_word);
+  const Expr packed = converted(Type::u32, word(with(with(index, remainder, words), add, 1)));
+  const Expr weight =
+      with(expr::binary(shift_right, packed, with(with(index, divide, words), multiply, 4)),
+           bit_and, 15);
+  const Expr scale = word(expr::u32(0));
+
+  Expr body;
+  if (type == Type::f16 && domain.kind == Domain::Kind::any && draft.may_round()) {
+    body = expr::binary(multiply, expr::unary(Expr::Kind::bitcast, type, scale),
+                        expr::binary(subtract, converted(type, weight),
+                                     expr::constant(type, from_double(type, 8))));
+  } else {
+    body = folded(draft, expr::binary(multiply, weight, converted(Type::u32, scale)), type, domain);
+  }
+  return {draft.declare({std::vector(2 * rank, Type::u32), std::move(body), record}), record, {}};
+}
+
 }  // namespace coopref::generator

@@ -26,5 +26,7 @@ struct DecodeFunction {
 };
 
 DecodeFunction some_decoder(Draft& draft, Type type, const Domain& domain, std::uint32_t rank);
+/// As for ggml's Q4_0: a record has a scale, and then weights of four bits.
+DecodeFunction nibble_decoder(Draft& draft, Type type, const Domain& domain, std::uint32_t rank);
 
 }  // namespace coopref::generator

@@ -7,15 +7,19 @@
 #include <rapidcheck/shrinkable/Create.h>
 
 #include "conformance/generator/instructions.h"
+#include "conformance/generator/kernels.h"
 #include "conformance/generator/producers.h"
 #include "conformance/reduction/shrinker.h"
 #include "conformance/usable_forms.h"
+#include "emulator/program/walk.h"
 
 namespace coopref {
 namespace generator {
 namespace {
 
 constexpr std::uint32_t percent_with_profile = 62;
+constexpr std::uint32_t percent_kernels = 8;
+constexpr std::uint32_t percent_unrolled = 25;
 
 /// A matrix, and a store that lets the judge see it.
 void emit_output(Draft& draft, Transfers& transfers) {
@@ -39,8 +43,8 @@ void emit_output(Draft& draft, Transfers& transfers) {
 }  // namespace
 }  // namespace generator
 
-Generator::Generator(Capabilities listed, std::optional<Profile> profile)
-    : listed_(usable_part(std::move(listed))), profile_(std::move(profile)) {
+Generator::Generator(Capabilities listed, std::optional<Profile> profile, ToolchainChoice tools)
+    : listed_(usable_part(std::move(listed))), profile_(std::move(profile)), tools_(tools) {
   if (listed_.forms.empty())
     throw Unsupported("the device lists no multiply-add that cases can use");
   if (!profile_) return;
@@ -76,11 +80,18 @@ GeneratedCase Generator::build(std::uint64_t entropy) const {
   generator::Draft draft(choices.word(), focused ? *focused : usable, hard ? &*profile_ : nullptr);
   generator::Arrays arrays(draft);
   generator::Transfers transfers(draft, arrays);
-  for (int outputs = choices.weighted<int>({{75, 1}, {21, 2}, {4, 3}}); outputs > 0; --outputs) {
-    generator::emit_output(draft, transfers);
+  const int outputs = choices.weighted<int>({{75, 1}, {21, 2}, {4, 3}});
+  if (!choices.percent(generator::percent_kernels) || !generator::emit_kernel(draft, transfers)) {
+    for (int i = 0; i < outputs; ++i) generator::emit_output(draft, transfers);
+  }
+  for (Statement* statement : all_statements(draft.program().body)) {
+    if (auto* loop = statement->as<op::Loop>())
+      loop->unroll = choices.percent(generator::percent_unrolled);
   }
   arrays.finish();
-  generator::choose_instructions(choices, draft.test, listed_);
+  if (tools_.language == Language::glsl)
+    generator::choose_instructions(choices, draft.test, listed_);
+  draw_toolchain(draft.test, tools_, ~entropy);
   return {std::move(draft.test), std::move(draft.inputs), choices.word()};
 }
 

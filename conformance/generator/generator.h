@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "conformance/generator/inputs.h"
+#include "conformance/toolchains.h"
 
 namespace rc {
 template <class T>
@@ -27,7 +28,7 @@ struct GeneratedCase {
 class Generator {
  public:
   /// Without a profile, all cases are portable. Throws Unsupported if nothing is listed.
-  Generator(Capabilities listed, std::optional<Profile> profile);
+  Generator(Capabilities listed, std::optional<Profile> profile, ToolchainChoice tools = {});
 
   /// The cases as a rapidcheck generator, which shrinks them to valid and defined ones.
   /// It refers to this object.
@@ -45,6 +46,7 @@ class Generator {
 
   Capabilities listed_;
   std::optional<Profile> profile_;
+  ToolchainChoice tools_;
   Capabilities profiled_;  // what the profile lists too
 };
 

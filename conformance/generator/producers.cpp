@@ -18,9 +18,14 @@ MatrixId Producers::operand(const MatrixType& type, const Domain& domain) {
     if (draft_.program()[id] == type && domain.contains(held) && draft_.choices.percent(30))
       return id;
   }
+  const MatrixId id = fresh(type, domain);
+  draft_.finished.push_back({id, domain});
+  return id;
+}
+
+MatrixId Producers::fresh(const MatrixType& type, const Domain& domain) {
   const MatrixId id = draft_.declare(type);
   produce({id, type, domain});
-  draft_.finished.push_back({id, domain});
   return id;
 }
 
@@ -68,12 +73,10 @@ void Producers::produce_leaf(const Goal& goal) {
   transfers_.load_tensor(goal.id, goal.domain, [&] { produce(goal); });
 }
 
-/// For `repeats` multiply-adds into one accumulator.
-std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std::uint32_t repeats) {
+std::optional<Producers::Product> Producers::plan_product(const MatrixType& c, const Domain& domain,
+                                                          std::uint32_t repeats) {
   Choices& choices = draft_.choices;
-  const MatrixType& c = goal.type;
-  if (c.use != Use::accumulator || goal.domain.only_moved() ||
-      (goal.domain.firm && is_float(c.component)))
+  if (c.use != Use::accumulator || domain.only_moved() || (domain.firm && is_float(c.component)))
     return std::nullopt;
   std::vector<const Form*> fitting;
   for (const Form* form : forms_for_product(draft_, c)) {
@@ -92,7 +95,7 @@ std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std:
   Product product{{form.types.a, c.scope, c.rows, k, Use::a},
                   {form.types.b, c.scope, k, c.columns, Use::b},
                   {},
-                  goal.domain,
+                  domain,
                   form.saturating,
                   has_rivals && choices.percent(80) ? form.path : "",
                   form.sparse};
@@ -101,8 +104,7 @@ std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std:
   request.sparse = form.sparse;
   const Form* known =
       draft_.profile ? draft_.profile->capabilities.find_form(request, draft_.launch()) : nullptr;
-  Domain sum =
-      draft_.computable(c.component, goal.domain, known && draft_.may_rely_on(known->evidence));
+  Domain sum = draft_.computable(c.component, domain, known && draft_.may_rely_on(known->evidence));
   if (sum.kind == Domain::Kind::any) {
     // Only the addition of C may overflow before it saturates.
     if (form.saturating)
@@ -119,20 +121,21 @@ std::optional<Producers::Product> Producers::plan_product(const Goal& goal, std:
   return product;
 }
 
-void Producers::emit_product(const Goal& goal, const Product& product, MatrixId c) {
-  op::MulAdd statement{goal.id,
-                       operand(product.a, product.factors.first),
-                       operand(product.b, product.factors.second),
-                       c,
-                       product.saturating,
-                       product.path};
+void Producers::multiply(const Product& product, MatrixId result, MatrixId a, MatrixId b,
+                         MatrixId c) {
+  op::MulAdd statement{result, a, b, c, product.saturating, product.path};
   if (product.sparse)
     statement.sparsity = draft_.number(static_cast<std::uint32_t>(draft_.choices.word()));
   draft_.emit(std::move(statement));
 }
 
+void Producers::emit_product(const Goal& goal, const Product& product, MatrixId c) {
+  const MatrixId a = operand(product.a, product.factors.first);
+  multiply(product, goal.id, a, operand(product.b, product.factors.second), c);
+}
+
 bool Producers::by_mul_add(const Goal& goal) {
-  const auto product = plan_product(goal, 1);
+  const auto product = plan_product(goal.type, goal.domain, 1);
   if (product) emit_product(goal, *product, first_operand(goal, product->addend));
   return product.has_value();
 }
@@ -280,7 +283,8 @@ bool Producers::by_staging(const Goal& goal) {
 bool Producers::by_loop(const Goal& goal) {
   if (draft_.loop_depth() >= max_loop_depth) return false;
   const std::uint32_t count = draft_.choices.scaled(2, 6) - (draft_.choices.percent(10) ? 1 : 0);
-  if (const auto product = draft_.choices.percent(70) ? plan_product(goal, count) : std::nullopt) {
+  if (const auto product =
+          draft_.choices.percent(70) ? plan_product(goal.type, goal.domain, count) : std::nullopt) {
     produce({goal.id, goal.type, product->addend});
     draft_.loop(goal.type.scope, count, [&] { emit_product(goal, *product, goal.id); });
     return true;

@@ -13,6 +13,23 @@ class Producers {
 
   /// A matrix that is already there, or a new one.
   MatrixId operand(const MatrixType& type, const Domain& domain);
+  /// A new one, which the caller may assign again.
+  MatrixId fresh(const MatrixType& type, const Domain& domain);
+
+  /// A form, and what it asks of its operands.
+  struct Product {
+    MatrixType a, b;
+    DomainPair factors;
+    Domain addend;
+    bool saturating;
+    std::string path;
+    bool sparse;
+  };
+
+  /// For `repeats` multiply-adds into one accumulator.
+  std::optional<Product> plan_product(const MatrixType& c, const Domain& domain,
+                                      std::uint32_t repeats);
+  void multiply(const Product& product, MatrixId result, MatrixId a, MatrixId b, MatrixId c);
 
  private:
   /// The variable to assign, and what it must hold.
@@ -24,20 +41,10 @@ class Producers {
   using Way =
       bool (Producers::*)(const Goal&);  // false if it does not apply; then it emits nothing
 
-  struct Product {
-    MatrixType a, b;
-    DomainPair factors;
-    Domain addend;
-    bool saturating;
-    std::string path;
-    bool sparse;
-  };
-
   void produce(const Goal& goal);
   void produce_leaf(const Goal& goal);
   /// An operand of the goal's own type, which is sometimes the goal's own variable.
   MatrixId first_operand(const Goal& goal, const Domain& domain);
-  std::optional<Product> plan_product(const Goal& goal, std::uint32_t repeats);
   void emit_product(const Goal& goal, const Product& product, MatrixId c);
 
   bool by_mul_add(const Goal& goal);

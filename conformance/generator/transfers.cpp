@@ -91,10 +91,11 @@ void Transfers::store(MatrixId source) {
 }
 
 void Transfers::load_tensor(MatrixId result, const Domain& domain,
-                            const std::function<void()>& initialize) {
+                            const std::function<void()>& initialize, Decoding decoding) {
   Choices& choices = draft_.choices;
   const MatrixType type = draft_.program()[result];
-  const bool decoded = draft_.offers(Feature::block_loads) && choices.percent(25);
+  const bool decoded =
+      decoding == Decoding::nibbles || (draft_.offers(Feature::block_loads) && choices.percent(25));
   const TensorPlan plan = emit_tensor(draft_, {type, Direction::load, domain, decoded});
   if (plan.clipped) initialize();
 
@@ -102,8 +103,8 @@ void Transfers::load_tensor(MatrixId result, const Domain& domain,
   Record record{type.component};
   Domain scalars = domain;
   if (decoded) {
-    const DecodeFunction decoder =
-        some_decoder(draft_, type.component, domain, draft_.program()[plan.layout].rank);
+    const DecodeFunction decoder = (decoding == Decoding::nibbles ? nibble_decoder : some_decoder)(
+        draft_, type.component, domain, draft_.program()[plan.layout].rank);
     load.decoder = decoder.id;
     record = decoder.record;
     scalars = decoder.scalars;
@@ -176,6 +177,32 @@ void Transfers::stage(MatrixId result, MatrixId source) {
                                expr::u32(count));
   }
   draft_.emit(op::Load{result, array, arrays_.element(region), stride(array, pitch), in});
+}
+
+Transfers::Slots Transfers::reserve_slots(const MatrixType& type, std::uint32_t count) {
+  const Lines each = lines(type, some_layout());
+  const ArrayId array =
+      arrays_.choose(Role::scratch, type.component,
+                     count * executions(type.scope) * most_bytes(each.count, each.size));
+  const std::uint32_t pitch = some_pitch(array, each);
+  std::vector<Index> indices = arrays_.slot_indices(array, type.scope, Role::scratch);
+  indices.push_back({{}, count});
+  return {arrays_.reserve(array, each.count * pitch, each.alignment, std::move(indices)),
+          each.layout, pitch};
+}
+
+void Transfers::store_slot(MatrixId source, Slots slots, Expr which) {
+  auto& [region, layout, pitch] = slots;
+  region.indices.back().value = std::move(which);
+  draft_.emit(op::Store{source, region.array, arrays_.element(region), stride(region.array, pitch),
+                        layout});
+}
+
+void Transfers::load_slot(MatrixId result, Slots slots, Expr which) {
+  auto& [region, layout, pitch] = slots;
+  region.indices.back().value = std::move(which);
+  draft_.emit(
+      op::Load{result, region.array, arrays_.element(region), stride(region.array, pitch), layout});
 }
 
 std::optional<std::uint32_t> Transfers::known_length(const MatrixType& type) const {

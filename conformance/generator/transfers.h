@@ -10,9 +10,19 @@ class Transfers {
  public:
   Transfers(Draft& draft, Arrays& arrays) : draft_(draft), arrays_(arrays) {}
 
+  enum class Decoding : std::uint8_t { by_chance, nibbles };
+
+  /// Room to park some matrices of one type, for each execution.
+  struct Slots {
+    Region region;
+    MemoryLayout layout;
+    std::uint32_t pitch;
+  };
+
   void load(MatrixId result, const Domain& domain);
   /// `initialize` assigns the result first, if the load leaves some of its elements alone.
-  void load_tensor(MatrixId result, const Domain& domain, const std::function<void()>& initialize);
+  void load_tensor(MatrixId result, const Domain& domain, const std::function<void()>& initialize,
+                   Decoding decoding = Decoding::by_chance);
   void store(MatrixId source);
   void store_tensor(MatrixId source);
 
@@ -20,6 +30,11 @@ class Transfers {
   std::optional<MatrixType> stageable(const MatrixType& type, const Domain& domain);
   /// A store, a barrier and a load.
   void stage(MatrixId result, MatrixId source);
+
+  /// The caller orders the accesses to these with barriers.
+  Slots reserve_slots(const MatrixType& type, std::uint32_t count);
+  void store_slot(MatrixId source, Slots slots, Expr which);
+  void load_slot(MatrixId result, Slots slots, Expr which);
 
   /// The number of components, if a case may rely on where they lie.
   std::optional<std::uint32_t> known_length(const MatrixType& type) const;

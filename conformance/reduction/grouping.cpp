@@ -9,7 +9,7 @@ namespace {
 // cannot take out a type, a use, a rank or a tile, so those name no group.
 constexpr auto of_the_case =
     name_list("scope:workgroup", "launch:several-workgroups", "shape:specialized", "shape:flexible",
-              "home:", "spelling:", "storage:shared", "ptxas:");
+              "home:", "spelling:", "storage:shared", "ptxas:", "language:", "pass:");
 constexpr auto of_a_statement =
     name_list("order:column-major", "mul-add:", "convert:saturating",
               "arithmetic:", "clamp:", "layout:block-size", "layout:stride", "view:permuted",
@@ -45,9 +45,9 @@ std::string failure_kind(const Judgement& judgement) {
 }
 
 std::optional<std::string> group_by_site(const Judgement& judgement) {
-  const std::string site = crash_site(judgement.backtrace);
-  if (site.empty()) return std::nullopt;
-  return fmt::format("{}: at {}", failure_kind(judgement), site);
+  if (judgement.site.empty()) return std::nullopt;
+  return fmt::format("{}: {}{}", failure_kind(judgement), judgement.backtrace.empty() ? "" : "at ",
+                     judgement.site);
 }
 
 std::string needs_of(const Case& reduced, const Features& original, const Capabilities& listed) {

@@ -9,7 +9,8 @@ namespace coopref {
 /// The verdict, with the phase where that tells something.
 std::string failure_kind(const Judgement& judgement);
 
-/// The group of a crash whose backtrace tells where it was. That needs no reduction.
+/// The group of a crash whose backtrace, or whose compiler, tells where it was. That needs no
+/// reduction.
 std::optional<std::string> group_by_site(const Judgement& judgement);
 
 /// What a reduced case could not do without. `original` are its features before the reduction.

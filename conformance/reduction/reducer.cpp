@@ -50,8 +50,7 @@ bool Reducer::take_if_alike(Case candidate) {
     return false;  // a fault of coopref must not cost the device's
   }
   const bool alike =
-      again.phase == judgement_.phase &&
-      crash_site(again.backtrace) == crash_site(judgement_.backtrace) &&
+      again.phase == judgement_.phase && again.site == judgement_.site &&
       (again.verdict == judgement_.verdict ||
        (again.verdict == Verdict::violation && judgement_.verdict == Verdict::deviation));
   if (!alike) return false;

@@ -5,6 +5,7 @@
 
 #include "conformance/markup.h"
 #include "conformance/report/heat_map.h"
+#include "conformance/toolchains.h"
 #include "conformance/usable_forms.h"
 #include "emulator/program/listing.h"
 
@@ -178,6 +179,8 @@ class Page {
       listed = usable_part(load_profile(tally.device.profile).capabilities);
     });
     Features unreached = possible_features(listed);
+    const auto reached = tally.features | std::views::keys;
+    unreached.merge(toolchain_features(choice_behind({reached.begin(), reached.end()})));
     std::erase_if(unreached, [&](const auto& feature) { return tally.features.contains(feature); });
     if (unreached.empty()) return add("<p>Every feature was reached.</p>");
     add("<p>No case that ran had these {} features, so this campaign says nothing about them. "

@@ -46,11 +46,17 @@ std::string introduction(const CaseFile& file) {
 
 /// The reproducer shows only what happened on a driver of its own API.
 std::string how_to_see(const CaseFile& file, const std::filesystem::path& path, Api api) {
-  if (!file.result || file.result->api == api) {
+  const Toolchain& tools = file.test.program.toolchain;
+  const bool has_host = api == Api::vulkan || tools.language == Language::glsl;
+  // A driver need not fail on a module that the executor finds undefined.
+  const bool fails_to_compile = file.result && api == Api::vulkan && tools != Toolchain{} &&
+                                file.result->signature.contains("phase:compile") &&
+                                file.result->compiler.empty();
+  if (!file.result || (file.result->api == api && has_host) || fails_to_compile) {
     return fmt::format(
         "Run this beside the other files of this folder. It exits with 0 only if the outputs are "
         "right.\n\n{}",
-        fenced("sh", reproducer_command(api)));
+        fenced("sh", reproducer_command(file.test, api)));
   }
   const RecordedResult& result = *file.result;
   std::vector<std::string> flags;
@@ -108,11 +114,13 @@ std::string bug_report(const CaseFile& file, const std::filesystem::path& path,
       fmt::format("{}## To reproduce\n\n{}", introduction(file), how_to_see(file, path, api));
   if (file.result) text += "\n## Expected and actual\n\n" + what_happened(file, profile);
   const std::string source = own_source(file, api);
+  if (file.test.program.toolchain.language == Language::slang)
+    return fmt::format("{}\n## Shader\n\n{}", text, fenced("slang", source));
   return api == Api::cuda
              ? fmt::format("{}\n## Kernel\n\nIts helpers are in `reproducer.cu`.\n\n{}", text,
                            fenced("cuda", source))
              : fmt::format(
-                   "{}\n## Shader\n\nThe driver gets it as shader.spv. Use that file, since "
+                   "{}\n## Shader\n\nUse the .spv file that was made from it, since "
                    "glslang drops some of the execution modes.\n\n{}",
                    text, fenced("glsl", source));
 }

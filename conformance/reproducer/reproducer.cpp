@@ -5,6 +5,8 @@
 #include <sstream>
 
 #include "device_runners/cuda/compiler.h"
+#include "device_runners/optimizer.h"
+#include "device_runners/slang/compiler.h"
 #include "device_runners/vulkan/float_controls.h"
 #include "emulator/program/listing.h"
 
@@ -92,39 +94,64 @@ std::string buffer_table(const CaseFile& file, const Kernel& kernel, const Expec
                      rows);
 }
 
+std::string module_before_passes(const Toolchain& tools) {
+  return tools.passes.empty() ? "shader.spv" : "before.spv";
+}
+
 std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kernel,
                                        const std::string& buffers) {
   std::vector<Bits> constants;
   constants.reserve(kernel.specialization.size());
   for (const auto& [id, value] : kernel.specialization)
     constants.push_back(read_bits(value.data(), value.size()));
+  std::vector<std::uint32_t> pushed;
+  for (const Kernel::Address& address : kernel.addresses) pushed.push_back(address.target);
   const std::string launch = fmt::format(
       "const std::uint32_t workgroups = {}, subgroup_size = {};\n"
-      "const std::vector<std::uint32_t> specialization = {{{}}};  // by constant_id\n\n",
-      kernel.workgroups[0], kernel.subgroup_size, fmt::join(constants, ", "));
+      "const std::vector<std::uint32_t> specialization = {{{}}};  // by constant_id\n"
+      "const std::vector<std::uint32_t> pushed = {{{}}};  // bindings whose addresses are "
+      "pushed\n\n",
+      kernel.workgroups[0], kernel.subgroup_size, fmt::join(constants, ", "),
+      fmt::join(pushed, ", "));
+  const ReproducerFile host{
+      "host.cpp", heading(file, reproducer_command(file.test, Api::vulkan) + " [DEVICE_NUMBER]") +
+                      buffers + launch + std::string(part("vulkan_host"))};
+  if (kernel.toolchain.language == Language::slang) return {{"shader.slang", kernel.source}, host};
   return {{"shader.comp", kernel.source},
-          {"shader.spv", vulkan::spv_file_of(kernel.source)},
-          {"host.cpp", heading(file, reproducer_command(Api::vulkan) + " [DEVICE_NUMBER]") +
-                           buffers + launch + std::string(part("vulkan_host"))}};
+          {module_before_passes(kernel.toolchain), vulkan::spv_file_of(kernel.source)},
+          host};
 }
 
 std::vector<ReproducerFile> for_cuda(const CaseFile& file, const Kernel& kernel,
                                      const std::string& buffers) {
+  if (kernel.toolchain.language == Language::slang) return {{"shader.slang", kernel.source}};
   const std::string launch = fmt::format(
       "const unsigned workgroups = {}, workgroup_size = {};\nconst std::size_t scratch_size = "
       "{};\nconst char ptxas_option[] = \"{}\";\n\n"
       "const char source[] = R\"kernel(\n{})kernel\";\n\n",
       kernel.workgroups[0], kernel.local_size[0], kernel.scratch_size,
       ptxas_option(kernel.toolchain.ptxas_level), kernel.source);
-  return {{"reproducer.cu", heading(file, reproducer_command(Api::cuda)) + buffers + launch +
-                                std::string(part("cuda_host"))}};
+  return {{"reproducer.cu", heading(file, reproducer_command(file.test, Api::cuda)) + buffers +
+                                launch + std::string(part("cuda_host"))}};
 }
 
 }  // namespace
 
-std::string reproducer_command(Api api) {
-  return api == Api::cuda ? "nvcc reproducer.cu -lnvrtc -lcuda -o reproducer && ./reproducer"
-                          : "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv";
+std::string reproducer_command(const Case& test, Api api) {
+  const Toolchain& tools = test.program.toolchain;
+  if (api == Api::cuda) return "nvcc reproducer.cu -lnvrtc -lcuda -o reproducer && ./reproducer";
+  // The compilers run in the reader's own builds, since one of them may be what fails.
+  std::string command;
+  if (tools.language == Language::slang) {
+    command += fmt::format("slangc shader.slang {} -o {} &&\n", fmt::join(slang_flags(api), " "),
+                           module_before_passes(tools));
+  }
+  if (!tools.passes.empty()) {
+    command += fmt::format("spirv-opt --target-env=vulkan1.3 {} before.spv -o shader.spv &&\n",
+                           fmt::join(flags_of(tools.passes), " "));
+  }
+  if (!command.empty()) command += "spirv-val --target-env vulkan1.3 shader.spv &&\n";
+  return command + "c++ -std=c++17 host.cpp -lvulkan -o host && ./host shader.spv";
 }
 
 std::vector<ReproducerFile> make_reproducer(const CaseFile& file,

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "conformance/digest.h"
 #include "conformance/suite/catalogue.h"
 #include "conformance/usable_forms.h"
 #include "coopref/error.h"
@@ -98,6 +99,20 @@ std::vector<SuiteTest> suite_for(const Capabilities& capabilities, std::uint32_t
   std::vector<SuiteTest> tests;
   tests.reserve(catalogue.tests.size());
   for (auto& [name, test] : catalogue.tests) tests.push_back(std::move(test));
+  return tests;
+}
+
+std::vector<SuiteTest> in_language(std::vector<SuiteTest> tests, Language language) {
+  if (language == Language::glsl) return tests;
+  for (SuiteTest& test : tests) {
+    test.build = [language, build = std::move(test.build), turn = digest(test.name) >> 32] {
+      Case built = build();
+      built.program.toolchain.language = language;
+      for (std::size_t i = turn; Array& array : built.program.arrays)
+        array.handle = all_of<Handle>()[i++ % names(Handle{}).size()];
+      return built;
+    };
+  }
   return tests;
 }
 

@@ -24,4 +24,7 @@ struct SuiteTest {
 std::vector<SuiteTest> suite_for(const Capabilities& capabilities,
                                  std::uint32_t version = default_suite_version);
 
+/// The same tests. In Slang, a test's name decides the handles of its arrays.
+std::vector<SuiteTest> in_language(std::vector<SuiteTest> tests, Language language);
+
 }  // namespace coopref

@@ -87,7 +87,7 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture, 
   std::vector options{target.c_str(), "-std=c++17", "-default-device", "-fmad=false", "-w"};
   const std::string level = ptxas_option(ptxas_level);
   if (!level.empty()) options.push_back(level.c_str());
-  const bool includes = source.find("#include <mma.h>") != source.npos;
+  const bool includes = source.find("#include <") != source.npos;
   const std::string headers = includes ? "-I" + header_folder(nvrtc) : "";
   if (includes) options.push_back(headers.c_str());
   const auto fetch = [&](auto get_size, auto get) {

@@ -20,7 +20,7 @@ std::string ptxas_option(std::optional<std::uint32_t> level);
 
 /// Unlike PTX, a cubin loads on any driver of NVRTC's major version or later.
 enum class CudaOutput : std::uint8_t { cubin, ptx };
-/// Throws Unsupported if the source includes <mma.h>, and the toolkit's headers are not found.
+/// Throws Unsupported if the source includes a header, and the toolkit's headers are not found.
 std::string compile_cuda(const std::string& source, std::uint32_t architecture,
                          CudaOutput output = CudaOutput::cubin,
                          std::optional<std::uint32_t> ptxas_level = {});

@@ -55,6 +55,17 @@ std::vector<std::string> float_control_lines(const Dialect& dialect) {
   return lines;
 }
 
+std::vector<std::string> float_control_instructions(const Dialect& dialect) {
+  std::vector<std::string> lines;
+  for (const FloatControl& control : float_controls) {
+    for (const std::uint32_t width : dialect.*control.widths) {
+      lines.push_back(fmt::format("OpCapability {0}; OpExecutionMode __entryPoint {0} {1};",
+                                  spv::ExecutionModeToString(control.mode), width));
+    }
+  }
+  return lines;
+}
+
 std::vector<std::uint32_t> compile_with_float_controls(const std::string& glsl, bool line_info) {
   std::vector<std::uint32_t> words = spirv::compile_glsl(glsl, {.line_info = line_info});
   constexpr std::size_t header_words = 5;

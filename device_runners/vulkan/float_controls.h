@@ -10,6 +10,8 @@ Dialect dialect_with(const FloatControls& offered);
 
 /// The lines of GLSL that ask for each mode, in each width that the device has it for.
 std::vector<std::string> float_control_lines(const Dialect& dialect);
+/// The same as SPIR-V's instructions, for Slang's `spirv_asm`.
+std::vector<std::string> float_control_instructions(const Dialect& dialect);
 
 /// The module that is sent for a generated shader. glslang 16.6 keeps only the last width of each
 /// mode, and GLSL has no other way to ask for one, so this puts back those that it has dropped.
