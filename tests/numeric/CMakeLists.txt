@@ -1,7 +1,8 @@
 find_package(hwy REQUIRED)
 
 coopref_test(numeric
-  explain_test.cpp format_test.cpp function_unit_test.cpp gemm_test.cpp recordings_test.cpp reference.cpp summation_test.cpp
+  explain_test.cpp format_test.cpp function_unit_test.cpp gemm_test.cpp recordings_test.cpp reference.cpp
+  sparse_test.cpp summation_test.cpp
   LIBRARIES hwy::hwy)
 target_include_directories(numeric_tests SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 coopref_unpack(products)

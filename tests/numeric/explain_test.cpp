@@ -116,7 +116,7 @@ TEST(Explain, EveryUnitStaysWithinTheBoundUnlessItOverflows) {
   for (const std::string& name :
        sanitized ? std::vector<std::string>{"rdna3"} : builtin_profile_names()) {
     for (const Form& form : gemm_forms(load_profile(name))) {
-      if (form.scaling || form.types.a != form.types.b) continue;
+      if (form.scaling || form.sparse || form.types.a != form.types.b) continue;
       for (const Hardship hardship :
            {Hardship::near_one, Hardship::tiny, Hardship::cancelling, Hardship::one_sign}) {
         const MulAddInputs inputs = hard_inputs(form.types, shape, hardship, 3);

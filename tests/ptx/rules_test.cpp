@@ -39,6 +39,16 @@ const std::string wgmma = "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {r0
 const std::string multiply = "wgmma.fence.sync.aligned;" + wgmma +
                              "d0, d0, 0, 1, 1, 0, 0; wgmma.commit_group.sync.aligned;\n";
 const std::string wgmma_wait = "wgmma.wait_group.sync.aligned 0;\n";
+/// What follows the name of an mma.sp whose metadata is r1, up to its selector.
+const std::string small_sparse =
+    ".sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r4, r5}, {tid, tid}, {tid, tid}, {tid, tid}, "
+    "r1, ";
+/// The first two of each four lanes get valid metadata, and the others this.
+std::string metadata_of_lanes_0_and_1(const std::string& others) {
+  return "ld.global.u32 r0, [blank]; and.b32 r2, tid, 2; setp.eq.u32 p, r2, 0; "
+         "selp.b32 r1, 0x44444444, " +
+         others + ", p;";
+}
 /// Thread 0 copies `map` to `blank`, by way of shared memory.
 const std::string copied_map = one_mbarrier + R"(
   mad.wide.u32 d0, tid, 4, map; ld.u32 r0, [d0]; st.shared.u32 [slot], r0; bar.warp.sync -1;
@@ -82,6 +92,22 @@ const Twins all_twins[] = {
   {"ThroughWgmma", Rule::uninitialized, "it comes from ld.global", {128},
    zeroed_tile + "ld.global.u32 r0, [<<blank||in>>]; @first st.shared.u32 [s], r0; fence.proxy.async; bar.sync 0;" +
    multiply + wgmma_wait + "st.global.u32 [mine], r0;"},
+  {"ThroughASparseProduct", Rule::uninitialized, "reaches byte 0 of out", {32}, R"(
+   ld.global.u32 r0, [blank]; and.b32 r1, tid, 1; setp.eq.u32 p, r1, 0; selp.b32 r0, 0, r0, p; mov.b32 r1, <<0x44484444||0x44444444>>;
+   mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r4, r5}, {tid, tid}, {r0, r0}, {tid, tid}, r1, 0;
+   st.global.u32 [mine], r5;)"},
+  {"UnwrittenMetadata", Rule::uninitialized, "thread 2): an undefined value decides the metadata", {32},
+   metadata_of_lanes_0_and_1("r0") + "mma.sp" + small_sparse + "<<2||1>>;"},
+  {"OnePlaceTwice", Rule::sparse_metadata, "thread 3): bits 4 to 7 of the metadata are 0b0101, but the two indices must differ", {32},
+   metadata_of_lanes_0_and_1("0x44444454") + "mma.sp" + small_sparse + "<<3||0>>;"},
+  {"MetadataOutOfOrder", Rule::sparse_metadata, "0b0001, but ordered metadata needs the lower index first", {32},
+   "mov.b32 r1, 0x44444441; mma.sp<<::ordered_metadata||>>" + small_sparse + "0;"},
+  {"HalvesOfTwoTf32", Rule::sparse_metadata, "0b1001, but tf32 takes only", {32},
+   "mov.b32 r1, <<0x444e4449||0x444e4444>>; mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {r4, r5, r6, r7}, {tid, tid}, {tid, tid}, {tid, tid, tid, tid}, r1, 0;"},
+  {"MetadataOfWgmma", Rule::sparse_metadata, "thread 97): bits 0 to 3", {128}, ready_tile + R"(
+   setp.eq.u32 p, tid, <<97||98>>; selp.b32 r4, 0, 0x44444444, p; wgmma.fence.sync.aligned;
+   wgmma.mma_async.sp.sync.aligned.m64n8k32.f32.f16.f16 {r0, r1, r2, r3}, d0, d0, r4, 0, 0, 1, 1, 0, 0;
+   wgmma.commit_group.sync.aligned;)" + wgmma_wait},
   {"Trap", Rule::unreachable, "thread 63): the kernel traps", {}, "setp.eq.u32 p, tid, <<63||64>>; @p trap;"},
   {"EndlessLoop", Rule::step_limit, "still running", {32}, "mov.u32 r0, 0; loop: add.u32 r0, r0, 2; setp.ne.u32 p, r0, <<7||8>>; @p bra loop;"},
 

@@ -35,6 +35,9 @@ void spread(Warp& w, const step::Metadata& metadata, Type type, std::uint32_t k,
   const std::uint32_t length = group_length(type), groups = k / length;
   const std::uint32_t quarter = length * a.size / 4;  // in bytes; half an element of tf32
   bool has_reported = false;
+  // A wgmma is issued by the last warp to arrive, but a report is to name the holder of the word.
+  const Agent issuer = w.context.agent;
+  w.context.agent.subgroup = w.s.index();
   for (std::uint32_t row = 0; row < 16; ++row) {
     std::array<std::uint8_t, 64> stored;
     std::memcpy(stored.data(), a.at(row, 0), k / 2 * a.size);
@@ -60,6 +63,7 @@ void spread(Warp& w, const step::Metadata& metadata, Type type, std::uint32_t k,
       keep_quarters({kept.at(row, group * length), length}, first, second);
     }
   }
+  w.context.agent = issuer;
 }
 
 void taint_column(Taint& taint, const Shape& shape, Strided<std::uint8_t> kept,
