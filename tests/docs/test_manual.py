@@ -74,7 +74,9 @@ def _as_in_a_checkout(tmp_path, monkeypatch):
         Path(folder).symlink_to(ROOT / folder)
     monkeypatch.setenv("PATH", str(_command.PATH.parent), prepend=os.pathsep)
     monkeypatch.setenv("PYTEST_PLUGINS", "coopref._pytest_plugin")  # as the wheel would name it
-    monkeypatch.setenv("VK_LOADER_DRIVERS_SELECT", "lvp*")
+    monkeypatch.setenv("VK_LOADER_DRIVERS_SELECT", "lvp*,coopref*")
+    clients = _command.PATH.resolve().parents[1] / "clients"  # for wgpu
+    monkeypatch.setenv("PYTHONPATH", f"{os.environ.get('PYTHONPATH', '')}:{clients}")
 
 
 @pytest.fixture(scope="module")
