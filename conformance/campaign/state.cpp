@@ -17,7 +17,7 @@ using FeatureId = FeaturePairs::Id;
 
 constexpr std::uint64_t application_id = 0x636f6f70;  // "coop"
 
-// docs/campaigns.md explains the tables.
+// docs/reference/fuzzing.md explains the tables.
 constexpr const char* schema = R"(
   CREATE TABLE campaign (key TEXT, seed INTEGER, milliseconds INTEGER);
   CREATE TABLE flags (place INTEGER PRIMARY KEY, word TEXT);

@@ -1,5 +1,5 @@
 // Finds the commands that touch the same bytes with too little synchronization between them, by
-// the chapter "Synchronization and Cache Control". docs/vulkan.md has the rules.
+// the chapter "Synchronization and Cache Control". docs/reference/vulkan-driver.md has the rules.
 #pragma once
 
 #include <array>

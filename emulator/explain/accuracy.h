@@ -1,5 +1,5 @@
 // Whether rounding can account for a result, and if not, which common mistake can.
-// docs/gemm.md derives the bound.
+// docs/reference/gemm.md derives the bound.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// The rules whose breach makes a program invalid or undefined. docs/rules.md explains each.
+// The rules whose breach makes a program invalid or undefined. See docs/reference/rules.md.
 #pragma once
 
 #include "emulator/support/names.h"

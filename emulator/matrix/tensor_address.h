@@ -1,5 +1,5 @@
 // From an element of a matrix to its place in a tensor (SPV_NV_cooperative_matrix2).
-// docs/tensors.md walks through the steps.
+// docs/explanation/tensors.md walks through the steps.
 #pragma once
 
 #include "emulator/matrix/strided.h"

@@ -1,4 +1,4 @@
-// Finds the data races of the Vulkan memory model in a run. docs/memory-model.md has the method.
+// Finds the data races of the Vulkan memory model in a run. See docs/explanation/memory-model.md.
 #pragma once
 
 #include <memory>

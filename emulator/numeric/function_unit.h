@@ -1,4 +1,4 @@
-// NVIDIA's unit for approximate functions. docs/functions.md states the rule and its evidence.
+// NVIDIA's unit for approximate functions. docs/explanation/functions.md has its rule and evidence.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,4 @@
-// Whole products of any size, summed as libraries sum them on a matrix unit. See docs/gemm.md.
+// Whole products of any size, summed as libraries sum them. See docs/reference/gemm.md.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,5 @@
 // What libraries do around a matrix unit: how they cut K, add the parts, and finish the result.
-// See docs/gemm.md.
+// See docs/reference/gemm.md.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,5 @@
 // Products with a sparse A, which keeps half of each group of neighbours along K. A unit sums the
-// kept products as it sums a dense product of half the length. See docs/arithmetic.md.
+// kept products as it sums a dense product of half the length. See docs/explanation/arithmetic.md.
 #pragma once
 
 #include <span>

@@ -1,5 +1,5 @@
 // How matrix units sum the products of one result element: a few families, with parameters.
-// docs/arithmetic.md states each rule in full, with its evidence.
+// docs/explanation/arithmetic.md states each rule in full, with its evidence.
 //
 // Every family cuts K into blocks and takes them in turn: a block's result is the next block's c.
 #pragma once

@@ -1,4 +1,4 @@
-// What a device's shader compiler makes of float instructions. See docs/functions.md.
+// What a device's shader compiler makes of float instructions. See docs/explanation/functions.md.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// How a compiler spells a function, as a profile states it. docs/functions.md has the grammar.
+// A profile's formula for how a compiler computes a function. See docs/explanation/functions.md.
 #pragma once
 
 #include <string>

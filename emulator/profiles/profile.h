@@ -1,4 +1,4 @@
-// A profile supplies what the specifications leave to the device. docs/profiles.md has the format.
+// A profile supplies what the specifications leave to the device. See docs/reference/profiles.md.
 #pragma once
 
 #include <string>

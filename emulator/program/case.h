@@ -1,4 +1,4 @@
-// A test case: a program, its launch and its inputs, as plain data. docs/cases.md has the format.
+// A test case: a program, its launch and its inputs, as plain data. See docs/reference/cases.md.
 #pragma once
 
 #include "emulator/matrix/tensor_layout.h"

@@ -20,7 +20,7 @@ class Frame;
 /// Takes the place of `frame.perform(statement)`, to watch a run or to plant a fault in it.
 using Performer = std::function<void(Frame& frame, const Statement& statement)>;
 
-/// A few minutes' worth. docs/limits.md says what a step is.
+/// A few minutes' worth. docs/reference/limits.md says what a step is.
 inline constexpr std::uint64_t max_case_steps = 4'000'000'000;
 
 /// Runs a valid case. Throws Unsupported if the profile lacks what it needs or the steps run out,

@@ -1,4 +1,4 @@
-// Which elements of A a sparse multiply-add of a case keeps. docs/cases.md has the formula.
+// Which elements of A a sparse multiply-add of a case keeps. See docs/reference/cases.md.
 #pragma once
 
 #include "emulator/profiles/matrix_type.h"

@@ -1,4 +1,4 @@
-// The instructions that CUDA's back end is asked to use. docs/instructions.md says when each applies.
+// The instructions that CUDA's back end is asked to use. See docs/reference/instructions.md.
 #pragma once
 
 #include "emulator/support/names.h"

@@ -1,4 +1,4 @@
-// A GPU's approximate functions, with its bits. See docs/functions.md.
+// A GPU's approximate functions, with its bits. See docs/explanation/functions.md.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// Memory that matrices load from and store to. Every access is checked. See docs/cpp.md.
+// Memory that matrices load from and store to. Every access is checked. See docs/reference/cpp.md.
 #pragma once
 
 #include <cstddef>

@@ -9,8 +9,8 @@
 
 namespace coopref::gen {
 
-/// Random programs with their inputs, each as the text of a case file (docs/cases.md). They are
-/// valid and defined, use only what the profile lists, and shrink to others that are.
+/// Random programs with their inputs, each as the text of a case file (docs/reference/cases.md).
+/// They are valid and defined, use only what the profile lists, and shrink to others that are.
 rc::Gen<std::string> cases(const std::string& profile);
 
 }  // namespace coopref::gen

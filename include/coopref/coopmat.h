@@ -1,4 +1,4 @@
-// Cooperative matrices, typed. Use them within Emulator::run. See docs/cpp.md.
+// Cooperative matrices, typed. Use them within Emulator::run. See docs/reference/cpp.md.
 #pragma once
 
 #include <array>
@@ -186,7 +186,7 @@ class CoopMat {
         function, std::array{value_, others.value()...}, std::index_sequence_for<T, Others...>());
   }
 
-  // Fragments. The profile says which element a component is; see docs/fragments.md.
+  // Fragments. The profile says which element a component is; see docs/explanation/fragments.md.
 
   /// How many components each invocation holds.
   static std::uint32_t length() { return core::length(kind); }

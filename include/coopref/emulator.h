@@ -1,4 +1,4 @@
-// Chooses the GPU that cooperative matrices stand for. See docs/cpp.md.
+// Chooses the GPU that cooperative matrices stand for. See docs/reference/cpp.md.
 #pragma once
 
 #include <cstdint>

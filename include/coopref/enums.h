@@ -17,7 +17,7 @@ enum class MemoryLayout : std::uint8_t { row_major, column_major };
 /// Which elements a reduction combines.
 enum class ReduceMask : std::uint8_t { row, column, row_and_column, two_by_two };
 
-/// What a tensor access does with a coordinate outside the tensor. See docs/tensors.md.
+/// What a tensor access does with a coordinate outside the tensor. See docs/explanation/tensors.md.
 enum class ClampMode : std::uint8_t { undefined, constant, clamp_to_edge, repeat, repeat_mirrored };
 
 }  // namespace coopref

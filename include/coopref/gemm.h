@@ -1,4 +1,4 @@
-// Whole products with a GPU's bits, as `coopref gemm` computes them. See docs/gemm.md.
+// Whole products with a GPU's bits, as `coopref gemm` computes them. See docs/reference/gemm.md.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // GoogleTest matchers for a kernel's result: a row-major span or vector, an Eigen matrix or a
-// HostMatrix. Link with GTest::gmock. See docs/guides/kernel.md.
+// HostMatrix. Link with GTest::gmock. See docs/guides/kernels.md.
 #pragma once
 
 #include <functional>

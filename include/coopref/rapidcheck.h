@@ -1,4 +1,4 @@
-// Generators for rapidcheck. Link with rapidcheck. See docs/guides/kernel.md.
+// Generators for rapidcheck. Link with rapidcheck. See docs/guides/kernels.md.
 #pragma once
 
 #include <algorithm>

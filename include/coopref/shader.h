@@ -37,7 +37,7 @@ struct ShaderBuffer {
   bool undefined = false;  // only the number of bytes counts
 };
 
-/// One run of a shader. docs/exec.md explains each field, as a flag.
+/// One run of a shader. docs/reference/exec.md explains each field, as a flag.
 struct Dispatch {
   std::string profile{};                            // a name or a file
   std::array<std::uint32_t, 3> groups = {1, 1, 1};  // the numbers of workgroups

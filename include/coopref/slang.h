@@ -1,4 +1,4 @@
-// Slang's spelling of cooperative matrices, over coopref::CoopMat. See docs/spellings.md.
+// Slang's cooperative matrices, over coopref::CoopMat. See docs/reference/cpp-dialects.md.
 #pragma once
 
 #include <algorithm>

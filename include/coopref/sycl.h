@@ -1,4 +1,4 @@
-// SYCL's joint_matrix (sycl_ext_oneapi_matrix), over coopref::CoopMat. See docs/spellings.md.
+// SYCL's joint_matrix (sycl_ext_oneapi_matrix), over CoopMat. See docs/reference/cpp-dialects.md.
 #pragma once
 
 #include "coopref/coopmat.h"

@@ -1,4 +1,4 @@
-// Tensor layouts and views (SPV_NV_tensor_addressing). docs/tensors.md explains them.
+// Tensor layouts and views (SPV_NV_tensor_addressing). docs/explanation/tensors.md explains them.
 // Each mutator returns a changed copy, and takes one value for each axis, the outermost first.
 #pragma once
 

@@ -1,4 +1,4 @@
-// CUDA's nvcuda::wmma, over coopref::CoopMat. See docs/spellings.md.
+// CUDA's nvcuda::wmma, over coopref::CoopMat. See docs/reference/cpp-dialects.md.
 #pragma once
 
 #include <bit>

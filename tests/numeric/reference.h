@@ -1,5 +1,5 @@
-// The formats and summation rules stated a second time, as docs/arithmetic.md words them, in big
-// integers. Of the product it uses the parameter types and no code.
+// The formats and summation rules stated a second time, as docs/explanation/arithmetic.md words
+// them, in big integers. Of the product it uses the parameter types and no code.
 #pragma once
 
 #include <optional>

@@ -53,8 +53,8 @@ struct Matrix {
     const uint word = c / packed, k = member * packed + c % packed;
     if constexpr (!native) {
       const uint element = (c * threads + thread) % (Rows * Columns);
-      // NVRTC 13.0 turns element / 8 * 8 into element here (docs/devices.md), unless it cannot see
-      // where the row comes from.
+      // NVRTC 13.0 turns element / 8 * 8 into element here (docs/reference/faults.md), unless
+      // it cannot see where the row comes from.
       uint row = element / Columns;
       asm("" : "+r"(row));
       return {row, element % Columns};

@@ -1,4 +1,4 @@
-// Finds the accesses of a cluster that nothing orders. docs/ptx.md has the model.
+// Finds the accesses of a cluster that nothing orders. docs/reference/ptx.md has the model.
 #pragma once
 
 #include <bitset>

@@ -1,4 +1,4 @@
-// CUTLASS's matrix layouts, and loads and stores through them. See docs/spellings.md.
+// CUTLASS's matrix layouts, and loads and stores through them. See docs/reference/cpp-dialects.md.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // The tile iterators of CUTLASS 1.x. Each is one thread's: use it within each_invocation.
-// See docs/spellings.md.
+// See docs/reference/cpp-dialects.md.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // The tile streams of CUTLASS 1.x, which join an iterator to a transformer. Each is one thread's:
-// use it within each_invocation. See docs/spellings.md.
+// use it within each_invocation. See docs/reference/cpp-dialects.md.
 #pragma once
 
 #include <tuple>
