@@ -8,6 +8,14 @@ add_dependencies(cuda_tests coopref)
 add_test(NAME ptx_commands
   COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/commands.sh $<TARGET_FILE:coopref> ${PROJECT_BINARY_DIR}/images)
 
+# Python cannot load a driver that is built with the sanitizers.
+if(COOPREF_PYTHON AND NOT COOPREF_SANITIZE)
+  find_package(Python REQUIRED)
+  add_test(NAME ptx_sparse COMMAND coopref emulate --profile sm90 --strict --
+    $<TARGET_FILE:Python::Interpreter> ${CMAKE_CURRENT_SOURCE_DIR}/sparse_products.py
+    check ${PROJECT_SOURCE_DIR}/tests/recordings/sparse.json)
+endif()
+
 # NVRTC takes most of their time, and the sanitizers do not see into it.
 if(NOT COOPREF_SANITIZE)
   set(seed 0)

@@ -181,3 +181,37 @@ def test_other_threads_run_meanwhile():
     product.join()
     # Under the GIL, this thread could not look while the other was in the midst of its work.
     assert any(0.3 < reading / readings[-1] < 0.7 for reading in readings)
+
+
+def sparse_operands():
+    """A keeps elements 1 and 2 of each group, and B has NaNs in some of the other rows."""
+    random = np.random.default_rng(1)
+    a, b = (random.normal(size=shape).astype(np.float16) for shape in [(2, 9, 160), (160, 20)])
+    kept = np.isin(np.arange(160) % 4, [1, 2])
+    a[..., ~kept] = 0
+    b[::8] = np.nan
+    return a, b, kept
+
+
+@pytest.mark.parametrize("split", [None, 48])
+def test_a_sparse_product_is_the_dense_one_of_its_kept_half(split):
+    a, b, kept = sparse_operands()
+    got = coopref.gemm(a, b, profile="sm90", sparse=True, split_k_size=split)
+    half = coopref.gemm(a[..., kept], b[kept], profile="sm90", split_k_size=split and split // 2)
+    assert np.isfinite(got).all()
+    assert got.tobytes() == half.tobytes()
+    assert_within_bound(got, a, b, sparse=True)
+    if split:
+        with pytest.raises(AssertionError, match="--sparse --split-k-size 48"):
+            assert_matches(got, a, b, profile="sm90", sparse=True)
+
+
+def test_a_sparse_product_refuses_what_no_instruction_takes():
+    a, b, _ = sparse_operands()
+    with pytest.raises(coopref.InvalidInput, match="would cut a sparse group of 4"):
+        coopref.gemm(a, b, profile="sm90", sparse=True, split_k_size=6)
+    with pytest.raises(coopref.Unsupported, match="no form for --types f16,f16,f32 --sparse"):
+        coopref.gemm(a, b, profile="rdna3", sparse=True)
+    a[0, 3, 8] = 1
+    with pytest.raises(coopref.InvalidInput, match=r"A: in row 3, at most 2 .* from column 8"):
+        coopref.gemm(a, b, profile="sm90", sparse=True)
