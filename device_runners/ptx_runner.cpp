@@ -4,7 +4,6 @@
 
 #include "device_runners/cuda/capabilities.h"
 #include "device_runners/cuda/compiler.h"
-#include "device_runners/library.h"
 #include "device_runners/outside_compiler.h"
 #include "emulator/direct/loaded_kernel.h"
 #include "emulator/support/files.h"
@@ -23,7 +22,7 @@ class PtxRunner : public Runner {
              fmt::format("coopref " COOPREF_VERSION ", NVRTC {}.{}", nvrtc.major, nvrtc.minor),
              cuda_capabilities(architecture),
              {.architecture = architecture}};
-    info_.files = libraries_with("nvrtcCompileProgram");
+    info_.files = compiler_files();
     if (compiler.empty()) return;
     using File = OutsideCompiler::File;
     compiler_.emplace(compiler, File{"{cuda}", "in.cu"}, File{"{ptx}", "in.ptx"}, "out.ptx");

@@ -84,6 +84,7 @@ class Campaign {
       std::ranges::copy_if(options_.known, std::back_inserter(shaper.known), [&](auto& known) {
         return known.concerns(target.info(), target.profile_name());
       });
+      shaper.cuda_tools = generator::cuda_tools_of(target.info());
     }
     driver_files_ = DriverFiles(targets);
     const CampaignIdentity identity = identify(options_, targets, shapers_);

@@ -26,6 +26,7 @@ ScheduledCase BlockSchedule::next() {
   std::uint32_t wanted = turn % chance_period == 0 ? 1 : contenders;
   for (std::uint32_t candidate = 0; candidate < max_candidates && wanted > 0; ++candidate) {
     GeneratedCase generated = shaper.generator.candidate(seed_, index, candidate);
+    keep_to(shaper.cuda_tools, generated.test);
     const auto statements = statement_features(generated.test, shaper.listed);
     const bool must_take = turn % daring_period == 0 || (!best && candidate + 1 == max_candidates);
     const auto threatens = [&](const KnownFinding& known) { return known.threatens(statements); };

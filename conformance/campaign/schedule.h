@@ -7,6 +7,7 @@
 
 #include "conformance/campaign/feature_pairs.h"
 #include "conformance/generator/generator.h"
+#include "conformance/generator/instructions.h"
 #include "conformance/known.h"
 
 namespace coopref {
@@ -19,6 +20,7 @@ struct Shaper {
   Capabilities listed;
   Generator generator;
   std::vector<KnownFinding> known;
+  generator::CudaTools cuda_tools;
 };
 
 struct ScheduledCase {

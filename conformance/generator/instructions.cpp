@@ -1,6 +1,9 @@
 #include "conformance/generator/instructions.h"
 
+#include <algorithm>
+
 #include "device_runners/cuda/selection.h"
+#include "device_runners/posing.h"
 #include "emulator/program/walk.h"
 
 namespace coopref::generator {
@@ -77,6 +80,20 @@ void choose_instructions(Choices& choices, Case& test, const Capabilities& liste
   // A listing is to show only what the kernel does.
   Selection selection = select_instructions(test, listed);
   for (Statement* statement : asking) *via_of(*statement) = selection.statements[statement].taken;
+}
+
+CudaTools cuda_tools_of(const DeviceInfo& device) {
+  const auto is_header = [](const std::string& file) { return file.ends_with("/mma.h"); };
+  return {.ptxas = device.id.api == Api::cuda && !is_posing(device.name),
+          .mma_header = std::ranges::any_of(device.files, is_header)};
+}
+
+void keep_to(const CudaTools& tools, Case& test) {
+  if (!tools.ptxas) test.program.toolchain.ptxas_level.reset();
+  for (Statement* statement : all_statements(test.program.body)) {
+    std::vector<Via>* via = via_of(*statement);
+    if (via && !tools.mma_header) std::erase(*via, Via::mma_h);
+  }
 }
 
 }  // namespace coopref::generator

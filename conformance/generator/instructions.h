@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conformance/choices.h"
-#include "emulator/program/case.h"
+#include "device_runners/runner.h"
 
 namespace coopref::generator {
 
@@ -12,5 +12,14 @@ std::optional<Capabilities> focus_on_wgmma(Choices& choices, const Capabilities&
 
 /// Gives the loads, stores and multiply-adds of a finished case their `via`.
 void choose_instructions(Choices& choices, Case& test, const Capabilities& listed);
+
+/// The parts of CUDA's toolkit that a device can give a case.
+struct CudaTools {
+  bool ptxas = false, mma_header = false;
+};
+CudaTools cuda_tools_of(const DeviceInfo& device);
+
+/// Takes out of a case what it asks of other tools than these, which coverage must not count.
+void keep_to(const CudaTools& tools, Case& test);
 
 }  // namespace coopref::generator

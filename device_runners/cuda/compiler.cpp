@@ -1,6 +1,7 @@
 #include "device_runners/cuda/compiler.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 
@@ -39,16 +40,20 @@ struct Nvrtc {
 };
 
 /// The folder of <mma.h>, which should be that of NVRTC's own toolkit.
-std::string header_folder(const Nvrtc& nvrtc) {
-  std::vector<std::filesystem::path> toolkits = {nvrtc.library.file().parent_path().parent_path()};
+std::optional<std::filesystem::path> header_folder() {
+  std::vector toolkits = {Nvrtc::get().library.file().parent_path().parent_path()};
   if (const char* home = std::getenv("CUDA_HOME")) toolkits.emplace_back(home);
   toolkits.emplace_back("/usr/local/cuda");
   for (const std::filesystem::path& toolkit : toolkits) {
-    std::string folder = toolkit / "include";
-    std::error_code ignored;
-    if (std::filesystem::exists(folder + "/crt/mma.h", ignored)) return folder;
+    // NVIDIA's Python packages may have the first of these without the others.
+    const auto is_there = [&](const char* header) {
+      std::error_code ignored;
+      return std::filesystem::exists(toolkit / "include" / header, ignored);
+    };
+    if (std::ranges::all_of(std::array{"mma.h", "crt/mma.h", "cuda_fp16.h"}, is_there))
+      return toolkit / "include";
   }
-  throw Unsupported("<mma.h> is neither beside NVRTC, nor in $CUDA_HOME or /usr/local/cuda");
+  return std::nullopt;
 }
 
 }  // namespace
@@ -69,6 +74,13 @@ bool nvrtc_knows(std::uint32_t architecture) {
   return std::ranges::count(known, static_cast<int>(architecture)) > 0;
 }
 
+std::vector<std::string> compiler_files() {
+  const auto folder = header_folder();  // which loads NVRTC
+  std::vector<std::string> files = libraries_with("nvrtcCompileProgram");
+  if (folder) files.push_back(*folder / "crt/mma.h");
+  return files;
+}
+
 std::string ptxas_option(std::optional<std::uint32_t> level) {
   return level ? fmt::format("--ptxas-options=-O{}", *level) : "";
 }
@@ -87,9 +99,15 @@ std::string compile_cuda(const std::string& source, std::uint32_t architecture, 
   std::vector options{target.c_str(), "-std=c++17", "-default-device", "-fmad=false", "-w"};
   const std::string level = ptxas_option(ptxas_level);
   if (!level.empty()) options.push_back(level.c_str());
-  const bool includes = source.find("#include <") != source.npos;
-  const std::string headers = includes ? "-I" + header_folder(nvrtc) : "";
-  if (includes) options.push_back(headers.c_str());
+  std::string headers;
+  if (source.find("#include <") != source.npos) {
+    const auto folder = header_folder();
+    if (!folder)
+      throw Unsupported(
+          "CUDA's headers are neither beside NVRTC, nor in $CUDA_HOME or /usr/local/cuda");
+    headers = "-I" + folder->string();
+    options.push_back(headers.c_str());
+  }
   const auto fetch = [&](auto get_size, auto get) {
     std::size_t size = 0;
     nvrtc.check(get_size(program, &size));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace coopref {
 
@@ -14,6 +15,9 @@ NvrtcVersion nvrtc_version();
 
 /// Whether it compiles for this compute capability, as in 90.
 bool nvrtc_knows(std::uint32_t architecture);
+
+/// NVRTC's library, and the text of <mma.h> if that is found.
+std::vector<std::string> compiler_files();
 
 /// NVRTC's option for this level of optimisation in ptxas, or nothing.
 std::string ptxas_option(std::optional<std::uint32_t> level);

@@ -223,7 +223,7 @@ class CudaRunner : public Runner {
     info_.name = name.data();
     info_.driver = fmt::format("CUDA {}.{} ({}), NVRTC {}.{}", major, minor,
                                cu_.library.file().filename().string(), nvrtc.major, nvrtc.minor);
-    info_.files = libraries_with("nvrtcCompileProgram");
+    info_.files = compiler_files();
     info_.files.push_back(cu_.library.file());
     info_.dialect.architecture = architecture;
     info_.capabilities = cuda_capabilities(architecture);

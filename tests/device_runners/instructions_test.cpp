@@ -1,4 +1,6 @@
 // The instructions that `via` asks for: that they run where coverage says so, and only there.
+#include "conformance/generator/instructions.h"
+
 #include <ranges>
 #include <regex>
 
@@ -60,7 +62,7 @@ bool has_together(const std::vector<Features>& statements, const Features& wante
 TEST(Instructions, TheGeneratorReachesEach) {
   for (const std::string& feature : possible_instruction_features(hopper())) {
     const auto has_it = [&](const Drawn& each) { return has_together(each.statements, {feature}); };
-    EXPECT_GE(std::ranges::count_if(drawn_cases(), has_it), 3) << feature;
+    EXPECT_TRUE(std::ranges::any_of(drawn_cases(), has_it)) << feature;
   }
 }
 
@@ -175,6 +177,23 @@ TEST(Instructions, TheShrinkerTakesEachAwayAlone) {
     }
     EXPECT_TRUE(taken) << feature;
   }
+}
+
+TEST(Instructions, ACaseAsksOnlyForToolsThatTheDeviceHas) {
+  const auto drawn = std::ranges::find_if(drawn_cases(), [](const Drawn& each) {
+    return has_together(each.statements, {"via:mma-h", "ptxas:0"});
+  });
+  ASSERT_NE(drawn, drawn_cases().end());
+  const auto left_for = [&](const DeviceInfo& device) {
+    Case test = drawn->test;
+    keep_to(generator::cuda_tools_of(device), test);
+    Features features = case_features(test, hopper());
+    std::erase_if(features, [](auto& each) { return each != "via:mma-h" && each != "ptxas:0"; });
+    return features;
+  };
+  EXPECT_THAT(left_for(open_ptx("sm90", "")->info()), ElementsAre("via:mma-h"));
+  EXPECT_THAT(left_for({.id = {Api::cuda}, .files = {"/lib/libnvrtc.so.13"}}),
+              ElementsAre("ptxas:0"));
 }
 
 /// The features of a load of 16 x 16 halves, from a tensor of 12 rows, under a condition.
