@@ -146,8 +146,10 @@ void store_box(Warp& w, std::uint32_t lane, const Box& box, BulkCopy& copy, cons
     if (w.watch) watch_runs(w, copy.event(Role::load), from.area, offsets, size);
   });
   for (std::uint32_t index = 0; index < box.lines; ++index) {
-    const Box::Line line = box.line(index);
+    Box::Line line = box.line(index);
     if (line.first == line.end) continue;
+    // An H100 clips only between chunks, and so may write past the end of a line.
+    line.end = round_up(line.end, chunk_size);
     const auto to = locate(w, lane, line.address, {line.end - line.first, 1, true});
     if (!to) continue;
     if (w.watch) {
