@@ -106,8 +106,11 @@ class BoxWriter {
     const bool before = !store_ && choices_.percent(45);
     const std::uint32_t far = choices_.percent(4) ? unit * choices_.scaled(1, 1 << 26) : 0;
     offsets_.push_back(before ? -(unit * choices_.scaled(1, reach / unit) + far) : offset + far);
+    // TMA clips a store only at multiples of 16 bytes.
+    const std::uint32_t step = store_ ? unit : 1;
     dimensions_.push_back(before ? choices_.between(1, reach)
-                                 : offset + choices_.between(1, std::max(reach - 1, 1U)));
+                                 : offset +
+                                       step * choices_.between(1, std::max(reach / step - 1, 1U)));
   }
 
   std::vector<Expr> numbers(Operands values) {

@@ -46,7 +46,11 @@ std::optional<Box> box_of(const TensorLayout& layout, const MatrixType& type, bo
             : span <= max_box_side && stride * size % piece_size == 0 &&
                   stride >= layout.least_stride(axis, layout.stride[axis + 1]);
     if (!fits) return std::nullopt;
-    overruns = overruns || offset < 0 || offset + span > layout.dimension[axis];
+    const bool passes_the_end = offset + span > layout.dimension[axis];
+    // A store writes whole pieces, even past the end of a line (docs/reference/ptx.md).
+    if (stores && passes_the_end && axis == last && layout.dimension[axis] * size % piece_size != 0)
+      return std::nullopt;
+    overruns = overruns || offset < 0 || passes_the_end;
   }
   if (elements != type.size()) return std::nullopt;
 

@@ -215,6 +215,26 @@ Features features_of_load(std::uint32_t columns, std::uint32_t left, std::uint32
                               test.program.body[2].as<op::Branch>()->then[0]);
 }
 
+TEST(Instructions, TmaStoresOnlyWhereItClipsExactly) {
+  using expr::u32;
+  for (const std::uint32_t columns : {8, 9, 15, 16, 17}) {
+    Case test{.inputs = {Bytes(2048)}};
+    test.program.arrays = {{Storage::buffer, Type::f16, 1, 1024}};
+    test.program.matrices = {{{Type::f16, Scope::subgroup, 16, 16, Use::a}}};
+    test.program.layouts = {{2, ClampMode::constant}};
+    const auto set = [](op::LayoutField field, std::vector<Expr> values) {
+      return op::SetLayout{{0}, LayoutId{0}, field, std::move(values)};
+    };
+    test.program.body = {
+        op::SetLayout{{0}, {}, op::LayoutField::dimension, {u32(16), u32(columns)}},
+        set(op::LayoutField::stride, {u32(32), u32(1)}),
+        set(op::LayoutField::slice, {u32(0), u32(16), u32(0), u32(16)}),
+        op::StoreTensor{.element = u32(0), .via = {Via::tma}}};
+    EXPECT_EQ(case_features(test, hopper()).contains("via:tma"), columns == 8 || columns >= 16)
+        << columns;
+  }
+}
+
 TEST(Instructions, CoverageNamesOnlyWhatRuns) {
   // Lines of 32 bytes are too short for the first swizzle.
   EXPECT_THAT(features_of_load(32, 8, 1),
