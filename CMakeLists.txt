@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(coopref VERSION 1.0.0 LANGUAGES CXX)
+project(coopref VERSION 2.0.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
 option(COOPREF_SANITIZE "Build with ASan and UBSan" OFF)
@@ -40,6 +40,7 @@ if(COOPREF_FUZZERS)
 endif()
 
 include(cmake/embed.cmake)
+include(cmake/licenses.cmake)
 include(cmake/unity.cmake)
 
 add_subdirectory(emulator)

@@ -29,6 +29,7 @@ set_target_properties(coopref PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS coopref)
 coopref_install_drivers(.)
+coopref_install_licenses(libexec/coopref)
 
 # The bundle: the command, its drivers, and the libraries that it links, apart from the C library's own.
 set(bundle COMPONENT bundle EXCLUDE_FROM_ALL)
@@ -38,3 +39,4 @@ install(RUNTIME_DEPENDENCY_SET linked PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|
   DESTINATION lib ${bundle})
 coopref_install_drivers(. ${bundle})
 install(FILES LICENSE DESTINATION . ${bundle})
+coopref_install_licenses(. ${bundle})

@@ -12,5 +12,5 @@ cd "$folder"
 if ldd coopref/bin/coopref | grep '=>' | grep -vE "=> (/usr)?/lib|=> $folder/"; then
   exit 1
 fi
-env -i coopref/bin/coopref fuzz --device spirv --profile sm90-vulkan --count 5
-"$root/tests/packaging/emulate.sh" coopref/bin/coopref
+python3 "$root/tests/packaging/licenses.py" coopref
+"$root/tests/packaging/command.sh" coopref/bin/coopref

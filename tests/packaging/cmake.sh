@@ -33,7 +33,7 @@ cmake --install "$beside" --prefix "$folder/whole" >/dev/null
 build tests/packaging/installed "$folder/build" -Dcoopref_ROOT="$folder/whole"
 "$folder/build/components" examples/missing_barrier.comp >"$folder/case.json"
 "$folder/whole/bin/coopref" run "$folder/case.json" --profile sm90-vulkan
-tests/packaging/emulate.sh "$folder/whole/bin/coopref"
+tests/packaging/command.sh "$folder/whole/bin/coopref"
 
 # A subproject's units have other paths, and so are not in the cache. This compiles them soonest.
 build tests/packaging/subproject "$beside" -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC "${absent[@]}"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The wheel works in a clean virtual environment, away from the checkout.
-# usage: wheel.sh WHEEL
+# usage: wheel.sh WHEEL, or anything else that pip installs
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
 folder=$(mktemp -d)
@@ -18,11 +18,16 @@ if ldd "$package"/{_core.*.so,bin/coopref} | grep '=>' | grep -vE "=> (/usr)?/li
   exit 1
 fi
 
-product=$root/tests/recordings/gemm/f16_128_128_256
-coopref gemm "$product"/{A,B}.npy -o D.npy --profile sm90 --types f16,f16,f32
-cmp <(tail -c 65536 D.npy) <(tail -c 65536 "$product/D_plain.npy")
-coopref fuzz --device emulator --count 20 --out findings
-"$root/tests/packaging/emulate.sh" "$package/bin/coopref"
+python "$root/tests/packaging/licenses.py" "$package"
+"$root/tests/packaging/command.sh" coopref
+python -c 'import coopref; assert coopref.DeviceUnderTest("spirv").suite()' # it finds the command
+
+# The examples of release 1.0 are unchanged, and work. cmake.sh builds the one for GoogleTest, and
+# test_hopper.py needs a GPU, as does the campaign. To change one, first keep a copy for these checks.
+sha256sum --check --quiet "$root/tests/packaging/examples-1.0.sha256"
+coopref run examples/mirrored_tile.json
+sed 's/--device vulkan --device cuda/--device emulator/; s/7d/1s/' examples/campaign.sbatch |
+  SLURM_ARRAY_TASK_ID=1 SLURM_CPUS_PER_TASK=1 bash
 pytest --quiet examples/pytest/test_shader.py
 # PyTorch makes the system's libstdc++ global before coopref comes.
 LD_PRELOAD=libstdc++.so.6 pytest --quiet examples/pytest/test_shader.py
