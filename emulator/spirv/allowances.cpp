@@ -5,7 +5,8 @@
 namespace coopref::spirv {
 
 Module::Validation validation_for(const std::vector<std::string>& allowed) {
-  return static_cast<Module::Validation>(std::ranges::count(allowed, invalid_module) == 0);
+  using enum Module::Validation;
+  return std::ranges::count(allowed, invalid_module) > 0 ? grammar : full;
 }
 
 Allowances::Allowances(const Module& module, const std::vector<std::string>& texts,

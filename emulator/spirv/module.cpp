@@ -33,7 +33,8 @@ Module::Module(std::vector<std::uint32_t> words, Validation validation) : words_
     throw Unsupported(fmt::format("the module has over {} words", max_words));
   split();
   check_nesting();
-  validation == Validation::full ? validate_spirv(words_) : check_grammar(words_);
+  if (validation == Validation::full) validate_spirv(words_);
+  if (validation == Validation::grammar) check_grammar(words_);
   index();
 }
 

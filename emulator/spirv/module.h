@@ -38,7 +38,8 @@ class Module {
  public:
   static constexpr std::uint32_t whole = ~0U;  // in place of a member's index
 
-  enum class Validation : bool { grammar, full };
+  /// `done` is for words that have passed one of the others.
+  enum class Validation : std::uint8_t { grammar, full, done };
 
   /// Throws InvalidInput unless SPIRV-Tools finds the words valid.
   explicit Module(std::vector<std::uint32_t> words, Validation validation = Validation::full);

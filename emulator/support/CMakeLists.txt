@@ -1,1 +1,1 @@
-target_sources(coopref_emulator PRIVATE files.cpp json.cpp npy.cpp temporary_folder.cpp)
+target_sources(coopref_emulator PRIVATE child_process.cpp files.cpp json.cpp npy.cpp temporary_folder.cpp)
