@@ -39,6 +39,12 @@ if(COOPREF_FUZZERS)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
+# The Python module links such a library too. Hidden symbols keep its calls direct.
+function(coopref_for_shared_objects target)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
 include(cmake/embed.cmake)
 include(cmake/licenses.cmake)
 include(cmake/unity.cmake)

@@ -2,8 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(coopref
   main.cpp
-  batch.cpp campaign_output.cpp device_arguments.cpp exec_buffers.cpp exec_device.cpp exec_ptx.cpp
-  flag_values.cpp
+  batch.cpp campaign_output.cpp device_arguments.cpp exec_buffers.cpp exec_ptx.cpp flag_values.cpp
   gemm_arguments.cpp layout_picture.cpp npy_types.cpp output_paths.cpp progress_bar.cpp
   work_arguments.cpp
   devices.cpp emulate.cpp exec.cpp explain.cpp export.cpp fuzz.cpp gemm.cpp layout.cpp merge.cpp

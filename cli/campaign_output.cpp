@@ -121,26 +121,6 @@ ReadableStates readable_states(const std::vector<std::string>& names) {
   return states;
 }
 
-ExitCode exit_code(const std::vector<Summary>& campaigns, bool strict) {
-  bool failed = false;
-  for (const Summary& campaign : campaigns) {
-    for (const Tally& tally : campaign.tallies) {
-      for (const Group& group : tally.groups) {
-        if (group.verdict == Verdict::unsupported)
-          throw Error(fmt::format("{}; please report it", group.name));
-        failed = failed || (!group.known && fails(group.verdict, strict));
-      }
-    }
-  }
-  return failed ? ExitCode::difference : ExitCode::success;
-}
-
-void require_some_run(const Summary& campaign) {
-  for (const Tally& tally : campaign.tallies) {
-    if (tally.ran() == 0) throw Unsupported(fmt::format("no case ran on {}", tally.device.id));
-  }
-}
-
 void print_summaries(const std::vector<Summary>& campaigns, const SummaryStyle& style) {
   if (style.json) return print_json(campaigns, style);
   for (const Summary& campaign : campaigns) {

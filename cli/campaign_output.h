@@ -20,10 +20,4 @@ ReadableStates readable_states(const std::vector<std::string>& names);
 
 void print_summaries(const std::vector<Summary>& campaigns, const SummaryStyle& style);
 
-/// A difference if some group fails the run. Throws if coopref itself was at fault.
-ExitCode exit_code(const std::vector<Summary>& campaigns, bool strict);
-
-/// Throws Unsupported if one of its devices has run no case.
-void require_some_run(const Summary& campaign);
-
 }  // namespace coopref::cli

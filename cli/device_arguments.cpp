@@ -1,5 +1,7 @@
 #include "cli/device_arguments.h"
 
+#include "coopref/device.h"
+
 namespace coopref::cli {
 
 void DeviceArguments::declare(Command& command) {
@@ -19,22 +21,12 @@ void DeviceArguments::declare_running(Command& command) {
 }
 
 TargetOptions DeviceArguments::for_device(const std::string& device) const {
-  const DeviceId id = parse_device_id(device);
-  TargetOptions options{{std::filesystem::read_symlink("/proc/self/exe"), "worker", format_as(id)},
-                        profile,
-                        parse_duration(timeout, "--timeout")};
-  if (options.timeout.count() == 0) throw InvalidInput("--timeout must be above 0");
-  if (validate) options.worker.emplace_back("--validate");
-  if (compiler && !is_executor(id.api))
-    throw InvalidInput("--compiler is for --device spirv or ptx");
-  if (compiler) options.worker.push_back("--compiler=" + *compiler);
-  if (is_emulated(id.api)) {
-    const std::string usual = id.api == Api::ptx ? "sm90" : "exact";
-    options.profile = profile.value_or(usual);
-    if (profile != "none" || id.api == Api::ptx)
-      options.worker.push_back("--profile=" + (profile == "none" ? usual : *options.profile));
-  }
-  return options;
+  return target_options({.device = device,
+                         .profile = profile,
+                         .compiler = compiler,
+                         .timeout = parse_duration(timeout, "--timeout").count(),
+                         .validate = validate,
+                         .command = {std::filesystem::read_symlink("/proc/self/exe")}});
 }
 
 Profile DeviceArguments::profile_for(const CaseFile& file) const {

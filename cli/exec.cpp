@@ -1,8 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/device_arguments.h"
-#include "cli/exec_device.h"
 #include "cli/exec_ptx.h"
+#include "conformance/differences.h"
+#include "device_runners/user_shader.h"
 #include "emulator/spirv/allowances.h"
 #include "emulator/support/json.h"
 
@@ -91,19 +92,19 @@ DispatchResult run_in_place(const spirv::Executable& executable,
 
 /// Adds the verdict to the report, and gives the same as text.
 std::string judge_device(Json& report, const Outcome& outcome,
-                         const std::vector<Difference>& differences, const ExecBuffers& buffers) {
+                         const std::vector<BufferDifference>& differences,
+                         const ExecBuffers& buffers) {
   if (outcome.status != Outcome::Status::done) {
     const std::string verdict = outcome.status == Outcome::Status::crash ? "crash" : "timeout";
     report.update(
         {{"verdict", verdict}, {"detail", outcome.message}, {"backtrace", outcome.backtrace}});
-    return fmt::format("{} in the {} phase: {}\n{}", verdict, outcome.phase, outcome.message,
-                       backtrace_lines(outcome.backtrace));
+    return describe_death(outcome);
   }
   report.update(
       {{"verdict", differences.empty() ? "pass" : "difference"}, {"differences", Json::array()}});
   std::string text = differences.empty() ? "pass: the device gives the same bits\n" : "";
-  for (const Difference& each : differences) {
-    const Type type = buffers.type(each.buffer);
+  for (const BufferDifference& each : differences) {
+    const Type type = buffers.types()[each.buffer];
     report["differences"].push_back({{"buffer", buffers.label(each.buffer)},
                                      {"elements", each.count},
                                      {"first", each.first},
@@ -141,27 +142,29 @@ ExitCode exec(const ExecFlags& arguments) {
   const ExecBuffers buffers(arguments.buffer, arguments.bind, dispatch.buffers);
   const auto saves = buffers.saves(arguments.save, "--save");
   const auto device_saves = buffers.saves(arguments.save_device, "--save-device");
-  std::optional<spirv::Module> module;
+  std::unique_ptr<spirv::Module> module;
   if (!is_ptx_file(arguments.shader)) {
-    module.emplace(load_shader(arguments.shader, arguments.defines, arguments.include_folders),
-                   spirv::validation_for(dispatch.allowed));
+    module = load_module_apart(arguments.shader, arguments.defines, arguments.include_folders,
+                               spirv::validation_for(dispatch.allowed));
   }
   std::optional<Device> device = device_if_named(arguments);
   const Profile profile = choose_profile(arguments, device);
   std::optional<spirv::Pipeline> pipeline;
   std::unique_ptr<spirv::Executable> executable;
-  std::optional<PtxExecution> kernel;
+  std::unique_ptr<UserKernel> kernel;
   if (module) {
     pipeline.emplace(*module, profile, dispatch);
     executable = std::make_unique<spirv::Executable>(*pipeline, dispatch);
   } else {
-    kernel.emplace(arguments.shader, arguments.ptx, dispatch, profile);
+    kernel = load_ptx_kernel(arguments.shader, arguments.ptx, dispatch, profile);
   }
 
+  // The standard output is for the report.
+  const auto print = [](std::string_view text) { fmt::print(stderr, "{}", text); };
   DispatchResult result;
   try {
     // A device needs the buffers as they were.
-    result = kernel   ? kernel->run()
+    result = kernel   ? kernel->run(print)
              : device ? spirv::run(*executable)
                       : run_in_place(*executable, dispatch.buffers);
     buffers.save(saves, result.buffers);
@@ -185,15 +188,17 @@ ExitCode exec(const ExecFlags& arguments) {
   if (device && result.errors.empty()) {
     Outcome outcome = kernel ? kernel->run_on(*device) : run_on_device(*device, *executable);
     if (outcome.status == Outcome::Status::unsupported) throw Unsupported(outcome.message);
-    std::vector<Difference> differences;
+    std::vector<BufferDifference> differences;
     if (outcome.status == Outcome::Status::done) {
       buffers.save(device_saves, outcome.buffers);
-      differences = compare(executable.get(), buffers, result.buffers, outcome.buffers);
+      differences =
+          find_differences(executable.get(), buffers.types(), result.buffers, outcome.buffers);
     }
     const DeviceInfo& info = device->info();
     report.update({{"device", format_as(info.id)}, {"name", info.name}, {"driver", info.driver}});
     text += judge_device(report, outcome, differences, buffers);
-    if (report["verdict"] != "pass") code = ExitCode::difference;
+    if (outcome.status != Outcome::Status::done || !differences.empty())
+      code = ExitCode::difference;
   }
   if (arguments.strict && code == ExitCode::success &&
       (!result.warnings.empty() || result.first_non_finite))

@@ -113,6 +113,7 @@ ExecBuffers::ExecBuffers(const std::vector<std::string>& named,
 std::size_t ExecBuffers::add(const std::string& label, const std::string& source) {
   ShaderBuffer& buffer = buffers_.emplace_back();
   Form& form = forms_.emplace_back(label);
+  Type& type = types_.emplace_back(Type::u8);
   const auto parts = split(source, ':');
   if (parts.size() > 1 && parts[0] == "values") {
     add_values(buffer.values, source.substr(parts[0].size() + 1), label);
@@ -121,9 +122,9 @@ std::size_t ExecBuffers::add(const std::string& label, const std::string& source
       throw InvalidInput(
           fmt::format("{}: {:?} is not like {}:f32:64x128", label, source, parts[0]));
     }
-    form.type = parse_type(parts[1]);
-    form.array = {kind_of(form.type), size_of(form.type)};
-    double size = size_of(form.type);
+    type = parse_type(parts[1]);
+    form.array = {kind_of(type), size_of(type)};
+    double size = size_of(type);
     for (const std::uint32_t extent : parse_numbers(parts[2], 'x', label)) {
       form.array.shape.push_back(extent);
       size *= extent;
@@ -135,7 +136,7 @@ std::size_t ExecBuffers::add(const std::string& label, const std::string& source
     buffer.undefined = parts[0] == "empty";
   } else {
     form.array = read_array(source);
-    form.type = type_of(form.array).value_or(raw_type_of(form.array));
+    type = type_of(form.array).value_or(raw_type_of(form.array));
     buffer.bytes = std::exchange(form.array.bytes, {});
   }
   return buffers_.size() - 1;

@@ -23,13 +23,12 @@ class ExecBuffers {
 
   /// As the command line names it.
   const std::string& label(std::size_t buffer) const { return forms_[buffer].label; }
-  /// How to show its elements.
-  Type type(std::size_t buffer) const { return forms_[buffer].type; }
+  /// How to compare and show the elements of each.
+  const std::vector<Type>& types() const { return types_; }
 
  private:
   struct Form {
     std::string label;
-    Type type = Type::u8;
     NpyArray array;  // without the bytes
   };
 
@@ -38,6 +37,7 @@ class ExecBuffers {
 
   std::vector<ShaderBuffer>& buffers_;
   std::vector<Form> forms_;
+  std::vector<Type> types_;
 };
 
 /// Adds those of a list such as "M=64,scale=0.125".

@@ -143,7 +143,7 @@ ExitCode fuzz(const FuzzFlags& arguments) {
   summary.flags = options.flags;  // an earlier run may have had another --timeout
   printer.finish();
   print_summaries({summary}, style);
-  if (exit_code({summary}, arguments.strict) != ExitCode::success) return ExitCode::difference;
+  if (has_failure({summary}, arguments.strict)) return ExitCode::difference;
   // With more shards than blocks, some have nothing to do.
   if (printer.progress().planned > 0) require_some_run(summary);
   return ExitCode::success;

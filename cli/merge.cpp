@@ -38,9 +38,9 @@ ExitCode merge(const MergeFlags& arguments) {
   std::ranges::for_each(campaigns, warn_of_gaps);
   print_summaries(campaigns, arguments.style);
   if (error) return *error;
-  const ExitCode code = exit_code(campaigns, arguments.style.strict);
-  if (code == ExitCode::success) std::ranges::for_each(campaigns, require_some_run);
-  return code;
+  if (has_failure(campaigns, arguments.style.strict)) return ExitCode::difference;
+  std::ranges::for_each(campaigns, require_some_run);
+  return ExitCode::success;
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "cli/batch.h"
 #include "cli/device_arguments.h"
-#include "device_runners/posing.h"
+#include "conformance/saved_cases.h"
 #include "emulator/program/case_json.h"
 
 namespace coopref::cli {
@@ -28,57 +28,14 @@ Options emulator_options(const RunFlags& arguments) {
   return options;
 }
 
-/// With no device to compare, what is left to judge is whether the case is defined, and under
-/// --shuffle-lanes whether it depends on the layout.
-Judgement emulate(const RunFlags& arguments, const CaseFile& file) {
-  const Profile profile = arguments.device_arguments.profile_for(file);
-  Options options = emulator_options(arguments);
-  Buffers outputs = interpret(file.test, profile, options).buffers();
-  options.lane_shuffle.reset();
-  const Expectation expected = interpret(file.test, profile, options);
-  Judgement judgement = compare(file.test, expected, std::move(outputs));
-  if (judgement.verdict == Verdict::pass && expected.reliance.evidence == Evidence::assumed) {
-    judgement.detail =
-        fmt::format("profile {} only assumes {}", profile.name, expected.reliance.subject);
-  }
-  return judgement;
-}
-
 Judgement replay(const RunFlags& arguments, const CaseFile& file, const std::string& path) {
-  if (!file.result || (file.result->outputs.empty() && !is_death(file.result->verdict)))
+  if (!has_recording(file))
     throw InvalidInput(fmt::format("{}: it holds no device's outputs", path));
-  const RecordedResult& result = *file.result;
   const auto& name = arguments.device_arguments.profile;
-  const auto profile = !name            ? profile_of(result)
+  const auto profile = !name            ? profile_of(*file.result)
                        : name == "none" ? std::nullopt
                                         : std::optional(load_profile(*name));
-  try {
-    const Expectation expected = expect(file.test, profile);
-    if (!result.outputs.empty()) return compare(file.test, expected, result.outputs);
-    // With nothing to compare, a crash or a timeout stands as it was recorded.
-    return {.verdict = result.verdict,
-            .portable = expected.reliance.portable,
-            .detail = result.detail,
-            .backtrace = result.backtrace};
-  } catch (const Unsupported& reason) {
-    return {.verdict = Verdict::unsupported, .detail = reason.what()};
-  }
-}
-
-/// Whether this run is like the one that made the finding, so that a pass shows it to be fixed.
-bool is_retrial(const RunFlags& arguments, const Target& target, const RecordedResult& result) {
-  if (result.api != target.info().id.api) return false;
-  if (is_posing(result.device) != is_posing(target.info().name)) return false;
-  const bool same_name = result.device == target.info().name;
-  std::error_code no_file;
-  const bool same_profile =
-      result.profile == target.profile_name() ||
-      std::filesystem::equivalent(result.profile, target.profile_name(), no_file);
-  // The executor's name holds the compiler's command, and a mended compiler may have another.
-  if (is_executor(result.api))
-    return same_profile && (same_name || arguments.device_arguments.compiler);
-  if (result.verdict == Verdict::deviation) return same_profile;
-  return same_name || (same_profile && target.profile());
+  return judge_recording(file, profile);
 }
 
 std::string remark_on_pass(const RecordedResult& finding, bool retrial) {
@@ -109,7 +66,7 @@ ExitCode run(const RunFlags& arguments) {
   if (!arguments.device) arguments.device_arguments.refuse_running_flags();
   const auto paths = all_paths(arguments.cases);
   // A bad flag is told once, and not for each file.
-  emulator_options(arguments);
+  const Options options = emulator_options(arguments);
   if (const auto& name = arguments.device_arguments.profile; name && name != "none")
     load_profile(*name);
   Batch batch(paths.size());
@@ -127,9 +84,11 @@ ExitCode run(const RunFlags& arguments) {
     }
     Judgement judgement;
     const auto judge_it = [&] {
-      judgement = target               ? target->judge(file.test)
-                  : arguments.recorded ? replay(arguments, file, path)
-                                       : emulate(arguments, file);
+      judgement =
+          target ? target->judge(file.test)
+          : arguments.recorded
+              ? replay(arguments, file, path)
+              : judge_alone(file.test, arguments.device_arguments.profile_for(file), options);
     };
     if (!batch.attempt(path, judge_it)) continue;
     const bool supported = judgement.verdict != Verdict::unsupported;
@@ -137,12 +96,9 @@ ExitCode run(const RunFlags& arguments) {
     failed = failed || fails(judgement.verdict, arguments.strict || arguments.lane_shuffle);
     ran = ran || supported;
     const bool was_finding = target && supported && file.result && is_finding(file.result->verdict);
-    const bool retrial = was_finding && is_retrial(arguments, *target, *file.result);
+    const bool retrial = was_finding && is_retrial(*target, *file.result);
     const bool passes = judgement.verdict == Verdict::pass;
-    const auto folder = path.parent_path();
-    const auto finding =
-        (folder.filename() == "unreduced" ? folder.parent_path() : folder) / path.filename();
-    if (retrial) fixed.try_emplace(finding, true).first->second &= passes;
+    if (retrial) fixed.try_emplace(finding_of(path), true).first->second &= passes;
     if (arguments.json) {
       results.push_back({{"case", path.string()},
                          {"verdict", name_of(judgement.verdict)},

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/batch.h"
@@ -9,6 +8,7 @@
 #include "cli/output_paths.h"
 #include "cli/progress_bar.h"
 #include "cli/work_arguments.h"
+#include "conformance/suite/choice.h"
 #include "conformance/suite/run.h"
 #include "emulator/support/files.h"
 #include "emulator/support/json.h"
@@ -28,55 +28,31 @@ struct SuiteFlags {
 };
 
 /// A driver that stops listing a shape loses its tests, and must not do so in silence.
-void warn_of_absent(std::set<std::string> names, const std::vector<SuiteTest>& tests,
-                    std::string_view flag) {
-  for (const SuiteTest& test : tests) names.erase(test.name);
-  if (names.empty()) return;
+void warn_of_absent(const std::set<std::string>& absent, std::string_view flag) {
+  if (absent.empty()) return;
   fmt::print(stderr, "warning: this device's suite lacks {} of the tests in {}, such as {:?}\n",
-             names.size(), flag, *names.begin());
+             absent.size(), flag, *absent.begin());
 }
 
-std::vector<SuiteTest> choose_tests(const SuiteFlags& arguments, const Expectations& expectations,
-                                    const Capabilities& listed, const Shard& shard) {
+std::vector<SuiteTest> tests_for(const SuiteFlags& arguments, const Expectations& expectations,
+                                 const Capabilities& listed, const Shard& shard) {
   std::vector<SuiteTest> tests =
       in_language(suite_for(listed, arguments.version), parse_language(arguments.language));
   const auto expected = expectations.baseline | std::views::keys;
-  warn_of_absent({expected.begin(), expected.end()}, tests, "--baseline");
+  warn_of_absent(absent_tests({expected.begin(), expected.end()}, tests), "--baseline");
+  TestChoice choice{.globs = arguments.filters, .shard = shard};
   if (!arguments.case_lists.empty()) {
-    std::set<std::string> names;
+    std::set<std::string>& names = choice.names.emplace();
     for (const std::string& path : arguments.case_lists) {
       for (const ListedLine& line : read_list(path)) names.insert(line.text);
     }
-    warn_of_absent(names, tests, "--caselist");
-    std::erase_if(tests, [&](const SuiteTest& test) { return !names.contains(test.name); });
+    warn_of_absent(absent_tests(names, tests), "--caselist");
   }
-  const auto is_unwanted = [&](const SuiteTest& test) {
-    return std::ranges::none_of(arguments.filters, [&](const std::string& glob) {
-      return fnmatch(glob.c_str(), test.name.c_str(), 0) == 0;
-    });
-  };
-  if (!arguments.filters.empty()) std::erase_if(tests, is_unwanted);
-  if (tests.empty()) throw Unsupported("no test of this device's suite is chosen");
-  std::vector<SuiteTest> own;
-  for (std::size_t i = 0; i < tests.size(); ++i) {
-    if (shard.has(i)) own.push_back(std::move(tests[i]));
-  }
-  return own;
+  return choose_tests(std::move(tests), choice);
 }
 
 bool is_routine(Status status) {
   return status == Status::pass || status == Status::skip || status == Status::expected_fail;
-}
-
-void save_results(const std::filesystem::path& folder, const std::vector<SuiteResult>& results) {
-  std::string all, failures;
-  for (const SuiteResult& result : results) {
-    all += fmt::format("{},{},{:.3f}\n", result.name, result.status, result.time.count());
-    if (fails(result.status)) failures += fmt::format("{},{}\n", result.name, result.status);
-  }
-  std::filesystem::create_directories(folder);
-  write_file(folder / "results.csv", all);
-  write_file(folder / "failures.csv", failures);
 }
 
 void print_summary(const std::vector<SuiteResult>& results, const Target& target,
@@ -140,7 +116,7 @@ ExitCode suite(const SuiteFlags& arguments) {
   std::FILE* const log = arguments.json || arguments.list ? stderr : stdout;
   fmt::print(log, "{}\n", target.description());
   const std::vector<SuiteTest> tests =
-      choose_tests(arguments, options.expectations, target.info().capabilities, shard);
+      tests_for(arguments, options.expectations, target.info().capabilities, shard);
   if (arguments.list) {
     std::vector<std::string> names;
     std::ranges::transform(tests, std::back_inserter(names), &SuiteTest::name);

@@ -4,20 +4,22 @@ find_package(SQLite3 REQUIRED)
 add_library(coopref_conformance STATIC
   case_file.cpp case_kernel.cpp features.cpp instruction_features.cpp kernel_features.cpp
   judge.cpp known.cpp markup.cpp target.cpp toolchains.cpp usable_forms.cpp
-  lane_reader.cpp probe.cpp rule_fit.cpp
+  differences.cpp lane_reader.cpp probe.cpp rule_fit.cpp saved_cases.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
   generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp
   generator/boxes.cpp generator/instructions.cpp generator/kernels.cpp generator/sparse.cpp
   generator/transfers.cpp
   reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
-  reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp
+  reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp reduction/case_files.cpp
   campaign/campaign.cpp campaign/database.cpp campaign/feature_pairs.cpp campaign/identity.cpp
-  campaign/merge.cpp campaign/schedule.cpp campaign/state.cpp
+  campaign/merge.cpp campaign/schedule.cpp campaign/state.cpp campaign/summary.cpp
   suite/builder.cpp suite/element_wise.cpp suite/expectations.cpp suite/junit.cpp suite/moves.cpp
   suite/products.cpp suite/run.cpp suite/suite.cpp suite/tensor_access.cpp suite/tensors.cpp
+  suite/choice.cpp suite/device_under_test.cpp
   report/difference.cpp report/heat_map.cpp report/report.cpp
   reproducer/bug_report.cpp reproducer/reproducer.cpp)
 add_library(coopref::conformance ALIAS coopref_conformance)
+coopref_for_shared_objects(coopref_conformance)
 target_link_libraries(coopref_conformance
   PUBLIC coopref_runners rapidcheck
   PRIVATE coopref::spirv ${SQLite3_LIBRARIES})

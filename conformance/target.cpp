@@ -1,6 +1,9 @@
 #include "conformance/target.h"
 
+#include <cmath>
+
 #include "conformance/known.h"
+#include "coopref/device.h"
 
 namespace coopref {
 namespace {
@@ -21,6 +24,25 @@ Judgement judge_known_good(Device& device) {
 }
 
 }  // namespace
+
+TargetOptions target_options(const DeviceOptions& given) {
+  const DeviceId id = parse_device_id(given.device);
+  if (given.command.empty()) throw InvalidInput("the command that starts coopref is empty");
+  if (!std::isgreater(given.timeout, 0)) throw InvalidInput("--timeout must be above 0");
+  if (given.compiler && !is_executor(id.api))
+    throw InvalidInput("--compiler is for --device spirv or ptx");
+  TargetOptions options{given.command, given.profile, Device::Seconds(given.timeout)};
+  options.worker.insert(options.worker.end(), {"worker", format_as(id)});
+  if (given.validate) options.worker.emplace_back("--validate");
+  if (given.compiler) options.worker.push_back("--compiler=" + *given.compiler);
+  if (is_emulated(id.api)) {
+    const std::string usual = id.api == Api::ptx ? "sm90" : "exact";
+    options.profile = given.profile.value_or(usual);
+    if (given.profile != "none" || id.api == Api::ptx)
+      options.worker.push_back("--profile=" + (given.profile == "none" ? usual : *options.profile));
+  }
+  return options;
+}
 
 void require_health(Device& device) {
   const Judgement judgement = judge_known_good(device);

@@ -11,6 +11,10 @@ struct TargetOptions {
   Device::Seconds timeout{30};
 };
 
+struct DeviceOptions;
+/// Throws InvalidInput for options that do not go together.
+TargetOptions target_options(const DeviceOptions& given);
+
 /// A case crashed or hung the device, and a case that cannot fail then failed too.
 class DeviceWedged : public Error {
  public:
@@ -28,6 +32,7 @@ class Target {
  public:
   explicit Target(const TargetOptions& options);
 
+  Device& device() { return device_; }
   const DeviceInfo& info() const { return device_.info(); }
   const std::optional<Profile>& profile() const { return profile_; }
   std::string profile_name() const { return profile_ ? profile_->name : ""; }

@@ -16,7 +16,7 @@ set_target_properties(coopref_module_needs PROPERTIES POSITION_INDEPENDENT_CODE 
 add_library(coopref_runners STATIC
   backtrace.cpp device.cpp emulator_runner.cpp messages.cpp optimizer.cpp outside_compiler.cpp
   ptx_runner.cpp runner.cpp shader_writer.cpp source_writer.cpp spirv_runner.cpp
-  toolchain_runner.cpp user_command.cpp worker.cpp
+  toolchain_runner.cpp user_command.cpp user_kernel.cpp user_shader.cpp worker.cpp
   cuda/back_end.cpp cuda/capabilities.cpp cuda/compiler.cpp cuda/executions.cpp
   cuda/instructions.cpp cuda/routes.cpp cuda/runner.cpp cuda/selection.cpp
   slang/back_end.cpp slang/coherence.cpp slang/compiler.cpp slang/handles.cpp
@@ -24,6 +24,7 @@ add_library(coopref_runners STATIC
   vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
   vulkan/instance.cpp vulkan/limits.cpp vulkan/physical_device.cpp
   vulkan/float_controls.cpp vulkan/runner.cpp vulkan/stand_ins.cpp)
+coopref_for_shared_objects(coopref_runners)
 target_include_directories(coopref_runners SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR})
 target_compile_definitions(coopref_runners
   PRIVATE COOPREF_VERSION="${PROJECT_VERSION}" SPV_ENABLE_UTILITY_CODE)

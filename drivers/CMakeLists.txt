@@ -15,6 +15,7 @@ add_dependencies(drivers coopref_vulkan coopref_cudart)
 # coopref_install_drivers(PREFIX [OPTIONS OF install]) copies them as they were built, since their
 # paths are relative already. They get a prefix of their own, where no Vulkan loader looks.
 function(coopref_install_drivers prefix)
+  cmake_path(SET folder NORMALIZE ${prefix}/libexec/coopref)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/lib ${PROJECT_BINARY_DIR}/share
-    DESTINATION ${prefix}/libexec/coopref USE_SOURCE_PERMISSIONS ${ARGN} PATTERN symbols EXCLUDE)
+    DESTINATION ${folder} USE_SOURCE_PERMISSIONS ${ARGN} PATTERN symbols EXCLUDE)
 endfunction()

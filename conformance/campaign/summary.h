@@ -63,4 +63,10 @@ struct Summary {
   std::set<Shard> shards;          // that have gone into it
 };
 
+/// Whether a group that is not known fails. Throws Error for a fault of coopref's own.
+bool has_failure(const std::vector<Summary>& campaigns, bool strict);
+
+/// Throws Unsupported if no case ran on one of its devices.
+void require_some_run(const Summary& campaign);
+
 }  // namespace coopref

@@ -7,7 +7,7 @@
 #include "device_runners/cuda/compiler.h"
 #include "device_runners/optimizer.h"
 #include "device_runners/slang/compiler.h"
-#include "device_runners/vulkan/float_controls.h"
+#include "device_runners/user_shader.h"
 #include "emulator/program/listing.h"
 
 namespace coopref {
@@ -118,7 +118,7 @@ std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kerne
                       buffers + launch + std::string(part("vulkan_host"))};
   if (kernel.toolchain.language == Language::slang) return {{"shader.slang", kernel.source}, host};
   return {{"shader.comp", kernel.source},
-          {module_before_passes(kernel.toolchain), vulkan::spv_file_of(kernel.source)},
+          {module_before_passes(kernel.toolchain), spv_file_apart(kernel.source)},
           host};
 }
 

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "conformance/jobs.h"
+#include "emulator/support/files.h"
 
 namespace coopref {
 namespace {
@@ -79,6 +80,17 @@ SuiteRun run_suite(const std::vector<SuiteTest>& tests, Target& first, const Sui
     run.stopped = error.what();
   }
   return run;
+}
+
+void save_results(const std::filesystem::path& folder, const std::vector<SuiteResult>& results) {
+  std::string all, failures;
+  for (const SuiteResult& result : results) {
+    all += fmt::format("{},{},{:.3f}\n", result.name, result.status, result.time.count());
+    if (fails(result.status)) failures += fmt::format("{},{}\n", result.name, result.status);
+  }
+  std::filesystem::create_directories(folder);
+  write_file(folder / "results.csv", all);
+  write_file(folder / "failures.csv", failures);
 }
 
 }  // namespace coopref

@@ -33,6 +33,9 @@ struct SuiteRun {
 SuiteRun run_suite(const std::vector<SuiteTest>& tests, Target& first, const SuiteOptions& options,
                    const std::function<void(const SuiteResult&)>& done);
 
+/// Writes results.csv and failures.csv, as deqp-runner does.
+void save_results(const std::filesystem::path& folder, const std::vector<SuiteResult>& results);
+
 std::string junit_xml(const std::vector<SuiteResult>& results, const Target& target,
                       std::uint32_t version);
 

@@ -23,6 +23,7 @@ CHECKED = [
     "examples/googletest/*",
     "tests/docs/*.cpp",
     "tests/packaging/*.sh",
+    "tests/packaging/installed/*.cpp",
 ]
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

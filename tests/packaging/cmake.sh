@@ -31,7 +31,7 @@ build "$folder"/googletest{,/build} -Dcoopref_ROOT="$prefix" "${absent[@]}"
 build . "$beside" -DCOOPREF_{PYTHON,TESTS}=OFF
 cmake --install "$beside" --prefix "$folder/whole" >/dev/null
 build tests/packaging/installed "$folder/build" -Dcoopref_ROOT="$folder/whole"
-"$folder/build/components" examples/missing_barrier.comp >"$folder/case.json"
+"$folder/build/components" examples/missing_barrier.comp "$folder/whole/bin/coopref" >"$folder/case.json"
 "$folder/whole/bin/coopref" run "$folder/case.json" --profile sm90-vulkan
 tests/packaging/command.sh "$folder/whole/bin/coopref"
 

@@ -1,7 +1,9 @@
-// Runs a shader that reverses numbers, and prints a generated case.
+// Runs a shader that reverses numbers, and prints a generated case that has passed on a device.
+// usage: components SHADER COOPREF
 #include <iostream>
 
 #include "coopref/cases.h"
+#include "coopref/device.h"
 #include "coopref/shader.h"
 
 int main(int, char** argv) try {
@@ -9,8 +11,13 @@ int main(int, char** argv) try {
   numbers.bytes[0] = 7;
   const auto result = coopref::run_shader(coopref::load_shader(argv[1], {"MENDED"}),
                                           {.profile = "sm90-vulkan", .buffers = {numbers}});
-  std::cout << coopref::gen::cases("sm90-vulkan")(rc::Random()).value();
-  return result.buffers[0][252] == 7 ? 0 : 1;
+  const std::string command = argv[2];
+  const std::string text = coopref::gen::cases("sm90-vulkan")(rc::Random()).value();
+  const coopref::DeviceUnderTest device(
+      {.device = "spirv", .profile = "sm90-vulkan", .command = {command}});
+  const auto [verdict, detail] = device.run_case(text);
+  std::cout << text;
+  return result.buffers[0][252] == 7 && verdict == "pass" ? 0 : 1;
 } catch (const std::exception&) {
   return 2;
 }

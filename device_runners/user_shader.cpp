@@ -1,11 +1,13 @@
-#include "cli/exec_device.h"
+#include "device_runners/user_shader.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cstring>
 
+#include "device_runners/vulkan/float_controls.h"
 #include "emulator/matrix/typing.h"
+#include "emulator/support/child_process.h"
 
-namespace coopref::cli {
+namespace coopref {
 namespace {
 
 /// The executor went by a profile, which need not be the device's, and may have allowed breaches.
@@ -55,6 +57,29 @@ void bind_resources(Kernel& kernel, const spirv::Executable& executable) {
 
 }  // namespace
 
+std::unique_ptr<spirv::Module> load_module_apart(const std::filesystem::path& path,
+                                                 const std::vector<std::string>& defines,
+                                                 const std::vector<std::string>& include_folders,
+                                                 spirv::Module::Validation validation) {
+  const std::string bytes = in_child_process(path.string() + ": glslang or the assembler", [&] {
+    const std::vector<std::uint32_t> words = load_shader(path, defines, include_folders);
+    return std::string(reinterpret_cast<const char*>(words.data()), std::span(words).size_bytes());
+  });
+  std::vector<std::uint32_t> words(bytes.size() / sizeof(std::uint32_t));
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  in_child_process(path.string() + ": the validator of SPIRV-Tools", [&] {
+    const spirv::Module checked(words, validation);
+    return std::string();
+  });
+  return std::make_unique<spirv::Module>(std::move(words), spirv::Module::Validation::done);
+}
+
+std::string spv_file_apart(const std::string& glsl) {
+  // Children then inherit glslang's tables of built-ins, which take most of its time.
+  [[maybe_unused]] static const auto first = vulkan::spv_file_of("#version 460\nvoid main() {}");
+  return in_child_process("the case's shader: glslang", [&] { return vulkan::spv_file_of(glsl); });
+}
+
 Outcome run_on_device(Device& device, const spirv::Executable& executable) {
   const spirv::Pipeline& pipeline = executable.pipeline;
   const simt::Program& program = pipeline.code.program;
@@ -86,32 +111,10 @@ Outcome run_on_device(Device& device, const spirv::Executable& executable) {
   return device.execute(kernel, inputs);
 }
 
-std::vector<Difference> compare(const spirv::Executable* executable, const ExecBuffers& buffers,
-                                const Buffers& expected, const Buffers& got) {
-  std::vector<Difference> differences;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    const Type type = buffers.type(i);
-    const std::uint32_t size = size_of(type);
-    Difference difference{.buffer = i, .total = expected[i].size() / size};
-    for (std::size_t at = 0; at < difference.total; ++at) {
-      const Bits x = read_bits(&expected[i][at * size], size),
-                 y = read_bits(&got[i][at * size], size);
-      if (x == y) continue;
-      const double a = to_double(type, x), b = to_double(type, y);
-      const auto covers = [&](const spirv::AddressSlot& slot) {
-        return at * size - slot.offset < sizeof(Bits);
-      };
-      if ((std::isnan(a) && std::isnan(b)) ||
-          (executable && std::ranges::any_of(executable->buffers[i].addresses, covers)))
-        continue;
-      if (difference.count++ == 0)
-        std::tie(difference.first, difference.expected, difference.got) = std::tuple(at, x, y);
-      difference.largest =
-          std::isnan(a - b) ? HUGE_VAL : std::max(difference.largest, std::abs(a - b));
-    }
-    if (difference.count > 0) differences.push_back(difference);
-  }
-  return differences;
+std::string describe_death(const Outcome& outcome) {
+  return fmt::format("{} in the {} phase: {}\n{}",
+                     outcome.status == Outcome::Status::crash ? "crash" : "timeout", outcome.phase,
+                     outcome.message, backtrace_lines(outcome.backtrace));
 }
 
-}  // namespace coopref::cli
+}  // namespace coopref

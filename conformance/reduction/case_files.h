@@ -1,0 +1,16 @@
+// Reduces the case of a file, for a device or for a user's test of what is interesting.
+#pragma once
+
+#include "conformance/target.h"
+
+namespace coopref {
+
+/// The smallest case that fails on the target alike, with its result. Nothing if this one passes.
+std::optional<CaseFile> reduce_on_target(CaseFile file, Target& target, Device::Seconds budget);
+
+/// The smallest case for which the shell command exits with 0. The command names the case as
+/// {case}, {glsl}, {spirv} or {cuda}.
+CaseFile reduce_by_test(CaseFile file, const std::string& test_command, const Profile& profile,
+                        Device::Seconds budget);
+
+}  // namespace coopref
