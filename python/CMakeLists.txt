@@ -3,8 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(coopref_python STABLE_ABI NB_SUPPRESS_WARNINGS module.cpp ptx_kernels.cpp)
-target_link_libraries(coopref_python PRIVATE coopref::ptx coopref::spirv)
+nanobind_add_module(coopref_python STABLE_ABI NB_SUPPRESS_WARNINGS devices.cpp module.cpp ptx_kernels.cpp)
+target_link_libraries(coopref_python PRIVATE coopref::conformance coopref::ptx coopref::spirv)
 target_compile_definitions(coopref_python PRIVATE COOPREF_VERSION="${PROJECT_VERSION}")
 target_compile_options(nanobind-static-abi3 PRIVATE -w)
 add_dependencies(coopref_python coopref drivers)

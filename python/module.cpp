@@ -19,6 +19,7 @@
 #include "emulator/matrix/tensor_layout.h"
 #include "emulator/numeric/function_unit.h"
 #include "emulator/numeric/type_names.h"
+#include "python/devices.h"
 #include "python/ptx_kernels.h"
 
 namespace nb = nanobind;
@@ -239,6 +240,7 @@ NB_MODULE(_core, module) {
   coopref::bind_errors(module);
   coopref::bind_gemm(module);
   coopref::bind_shaders(module);
+  coopref::bind_devices(module);
   coopref::bind_ptx_kernels(module);
   module.def("access_tensor", coopref::access_tensor, coopref::Unlocked());
   module.def("approximate", coopref::approximate_array, coopref::Unlocked());

@@ -57,15 +57,9 @@ def run_shader[Binding: int | tuple[int, int]](
     """
     dispatch = _settings(profile, constants, options)
     _set_call(dispatch, groups, push)
-    arrays = {key: as_numpy(f"buffers[{key}]", array) for key, array in buffers.items()}
-    for key, array in arrays.items():
-        dispatch.bind(*_binding(key), bytes_of(f"buffers[{key}]", array))
+    arrays = _bind(dispatch, buffers)
     result = _core.run_shader(_words(shader, defines, include_folders), dispatch)
-    copies = {
-        key: result.take_bytes(index).view(array.dtype).reshape(array.shape)
-        for index, (key, array) in enumerate(arrays.items())
-    }
-    return _report(result, copies)
+    return _report(result, _take_copies(result, arrays))
 
 
 class ShaderPipeline:
@@ -131,6 +125,24 @@ def _set_call(
     else:
         fields["push_values"] = _texts("push", push)
     configure(dispatch, fields, fields)
+
+
+def _bind[Binding](
+    dispatch: _core.Dispatch, buffers: Mapping[Binding, Array]
+) -> dict[Binding, NDArray[Any]]:
+    arrays = {key: as_numpy(f"buffers[{key}]", array) for key, array in buffers.items()}
+    for key, array in arrays.items():
+        dispatch.bind(*_binding(key), bytes_of(f"buffers[{key}]", array))
+    return arrays
+
+
+def _take_copies[Binding](
+    result: _core.DispatchResult, arrays: Mapping[Binding, NDArray[Any]]
+) -> dict[Binding, NDArray[Any]]:
+    return {
+        key: result.take_bytes(index).view(array.dtype).reshape(array.shape)
+        for index, (key, array) in enumerate(arrays.items())
+    }
 
 
 def _binding(key: object) -> tuple[int, int]:
