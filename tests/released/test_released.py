@@ -129,6 +129,11 @@ def test_a_campaign_merges_and_reports_all_that_its_tables_hold(release):
     assert all(group in Path("report.html").read_text() for group in groups)
 
 
+@pytest.mark.parametrize("folder", sorted(HERE.glob("*/captures/*")), ids=lambda path: path.name)
+def test_a_capture_replays(folder):
+    coopref("exec", folder)
+
+
 def test_a_newer_format_is_refused_before_its_keys_are(release):
     for command, sample in [("show", "findings/partial-block"), ("profiles", "profiles/extending")]:
         newer = {"a new key": 1} | read(release / f"{sample}.json") | {"format": 99, "body": 1}
