@@ -28,7 +28,7 @@ sed 's/{"op": "scale".*/{"op": "invocations", "body": [{"op": "set-component", "
 
 expect 0 "m0 = scale(m0, factor: u8 0x02 (2))" show good.json
 expect 0 "coopMatLoad" show good.json --source glsl
-expect 2 "is not glsl or cuda" show good.json --source metal
+expect 2 "is not glsl, slang or cuda" show good.json --source metal
 expect 2 "bad.json#/body/4" show bad.json
 expect 2 "missing.json" show missing.json
 
