@@ -28,6 +28,14 @@ TEST(PtxControl, LanesMeetAtAShuffleAfterBlocksOutOfOrder) {
                64, [](std::uint32_t i) { return (i ^ 1) * ((i ^ 1) + 1) / 2; });
 }
 
+TEST(PtxControl, LanesMeetAtDifferentCopiesOfAShuffle) {
+  expect_words({R"(
+    and.b32 r0, tid, 1; setp.eq.u32 p, r0, 0; add.u32 r1, tid, 100; @p bra even;
+    shfl.sync.bfly.b32 r2, r1, 1, 31, -1; st.global.u32 [mine], r2; ret;
+    even: shfl.sync.bfly.b32 r3, tid, 3, 31, -1; st.global.u32 [mine], r3;)"},
+               64, [](std::uint32_t i) { return i % 2 == 1 ? i ^ 1 : (i ^ 3) + 100; });
+}
+
 TEST(PtxControl, LanesOfOneWarpTakeALockInTurn) {
   expect_words({R"(
     lock: atom.acquire.gpu.global.cas.b32 r0, [out + 4], 0, 1; setp.ne.u32 p, r0, 0; @p bra lock;

@@ -32,8 +32,7 @@ Value own_lane(Line& in) { return in.b.special(SpecialRegister::Kind::laneid); }
 void shuffle(Line& in) {
   enum Mode : std::uint8_t { up, down, butterfly, indexed };
   const auto mode = in.take_one("up", "down", "bfly", "idx");
-  if (!mode || !in.take("b32")) in.lack();
-  gather_lanes(in, 4);
+  if (!mode || !in.take("b32") || !in.take("sync")) in.lack();
   const Value lane = own_lane(in), given = in.read(2, 32) & 31, control = in.read(3, 32);
   const Value segments = control >> 8 & 31, first = lane & segments,
               bound = first | (control & ~segments & 31);
@@ -43,7 +42,10 @@ void shuffle(Line& in) {
                                            : first | (given & ~segments);
   const Value is_outside = mode == up ? less(source, bound, true) : less(bound, source);
   const auto results = in.elements(0);
-  in.write(results[0], from_lane(in.read(1, 32), select(is_outside, lane, source)));
+  const Value read = in.b.temporary(32);
+  in.b.add(step::Shuffle{read.halves[0].at, in.read(4, 32).scalar().first, in.read(1, 32).scalar(),
+                         select(is_outside, lane, source).scalar()});
+  in.write(results[0], read);
   if (results.size() > 1) in.write(results[1], ~is_outside);
 }
 

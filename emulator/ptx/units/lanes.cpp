@@ -1,14 +1,17 @@
 // The steps that need only a warp's registers.
 #include "emulator/ptx/units/cluster.h"
+#include "emulator/simt/execute.h"
 
 namespace coopref::ptx {
 namespace {
 
-bool gather_members(Warp& w, Register members) {
+Mask members_of_active(const Warp& w, Register members) {
   Mask all = 0;
   simt::for_lanes(w.active(), [&](std::uint32_t lane) { all |= w.registers.row(members)[lane]; });
-  return w.gather(all);
+  return all;
 }
+
+bool gather_members(Warp& w, Register members) { return w.gather(members_of_active(w, members)); }
 
 /// Gives each lane the value that `combine(lane, members)` makes of its members' values.
 template <class Combine>
@@ -52,6 +55,38 @@ void execute(Warp& w, const step::RequireDefined& step) {
 }
 
 void execute(Warp& w, const step::Gather& step) { gather_members(w, step.members); }
+
+void execute(Warp& w, const step::Shuffle& step) {
+  if ((members_of_active(w, step.members) & w.live & ~w.active()) == 0) {
+    return simt::execute(w.s, simt::Shuffle{simt::Shuffle::Source::given, step.result,
+                                            step.value.range(), step.source});
+  }
+  simt::for_lanes(w.active(), [&](std::uint32_t lane) { w.shuffles[lane] = step; });
+  w.at_shuffle |= w.active();
+  w.sleep(Warp::Wait::Kind::lanes);
+  try_shuffle(w);
+}
+
+void try_shuffle(Warp& w) {
+  Mask passing = 0;
+  std::array<simt::Datum, warp_size> results;
+  simt::for_lanes(w.at_shuffle, [&](std::uint32_t lane) {
+    const step::Shuffle& own = w.shuffles[lane];
+    if ((w.registers.row(own.members)[lane] & w.live & ~w.at_shuffle) != 0) return;
+    passing |= simt::lane_bit(lane);
+    const simt::Datum source = w.registers.get(own.source, lane);
+    const auto other = static_cast<std::uint32_t>(source.bits);
+    simt::Datum& result = results[lane];
+    result = simt::has_lane(w.at_shuffle, other) ? w.registers.get(w.shuffles[other].value, other)
+                                                 : w.s.undefined();
+    if (source.undefined != 0) result = simt::Datum::unknown(source.origin, result.bits);
+  });
+  simt::for_lanes(passing, [&](std::uint32_t lane) {
+    w.registers.put({w.shuffles[lane].result, 32}, lane, results[lane]);
+  });
+  w.at_shuffle &= ~passing;
+  w.s.wake(passing);
+}
 
 void execute(Warp& w, const step::Match& step) {
   across_members(w, step.result, step.members, step.value, [&](std::uint32_t lane, Mask others) {

@@ -113,6 +113,13 @@ struct WarpBarrier {
   Register members;
 };
 
+/// Since sm_70 the members may execute different copies of the instruction (PTX ISA, shfl.sync),
+/// and compilers do copy it into both arms of a branch.
+struct Shuffle {
+  Register result, members;
+  Scalar value, source;
+};
+
 /// Gives each lane the mask of the members that have its value.
 struct Match {
   Register result, members;

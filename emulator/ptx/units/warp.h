@@ -37,10 +37,11 @@ class Warp {
 
   Mask live = 0;  // the lanes that have not ended
   // The lanes that sleep for each reason.
-  Mask gathering = 0, polling = 0, at_warp_barrier = 0, at_cluster_barrier = 0;
+  Mask gathering = 0, polling = 0, at_warp_barrier = 0, at_shuffle = 0, at_cluster_barrier = 0;
   std::vector<Wait> waits;
 
   std::array<Word, warp_size> warp_barrier_members{};  // by lane
+  std::array<step::Shuffle, warp_size> shuffles{};     // that the lanes wait at
   Mask cluster_arrivals = 0;
   std::uint32_t voters = 0, ayes = 0;  // at its last barrier
 
@@ -79,6 +80,9 @@ void execute(Warp& w, const step::Evaluate& step);
 void execute(Warp& w, const step::ReadClock& step);
 void execute(Warp& w, const step::RequireDefined& step);
 void execute(Warp& w, const step::Gather& step);
+void execute(Warp& w, const step::Shuffle& step);
+/// Lets the lanes go on whose members have all come to a shuffle, or have ended.
+void try_shuffle(Warp& w);
 void execute(Warp& w, const step::Match& step);
 void execute(Warp& w, const step::Reduce& step);
 
