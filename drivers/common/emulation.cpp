@@ -115,6 +115,7 @@ Environment environment_for(Settings settings, const fs::path& prefix) {
     const std::string manifest = find_driver(prefix, "share/vulkan/icd.d/coopref_icd.json");
     variables.insert({{"VK_DRIVER_FILES", manifest},
                       {"VK_ICD_FILENAMES", manifest},  // for older loaders, and for ncnn's own
+                      {"VK_LOADER_DRIVERS_SELECT", "coopref*"},  // the user's own would hide it
                       {"GGML_VK_DEBUG_MARKERS", "1"},  // or ggml does not name its pipelines
                       {"CUDA_VISIBLE_DEVICES", "-1"}});
   }
