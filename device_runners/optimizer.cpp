@@ -8,7 +8,11 @@ namespace coopref {
 
 std::vector<std::string> flags_of(std::span<const Pass> passes) {
   std::vector<std::string> flags;
-  for (const Pass pass : passes) flags.push_back(fmt::format("--{}", pass));
+  for (const Pass pass : passes) {
+    // This pass refuses a module with unreachable blocks, and asks for the other first.
+    if (name_of(pass) == "merge-return") flags.emplace_back("--eliminate-dead-branches");
+    flags.push_back(fmt::format("--{}", pass));
+  }
   return flags;
 }
 

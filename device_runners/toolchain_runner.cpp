@@ -27,7 +27,9 @@ auto blaming(std::string_view compiler, const Step& step) {
     throw;
   } catch (const MachineFailure&) {
     throw;
-  } catch (const Error& error) {
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
     throw CompilerFault(fmt::format("{}: {}", compiler, error.what()),
                         fmt::format("{}: {}", compiler, gist_of(error.what())));
   }

@@ -66,7 +66,10 @@ const KnownFinding* Reducer::find_known(bool minimal) const {
   // timeout takes five times the limit.
   const bool any_length = minimal || judgement_.verdict == Verdict::timeout;
   const std::size_t length = all_statements(test_.program.body).size();
+  // A compiler that fails in the same place needs no reduction to be recognized.
+  const auto site = judgement_.phase == Phase::compile ? group_by_site(judgement_) : std::nullopt;
   const auto found = std::ranges::find_if(subject_.known, [&](const KnownFinding& known) {
+    if (site == known.result.group) return true;
     return (any_length || length <= known.length) && known.covers(judgement_.verdict, signature);
   });
   return found == subject_.known.end() ? nullptr : &*found;

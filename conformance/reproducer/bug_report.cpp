@@ -49,10 +49,10 @@ std::string how_to_see(const CaseFile& file, const std::filesystem::path& path, 
   const Toolchain& tools = file.test.program.toolchain;
   const bool has_host = api == Api::vulkan || tools.language == Language::glsl;
   // A driver need not fail on a module that the executor finds undefined.
-  const bool fails_to_compile = file.result && api == Api::vulkan && tools != Toolchain{} &&
-                                file.result->signature.contains("phase:compile") &&
-                                file.result->compiler.empty();
-  if (!file.result || (file.result->api == api && has_host) || fails_to_compile) {
+  const bool shows_anywhere = file.result && api == Api::vulkan && tools != Toolchain{} &&
+                              !file.result->signature.contains("phase:run") &&
+                              file.result->compiler.empty();
+  if (!file.result || (file.result->api == api && has_host) || shows_anywhere) {
     return fmt::format(
         "Run this beside the other files of this folder. It exits with 0 only if the outputs are "
         "right.\n\n{}",
