@@ -1,6 +1,6 @@
 """Makes the folder of a release from what the present build stores and offers.
 
-usage: PYTHONPATH=build/python python tests/released/make_folder.py CASE...
+usage: PYTHONPATH=$PWD/build/python:$PWD/build/triton python tests/released/make_folder.py CASE...
 
 Each CASE holds a GPU's outputs, as `coopref fuzz --record` saves them. Choose a few small ones that
 use what the release has added to the format.
@@ -80,7 +80,9 @@ def python_names() -> list[str]:
 
 def surface() -> dict[str, dict[str, str]]:
     def flags(command: str) -> str:
-        declarations = re.findall(r"^ +(-[\w-]+(?:, +-[\w-]+)*)", coopref(command, "--help"), re.M)
+        declarations = re.findall(
+            r"^ {2,10}(-[\w-]+(?:, +-[\w-]+)*)", coopref(command, "--help"), re.M
+        )
         return " ".join(" ".join(declarations).replace(",", " ").split())
 
     def keys(command: str) -> str:
