@@ -1,4 +1,4 @@
-"""Writes the driver's tables from the Vulkan registry: generate_tables.py VK_XML DEVICE_JSON FOLDER.
+"""Writes the driver's tables from Vulkan's registry: generate_tables.py VK_XML DEVICE_JSON FOLDER.
 
 commands.inc lists the commands of Vulkan 1.3 and of the extensions in DEVICE_JSON. registry.inc
 describes those extensions, and the structures through which programs ask for features and
