@@ -27,6 +27,7 @@ void print_details(const Capabilities& listed) {
              listed.features.empty() ? "none" : fmt::to_string(fmt::join(listed.features, ", ")));
   for (const Form& form : listed.forms) fmt::print("  {}\n", form);
   for (const Form& form : listed.sparse_forms) fmt::print("  {}\n", form);
+  for (const VectorForm& form : listed.vectors.forms) fmt::print("  {}\n", form);
 }
 
 ExitCode devices(const DevicesFlags& arguments) {

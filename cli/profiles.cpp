@@ -42,6 +42,8 @@ void print_details(const Profile& profile) {
   for (const auto* forms : {&listed.forms, &listed.scaled_forms, &listed.sparse_forms}) {
     for (const Form& form : *forms) fmt::print("  {:9}  {}\n", form.evidence, form);
   }
+  for (const VectorForm& form : listed.vectors.forms)
+    fmt::print("  {:9}  {}\n", form.evidence, form);
   fmt::print("\nLane layouts\n");
   for (const LaneRule& rule : profile.lanes) {
     fmt::print("  {:9}  {} {} of {}\n", rule.evidence, rule.scope, fmt::join(rule.uses, ", "),

@@ -4,13 +4,14 @@ find_package(SQLite3 REQUIRED)
 add_library(coopref_conformance STATIC
   case_file.cpp case_kernel.cpp features.cpp instruction_features.cpp kernel_features.cpp
   judge.cpp known.cpp markup.cpp target.cpp toolchains.cpp usable_forms.cpp
-  differences.cpp lane_reader.cpp probe.cpp rule_fit.cpp saved_cases.cpp
+  differences.cpp lane_reader.cpp probe.cpp rule_fit.cpp saved_cases.cpp vector_features.cpp
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
   generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp
   generator/boxes.cpp generator/instructions.cpp generator/kernels.cpp generator/sparse.cpp
-  generator/transfers.cpp
+  generator/transfers.cpp generator/vectors.cpp
   reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
   reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp reduction/case_files.cpp
+  reduction/vector_edits.cpp
   campaign/campaign.cpp campaign/database.cpp campaign/feature_pairs.cpp campaign/identity.cpp
   campaign/merge.cpp campaign/schedule.cpp campaign/state.cpp campaign/summary.cpp
   suite/builder.cpp suite/element_wise.cpp suite/expectations.cpp suite/junit.cpp suite/moves.cpp

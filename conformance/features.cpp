@@ -6,6 +6,7 @@
 #include "conformance/instruction_features.h"
 #include "conformance/kernel_features.h"
 #include "conformance/toolchains.h"
+#include "conformance/vector_features.h"
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
 
@@ -48,6 +49,7 @@ class Collector {
       if (program_.toolchain.language != Language::slang)
         found_.merge(instruction_features(selection_, statement));
       found_.merge(toolchain_features(program_, statement));
+      found_.merge(vector_features(statement));
       all.push_back(found_);
 
       Features inner = enclosing;
@@ -257,6 +259,7 @@ Features case_features(const Case& test, const Capabilities& listed) {
 
 Features possible_features(const Capabilities& listed) {
   Features all = possible_instruction_features(listed);
+  all.merge(possible_vector_features(listed.vectors));
   const auto add = [&](std::string_view group, const auto& values) {
     for (const auto& value : values) all.insert(fmt::format("{}:{}", group, value));
   };

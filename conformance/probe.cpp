@@ -208,6 +208,7 @@ Json probe(Device& device, std::uint64_t seed,
 
   Capabilities fitted = device.info().capabilities;
   fitted.sparse_forms.clear();  // which the probe does not measure
+  fitted.vectors = {};
   std::vector<MatrixType> types;
   for (Form& form : fitted.forms) {
     form.summation.reset();

@@ -21,9 +21,9 @@ add_library(coopref_runners STATIC
   cuda/instructions.cpp cuda/routes.cpp cuda/runner.cpp cuda/selection.cpp
   slang/back_end.cpp slang/coherence.cpp slang/compiler.cpp slang/handles.cpp
   slang/slang_accesses.cpp slang/slang_scalars.cpp
-  vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/host_memory.cpp
+  vulkan/back_end.cpp vulkan/glsl_scalars.cpp vulkan/glsl_vectors.cpp vulkan/host_memory.cpp
   vulkan/instance.cpp vulkan/limits.cpp vulkan/physical_device.cpp
-  vulkan/float_controls.cpp vulkan/runner.cpp vulkan/stand_ins.cpp)
+  vulkan/float_controls.cpp vulkan/runner.cpp vulkan/stand_ins.cpp vulkan/vector_forms.cpp)
 coopref_for_shared_objects(coopref_runners)
 target_include_directories(coopref_runners SYSTEM PRIVATE ${BOOST_INCLUDE_DIR} ${NVRTC_INCLUDE_DIR})
 target_compile_definitions(coopref_runners

@@ -29,6 +29,9 @@ class SourceWriter {
   /// The line before a loop that asks the compiler to unroll it.
   virtual std::string_view unroll_hint() { return "#pragma unroll"; }
   void emit(const op::Branch& branch);
+  void emit(const op::OnVectors auto& operation) {
+    throw Unsupported(fmt::format("only GLSL has a spelling for {}", operation.name));
+  }
 
   virtual std::string text(const Expr& expr) = 0;
   std::string texts(const std::vector<Expr>& exprs);

@@ -9,6 +9,7 @@
 #include "conformance/generator/instructions.h"
 #include "conformance/generator/kernels.h"
 #include "conformance/generator/producers.h"
+#include "conformance/generator/vectors.h"
 #include "conformance/reduction/shrinker.h"
 #include "conformance/usable_forms.h"
 #include "emulator/program/walk.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr std::uint32_t percent_with_profile = 62;
 constexpr std::uint32_t percent_kernels = 8;
 constexpr std::uint32_t percent_unrolled = 25;
+constexpr std::uint64_t percent_networks = 3;
 
 /// A matrix, and a store that lets the judge see it.
 void emit_output(Draft& draft, Transfers& transfers) {
@@ -81,7 +83,13 @@ GeneratedCase Generator::build(std::uint64_t entropy) const {
   generator::Arrays arrays(draft);
   generator::Transfers transfers(draft, arrays);
   const int outputs = choices.weighted<int>({{75, 1}, {21, 2}, {4, 3}});
-  if (!choices.percent(generator::percent_kernels) || !generator::emit_kernel(draft, transfers)) {
+  // No draw decides on a network, so the other cases are the same on a device without vectors.
+  if (entropy % 100 < generator::percent_networks && tools_.language == Language::glsl &&
+      generator::offers_network(draft)) {
+    if (choices.percent(20)) generator::emit_output(draft, transfers);
+    generator::emit_network(draft, arrays);
+  } else if (!choices.percent(generator::percent_kernels) ||
+             !generator::emit_kernel(draft, transfers)) {
     for (int i = 0; i < outputs; ++i) generator::emit_output(draft, transfers);
   }
   for (Statement* statement : all_statements(draft.program().body)) {

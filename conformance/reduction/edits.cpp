@@ -230,6 +230,7 @@ ArrayId add_buffer(Case& test, Type scalar, Bytes contents) {
 void add_structure_edits(Edits& edits, const Case& test, const Observations& seen) {
   add_toolchain_edits(edits, test.program);
   add_statement_edits(edits, test, seen);
+  add_vector_edits(edits, test.program);
   add_launch_edits(edits);
   add_spelling_edits(edits, test.program);
   add_via_edits(edits, test.program);

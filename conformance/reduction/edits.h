@@ -27,6 +27,8 @@ using Edits = std::vector<std::function<void(Case&)>>;
 void add_structure_edits(Edits& edits, const Case& test, const Observations& seen);
 /// These take features out of loads and stores.
 void add_access_edits(Edits& edits, const Case& test, const Observations& seen);
+/// These shorten networks of cooperative vectors.
+void add_vector_edits(Edits& edits, const Program& program);
 /// These simplify expressions, constants and inputs.
 void add_value_edits(Edits& edits, const Case& test);
 

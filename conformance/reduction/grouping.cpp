@@ -18,7 +18,7 @@ constexpr auto of_a_statement =
 // others.
 constexpr auto of_addresses = name_list("stride:zero", "entry:", "layout:slice-smaller");
 // These are there to feed and to show the others, unless they have such a feature.
-constexpr auto plumbing = name_list("op:load", "op:store");
+constexpr auto plumbing = name_list("op:load", "op:store", "op:load-vector");
 // A shared array cannot be filled or shown without these.
 constexpr auto of_staging = name_list("op:barrier", "op:invocations", "op:loop", "op:set-entry");
 // Their features count in the access that uses them.

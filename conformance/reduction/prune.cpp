@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -29,6 +30,7 @@ void for_each_name(Statement& statement, const Visit& visit) {
   visit_all(parts.layouts);
   visit_all(parts.views);
   visit_all(parts.functions);
+  visit_all(parts.vectors);
   for (Expr* expr : parts.expressions) {
     for_each_node(*expr, [&](Expr& node) {
       if (node.kind == Expr::Kind::length || node.kind == Expr::Kind::component)
@@ -41,6 +43,7 @@ void for_each_name(Statement& statement, const Visit& visit) {
 /// What a statement assigns, unless that is a buffer, which the judge sees.
 std::optional<Name> assigned(const Program& program, const Statement& statement) {
   if (const auto matrix = result_of(statement)) return name(*matrix);
+  if (vector_defined_by(statement)) return name(*parts_of(statement).vectors.front());
   if (const auto* set = statement.as<op::SetComponent>()) return name(set->matrix);
   if (const auto* set = statement.as<op::SetLayout>()) return name(set->result);
   if (const auto* set = statement.as<op::SetView>()) return name(set->result);

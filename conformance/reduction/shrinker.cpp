@@ -22,7 +22,7 @@ auto cost(const Case& test) {
   for (const Statement* statement : all_statements(program.body)) {
     const auto* load = statement->as<op::Load>();
     const auto* store = statement->as<op::Store>();
-    statements += load || store ? 1 : 2;
+    statements += load || store || statement->as<op::LoadVector>() ? 1 : 2;
     details += (load && load->layout != MemoryLayout::row_major) +
                (store && store->layout != MemoryLayout::row_major);
     details += load && load->stride.kind == Expr::Kind::constant && load->stride.bits == 0;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device_runners/vulkan/float_controls.h"
-#include "device_runners/vulkan/glsl_scalars.h"
+#include "device_runners/vulkan/glsl_vectors.h"
 #include "device_runners/vulkan/stand_ins.h"
 #include "emulator/program/walk.h"
 
@@ -42,9 +42,9 @@ int f64_conversion_opcode(Type from, Type to) {
   return f_to_f;
 }
 
-class GlslWriter : private GlslScalars {
+class GlslWriter : private GlslVectors {
  public:
-  GlslWriter(const Case& test, const DeviceInfo& device) : GlslScalars(test, device) {}
+  GlslWriter(const Case& test, const DeviceInfo& device) : GlslVectors(test, device) {}
 
   Kernel kernel() && {
     // What the header declares is only known once all else is written.
@@ -226,7 +226,7 @@ class GlslWriter : private GlslScalars {
                        type_arguments(program_[id]));
   }
 
-  using SourceWriter::emit;
+  using GlslVectors::emit;
   void write(const Statement& statement) override {
     std::visit([this](const auto& operation) { emit(operation); }, statement);
   }

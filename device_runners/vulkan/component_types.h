@@ -1,6 +1,7 @@
 // The component types of matrices, as Vulkan names them.
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "coopref/type.h"
@@ -20,5 +21,19 @@ inline constexpr std::pair<VkComponentTypeKHR, Type> component_types[] = {
     {VK_COMPONENT_TYPE_UINT16_KHR, Type::u16},
     {VK_COMPONENT_TYPE_SINT8_KHR, Type::s8},
     {VK_COMPONENT_TYPE_UINT8_KHR, Type::u8}};
+
+inline std::optional<Type> component_type(VkComponentTypeKHR named) {
+  for (const auto& [name, type] : component_types) {
+    if (name == named) return type;
+  }
+  return std::nullopt;
+}
+
+inline std::optional<VkComponentTypeKHR> name_of_component(Type component) {
+  for (const auto& [name, type] : component_types) {
+    if (type == component) return name;
+  }
+  return std::nullopt;
+}
 
 }  // namespace coopref::vulkan

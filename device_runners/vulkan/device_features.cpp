@@ -28,6 +28,8 @@ DeviceFeatures::DeviceFeatures(const std::function<bool(std::string_view)>& offe
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV);
   add("VK_EXT_cooperative_matrix_maintenance1", maintenance1, maintenance1.sType);
   add("VK_NV_cooperative_matrix_decode_vector", decode_vector, decode_vector.sType);
+  add("VK_NV_cooperative_vector", vector,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_VECTOR_FEATURES_NV);
   add("VK_EXT_shader_long_vector", long_vector,
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT);
   add("VK_KHR_shader_bfloat16", bfloat16,

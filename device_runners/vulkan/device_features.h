@@ -26,6 +26,7 @@ struct DeviceFeatures {
   VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2{};
   VkPhysicalDeviceCooperativeMatrixMaintenance1FeaturesEXT maintenance1{};
   VkPhysicalDeviceCooperativeMatrixDecodeVectorFeaturesNV decode_vector{};
+  VkPhysicalDeviceCooperativeVectorFeaturesNV vector{};
   VkPhysicalDeviceShaderLongVectorFeaturesEXT long_vector{};
   VkPhysicalDeviceShaderBfloat16FeaturesKHR bfloat16{};
   VkPhysicalDeviceShaderFloat8FeaturesEXT float8{};

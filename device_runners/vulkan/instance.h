@@ -15,6 +15,7 @@
   X(GetPhysicalDeviceCooperativeMatrixPropertiesKHR)                                               \
   X(GetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV)                              \
   X(GetPhysicalDeviceCooperativeMatrixProperties2EXT)                                              \
+  X(GetPhysicalDeviceCooperativeVectorPropertiesNV)                                                \
   X(CreateDebugUtilsMessengerEXT) X(CreateDevice) X(GetDeviceQueue)                                \
   X(CreateShaderModule) X(DestroyShaderModule) X(CreateComputePipelines) X(DestroyPipeline)        \
   X(CreatePipelineLayout) X(DestroyPipelineLayout)                                                 \

@@ -119,6 +119,8 @@ std::optional<bool> offers(const Offer& device, spv::Capability capability) {
     case CooperativeMatrixTensorAddressingNV: return f.matrix2.cooperativeMatrixTensorAddressing;
     case CooperativeMatrixBlockLoadsNV: return f.matrix2.cooperativeMatrixBlockLoads;
     case CooperativeMatrixDecodeVectorNV: return f.decode_vector.cooperativeMatrixDecodeVector;
+    case CooperativeVectorNV: return f.vector.cooperativeVector;
+    case CooperativeVectorTrainingNV: return f.vector.cooperativeVectorTraining;
     default: return std::nullopt;
   }
   // clang-format on
@@ -159,6 +161,7 @@ std::optional<std::string_view> vulkan_extension(std::string_view name) {
       {"SPV_KHR_workgroup_memory_explicit_layout", "VK_KHR_workgroup_memory_explicit_layout"},
       {"SPV_NV_cooperative_matrix2", "VK_NV_cooperative_matrix2"},
       {"SPV_NV_cooperative_matrix_decode_vector", "VK_NV_cooperative_matrix_decode_vector"},
+      {"SPV_NV_cooperative_vector", "VK_NV_cooperative_vector"},
       {"SPV_NV_tensor_addressing", "VK_NV_cooperative_matrix2"},
   };
   const auto found = all.find(name);

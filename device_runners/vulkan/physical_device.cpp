@@ -4,6 +4,7 @@
 
 #include "device_runners/library.h"
 #include "device_runners/vulkan/component_types.h"
+#include "device_runners/vulkan/vector_forms.h"
 
 namespace coopref::vulkan {
 namespace {
@@ -49,13 +50,6 @@ VkPhysicalDevice choose(const Instance& vk, std::uint32_t index) {
                                   VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, devices.size()));
   }
   return devices[index];
-}
-
-std::optional<Type> component_type(VkComponentTypeKHR named) {
-  for (const auto& [name, type] : component_types) {
-    if (name == named) return type;
-  }
-  return std::nullopt;
 }
 
 /// Nothing for an entry that GLSL's own matrices cannot express, such as one of 64 bits.
@@ -135,6 +129,7 @@ PhysicalDevice::PhysicalDevice(const Instance& vk, std::uint32_t index, bool rob
   list_capabilities();
   read_forms(vk);
   if (features.maintenance1.cooperativeMatrixProperties2) read_maintenance1_forms(vk);
+  info.capabilities.vectors = read_vector_forms(vk, handle, features);
 }
 
 void PhysicalDevice::read_properties(const Instance& vk) {

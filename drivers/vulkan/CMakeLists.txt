@@ -11,7 +11,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS generate_tables.p
 add_library(coopref_vulkan MODULE
   barriers.cpp capture.cpp command_buffer.cpp description.cpp descriptors.cpp device.cpp dispatch.cpp dispatch_memory.cpp
   enabled_features.cpp entry_points.cpp hazards.cpp inert.cpp matrices.cpp memory.cpp
-  physical_device.cpp pipeline.cpp queries.cpp queue.cpp registry.cpp transfers.cpp)
+  physical_device.cpp pipeline.cpp queries.cpp queue.cpp registry.cpp transfers.cpp vectors.cpp)
 coopref_embed(coopref_vulkan common_device ${CMAKE_CURRENT_SOURCE_DIR}/device.json)
 target_include_directories(coopref_vulkan PRIVATE ${tables})
 target_compile_definitions(coopref_vulkan PRIVATE COOPREF_VERSION="${PROJECT_VERSION}")

@@ -34,6 +34,9 @@ Json derived_properties(const Capabilities& listed) {
     if (form.scope == Scope::workgroup)
       with_matrices = std::max(with_matrices, form.invocations ? form.invocations : invocations);
   }
+  const auto accumulates = [&](Type type) {
+    return std::ranges::count(listed.vectors.accumulated, type) > 0;
+  };
   return {{"apiVersion", VK_MAKE_API_VERSION(0, 1, 3, VK_HEADER_VERSION)},
           {"driverInfo", COOPREF_VERSION},
           // Of conformanceVersion. The driver is not conformant, but wgpu hides one that says so.
@@ -53,7 +56,11 @@ Json derived_properties(const Capabilities& listed) {
           {"cooperativeMatrixSupportedStages", compute},
           {"cooperativeMatrixWorkgroupScopeMaxWorkgroupSize", with_matrices},
           {"cooperativeMatrixFlexibleDimensionsMaxDimension", listed.max_dimension},
-          {"cooperativeMatrixWorkgroupScopeReservedSharedMemory", listed.reserved_shared_bytes}};
+          {"cooperativeMatrixWorkgroupScopeReservedSharedMemory", listed.reserved_shared_bytes},
+          {"cooperativeVectorSupportedStages", compute},
+          {"cooperativeVectorTrainingFloat16Accumulation", accumulates(Type::f16)},
+          {"cooperativeVectorTrainingFloat32Accumulation", accumulates(Type::f32)},
+          {"maxCooperativeVectorComponents", listed.vectors.max_components}};
 }
 
 /// Calls `visit(member, its bytes)` for the members of the structures in a chain.
@@ -96,6 +103,9 @@ Description::Description(const Profile& of) : profile(of) {
   name = name.get<std::string>() + std::string(posing_mark);
   set("deviceName", {name, profile.name});
   offer_matrices();
+  const VectorCapabilities& vectors = profile.capabilities.vectors;
+  if (!vectors.forms.empty()) offered.insert({"VK_NV_cooperative_vector", "cooperativeVector"});
+  if (!vectors.accumulated.empty()) offered.insert("cooperativeVectorTraining");
 }
 
 void Description::offer(const JsonReader& place, const std::string& name) {

@@ -13,6 +13,7 @@ constexpr Stages top_stage = VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT,
                  indirect_stage = VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT,
                  compute_stage = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT,
                  transfer_stage = VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT,
+                 conversion_stage = VK_PIPELINE_STAGE_2_CONVERT_COOPERATIVE_VECTOR_MATRIX_BIT_NV,
                  bottom_stage = VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT, every_stage = ~Stages{0};
 
 constexpr VkAccessFlags2 any_read = VK_ACCESS_2_MEMORY_READ_BIT,
@@ -29,12 +30,14 @@ constexpr struct {
              {compute_stage, shader_read | VK_ACCESS_2_UNIFORM_READ_BIT},
              {compute_stage, shader_read | VK_ACCESS_2_SHADER_STORAGE_READ_BIT},
              {transfer_stage, any_read | VK_ACCESS_2_TRANSFER_READ_BIT},
+             {conversion_stage, any_read | VK_ACCESS_2_TRANSFER_READ_BIT},
              {compute_stage, shader_write},
              {compute_stage, shader_write},
-             {transfer_stage, any_write | VK_ACCESS_2_TRANSFER_WRITE_BIT}};
+             {transfer_stage, any_write | VK_ACCESS_2_TRANSFER_WRITE_BIT},
+             {conversion_stage, any_write | VK_ACCESS_2_TRANSFER_WRITE_BIT}};
 
 Stages stage_of(Kind kind) { return kinds[static_cast<int>(kind)].stage; }
-std::uint8_t bit_of(Kind kind) { return 1 << static_cast<int>(kind); }
+std::uint16_t bit_of(Kind kind) { return 1 << static_cast<int>(kind); }
 
 /// Copies and clears count as one stage.
 Stages named_by(Stages mask) {
@@ -57,8 +60,8 @@ Stages and_later(Stages mask) {
 }
 
 /// The kinds of access in an access scope, with a bit for each.
-std::uint8_t kinds_in(Stages stages, VkAccessFlags2 flags) {
-  std::uint8_t bits = 0;
+std::uint16_t kinds_in(Stages stages, VkAccessFlags2 flags) {
+  std::uint16_t bits = 0;
   for (std::size_t i = 0; i < std::size(kinds); ++i) {
     if ((kinds[i].stage & named_by(stages)) && (kinds[i].flags & flags)) bits |= 1 << i;
   }
@@ -182,7 +185,7 @@ void Hazards::await_on_queue(std::uint32_t queue, Stages stages, const Scope& sc
   for (Pending& each : pending_) {
     if (!std::ranges::binary_search(scope, each.number)) continue;
     each.waiting_stages[queue] |= and_later(stages);
-    each.visible_to[queue] = 0xFF;
+    each.visible_to[queue] = 0xFFFF;
   }
 }
 

@@ -23,9 +23,11 @@ struct CommandAccess {
     uniform_read,
     storage_read,
     transfer_read,
+    conversion_read,  // of a matrix for cooperative vectors
     storage_write,
     storage_atomic,
     transfer_write,
+    conversion_write,
   };
 
   bool writes() const { return kind >= Kind::storage_write; }
@@ -82,7 +84,7 @@ class Hazards {
     bool available = false;
     // By queue.
     std::array<VkPipelineStageFlags2, queue_count> waiting_stages{};
-    std::array<std::uint8_t, queue_count> visible_to{};  // a bit for each kind of access
+    std::array<std::uint16_t, queue_count> visible_to{};  // a bit for each kind of access
   };
 
   void split_at(const BufferRange& range);

@@ -6,17 +6,13 @@
 namespace coopref::icd {
 namespace {
 
-const std::pair<VkComponentTypeKHR, Type>* find_component(Type type) {
-  const auto* found = std::ranges::find(vulkan::component_types, type,
-                                        &std::pair<VkComponentTypeKHR, Type>::second);
-  return found == std::end(vulkan::component_types) ? nullptr : found;
-}
+using vulkan::name_of_component;
 
 template <class Entry>
 void put_types(Entry& entry, const Form& form) {
-  entry.AType = find_component(form.types.a)->first;
-  entry.BType = find_component(form.types.b)->first;
-  entry.CType = entry.ResultType = find_component(form.types.accumulator)->first;
+  entry.AType = name_of_component(form.types.a).value();
+  entry.BType = name_of_component(form.types.b).value();
+  entry.CType = entry.ResultType = name_of_component(form.types.accumulator).value();
   entry.saturatingAccumulation = form.saturating;
   entry.scope = form.scope == Scope::subgroup ? VK_SCOPE_SUBGROUP_KHR : VK_SCOPE_WORKGROUP_KHR;
 }
@@ -25,7 +21,7 @@ void put_types(Entry& entry, const Form& form) {
 
 bool has_vulkan_types(const Form& form) {
   const auto& [a, b, accumulator] = form.types;
-  return find_component(a) && find_component(b) && find_component(accumulator);
+  return name_of_component(a) && name_of_component(b) && name_of_component(accumulator);
 }
 
 Profile listed_profile(const Description& device) {

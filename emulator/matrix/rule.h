@@ -40,6 +40,8 @@ enum class Rule : std::uint8_t {
   absent_block,
   wgmma_registers,
   sparse_metadata,
+  vector_layout,
+  modified_matrix,
   // Warnings: shipping libraries break these on purpose, and hardware tolerates it.
   cp_async_proxy,
   read_proxy,
@@ -77,11 +79,11 @@ constexpr auto names(Rule) {
       "tensor-coordinate", "tensor-wrap", "clamp-extent", "wide-clamp-value", "decoder-mismatch",
       "non-uniform", "integer-overflow", "store-block", "async-race", "proxy-fence",
       "tensor-map-fence", "mbarrier-phase", "absent-block", "wgmma-registers", "sparse-metadata",
-      "cp-async-proxy", "read-proxy", "early-accumulator", "wgmma-fence", "narrow-scope",
-      "divergent", "type-mismatch", "no-arithmetic", "ambiguous-mul-add", "negative-stride",
-      "storage-class", "component-index", "tensor-rank", "view-permutation", "view-rank",
-      "zero-extent", "decode-vector-width", "tangled-callback", "reduce-shape", "invalid-operand",
-      "mbarrier-state", "unreachable", "step-limit", "deadlock");
+      "vector-layout", "modified-matrix", "cp-async-proxy", "read-proxy", "early-accumulator",
+      "wgmma-fence", "narrow-scope", "divergent", "type-mismatch", "no-arithmetic",
+      "ambiguous-mul-add", "negative-stride", "storage-class", "component-index", "tensor-rank",
+      "view-permutation", "view-rank", "zero-extent", "decode-vector-width", "tangled-callback",
+      "reduce-shape", "invalid-operand", "mbarrier-state", "unreachable", "step-limit", "deadlock");
 }
 
 constexpr bool can_be_allowed(Rule rule) { return rule < Rule::divergent; }

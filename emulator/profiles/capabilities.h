@@ -8,6 +8,7 @@
 
 #include "emulator/numeric/mul_add.h"
 #include "emulator/profiles/matrix_type.h"
+#include "emulator/profiles/vectors.h"
 
 namespace coopref {
 
@@ -104,10 +105,40 @@ struct Form {
 };
 std::string format_as(const Form& form);
 
+/// One product of a matrix and a cooperative vector that a device offers.
+struct VectorForm {
+  VectorTypes types;
+  bool transposes = false;  // a matrix in an optimal layout may be transposed
+
+  // Only profiles know these.
+  std::optional<Summation> summation;
+  Evidence evidence = Evidence::assumed;
+};
+std::string format_as(const VectorForm& form);
+
+/// A device without VK_NV_cooperative_vector has no forms.
+struct VectorCapabilities {
+  std::vector<VectorForm> forms;
+  std::uint32_t max_components = 0;
+  std::vector<Type> accumulated;  // the types in which the instructions for training can add
+
+  // Only profiles know these.
+  bool widens_float8 = false;  // inputs and optimal layouts keep f16 in place of 8-bit floats
+  Evidence layout_evidence = Evidence::assumed;  // that the optimal layouts are the model's
+
+  Type held_as(Type type) const {
+    return widens_float8 && is_float(type) && size_of(type) == 1 ? Type::f16 : type;
+  }
+  /// Without a bias, its type does not count.
+  const VectorForm* find_form(VectorTypes types, bool has_bias, bool transposed) const;
+  bool lists(Type component) const;
+};
+
 struct Capabilities {
   std::vector<Form> forms;         // the first that fits is the one used
   std::vector<Form> scaled_forms;  // with block scales, which only whole products have
   std::vector<Form> sparse_forms;
+  VectorCapabilities vectors;
   std::set<Feature> features;
   std::vector<std::uint32_t> subgroup_sizes = {32};
   std::uint32_t max_workgroup_size = 1024;

@@ -38,6 +38,8 @@ Json resolve(std::string_view text, const std::string& source) {
   Json merged = resolve(base->text, std::string(base->name));
   merged.erase("match");  // a device has one profile
   if (document.contains("forms") && merged.contains("vulkan")) merged["vulkan"].erase("matrices");
+  // The base's products of vectors name its own summations.
+  if (document.contains("summations") || document.contains("forms")) merged.erase("vectors");
   document.erase("extends");
   merged.update(document);
   return merged;

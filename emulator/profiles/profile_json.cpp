@@ -12,6 +12,7 @@
 #include "emulator/profiles/functions_json.h"
 #include "emulator/profiles/summation_json.h"
 #include "emulator/profiles/type_text.h"
+#include "emulator/profiles/vectors_json.h"
 #include "emulator/profiles/vulkan_json.h"
 
 namespace coopref {
@@ -207,6 +208,8 @@ Capabilities read_capabilities(JsonReader& json) {
       summations.emplace(name, read_summation(value));
   }
   for (JsonReader& entry : json.at("forms").items()) read_forms(entry, summations, listed);
+  if (const auto vectors = json.find("vectors"))
+    listed.vectors = read_vectors(*vectors, summations);
   return listed;
 }
 
@@ -236,13 +239,14 @@ Json to_json(const Capabilities& capabilities) {
     if (form.subgroup_size != 0) json["forms"].back()["subgroup_size"] = form.subgroup_size;
     if (form.sparse) json["forms"].back()["sparse"] = true;
   }
+  if (!capabilities.vectors.forms.empty()) json["vectors"] = to_json(capabilities.vectors);
   return json;
 }
 
 int oldest_profile_format(const Capabilities& capabilities) {
   const bool is_newer = std::ranges::any_of(capabilities.features, is_of_maintenance1) ||
                         std::ranges::any_of(capabilities.forms, &Form::subgroup_size) ||
-                        !capabilities.sparse_forms.empty() ||
+                        !capabilities.sparse_forms.empty() || !capabilities.vectors.forms.empty() ||
                         capabilities.max_decode_width != Capabilities().max_decode_width;
   return is_newer ? 2 : 1;
 }
@@ -265,6 +269,7 @@ Profile read_profile(JsonReader json) {
   }
   for (const Form& form : forms_of_programs(profile.capabilities)) check_summation(json, form);
   for (const Form& form : profile.capabilities.scaled_forms) check_summation(json, form);
+  check_summations(json, profile.capabilities.vectors);
   profile.lanes = read_list(json, "lanes", read_lane_rule);
   if (const auto rule = json.find("arithmetic")) profile.arithmetic = read_arithmetic_rule(*rule);
   profile.conversions = read_list(json, "conversions", read_conversion_rule);

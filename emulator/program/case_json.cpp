@@ -7,6 +7,7 @@
 #include "emulator/profiles/profile_json.h"
 #include "emulator/profiles/type_text.h"
 #include "emulator/program/validate.h"
+#include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -65,6 +66,9 @@ Json write(const Expr& expr);
 Json write(const Statement& statement);
 void read(const JsonReader& json, Expr& expr);
 void read(const JsonReader& entry, Statement& statement);
+
+Json write(const VectorTypes& types) { return format_as(types); }
+void read(const JsonReader& json, VectorTypes& types) { types = json.parsed(parse_vector_types); }
 
 template <class T>
 Json write(const T& value) {
@@ -250,6 +254,7 @@ bool needs_newest_format(const Program& program) {
   for (const Array& array : program.arrays) needs |= array.handle != Handle::structured;
   for (const Statement* statement : all_statements(program.body)) {
     if (const auto* loop = statement->as<op::Loop>()) needs |= loop->unroll;
+    needs |= is_on_vectors(*statement);
     if (const auto* via = via_of(*statement)) needs |= !via->empty();
     if (const auto* product = statement->as<op::MulAdd>()) needs |= product->sparsity.has_value();
   }

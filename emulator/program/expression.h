@@ -28,6 +28,7 @@ using LayoutId = Id<'t'>;
 using ViewId = Id<'v'>;
 using FunctionId = Id<'f'>;
 using CounterId = Id<'i'>;
+using VectorId = Id<'w'>;
 
 /// How a constant reaches the device. It changes no result, but compilers break on one or another.
 enum class Spelling : std::uint8_t { literal, specialization, runtime };

@@ -31,6 +31,7 @@ Combiner::Algebra algebra_of(const Expr& body) {
 /// These involve several subgroups or single invocations, and never come to a Frame.
 template <class Op>
 constexpr bool is_the_interpreters =
+    op::OnVectors<Op> ||
     std::is_constructible_v<std::variant<op::Barrier, op::Loop, op::Branch, op::Invocations,
                                          op::SetComponent, op::SetEntry>,
                             std::in_place_type_t<Op>>;

@@ -10,6 +10,7 @@
 #include "emulator/program/frame.h"
 #include "emulator/program/steps.h"
 #include "emulator/program/support.h"
+#include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -202,6 +203,8 @@ class Interpreter : private Environment {
         const std::uint64_t at = index(store->index);
         const Element stored = value(store->value);
         Transfer(context_, arrays_[store->array.index]).write(at * size_of(type), type, stored);
+      } else {
+        vectors_.perform(statement, defined);
       }
     }
   }
@@ -246,6 +249,8 @@ class Interpreter : private Environment {
   // Within an Invocations block.
   Frame* frame_ = nullptr;
   std::map<Matrix*, Fragments> fragments_;
+  VectorFrame vectors_{context_, arrays_,
+                       [this](const Expr& expr) { return evaluate_index(context_, expr, *this); }};
 };
 
 }  // namespace

@@ -188,7 +188,7 @@ struct Branch {
   COOPREF_STATEMENT(Branch, "branch", condition, then, otherwise);
 };
 
-/// Each invocation runs the body alone. It holds loops, branches and the two statements below.
+/// Each invocation runs the body alone. It holds loops, branches and the statements below.
 struct Invocations {
   Block body;
   COOPREF_STATEMENT(Invocations, "invocations", body);
@@ -207,9 +207,64 @@ struct SetEntry {
   COOPREF_STATEMENT(SetEntry, "set-entry", array, index, value);
 };
 
+// Cooperative vectors. A vector has no table: one statement defines it and gives its type, and it
+// lasts to the end of that block. Offsets and strides count bytes.
+
+struct LoadVector {
+  VectorId result;
+  ArrayId array;
+  Expr offset;
+  Type component;
+  std::uint32_t length;
+  COOPREF_STATEMENT(LoadVector, "load-vector", result, array, offset, component, length);
+};
+
+struct StoreVector {
+  VectorId source;
+  ArrayId array;
+  Expr offset;
+  COOPREF_STATEMENT(StoreVector, "store-vector", source, array, offset);
+};
+
+/// The matrix lies in the array at `offset`, and the bias at `bias`.
+struct VectorMulAdd {
+  VectorId result, input;
+  VectorTypes types;
+  std::uint32_t m, k;
+  ArrayId array;
+  Expr offset;
+  VectorLayout layout;
+  std::optional<Expr> stride;
+  bool transposed = false;
+  std::optional<Expr> bias;
+  COOPREF_STATEMENT(VectorMulAdd, "vector-mul-add", result, input, types, m, k, array, offset,
+                    layout, stride, transposed, bias);
+};
+
+struct VectorArithmetic {
+  VectorId result;
+  Operator operation;
+  VectorId x, y;
+  Type component;
+  std::uint32_t length;
+  COOPREF_STATEMENT(VectorArithmetic, "vector-arithmetic", result, operation, x, y, component,
+                    length);
+};
+
+struct ConvertVector {
+  VectorId result, source;
+  Type component;
+  std::uint32_t length;
+  COOPREF_STATEMENT(ConvertVector, "convert-vector", result, source, component, length);
+};
+
+template <class Op>
+concept OnVectors = std::same_as<decltype(Op::result), VectorId> || std::same_as<Op, StoreVector>;
+
 using Any = std::variant<Load, Store, Fill, MulAdd, Arithmetic, Negate, Scale, Convert, Transpose,
                          Reduce, PerElement, PerComponent, SetLayout, SetView, LoadTensor,
-                         StoreTensor, Barrier, Loop, Branch, Invocations, SetComponent, SetEntry>;
+                         StoreTensor, Barrier, Loop, Branch, Invocations, SetComponent, SetEntry,
+                         LoadVector, StoreVector, VectorMulAdd, VectorArithmetic, ConvertVector>;
 
 }  // namespace op
 

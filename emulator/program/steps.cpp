@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -35,6 +36,9 @@ std::uint64_t steps_of(const Program& program, const Statement& statement) {
   std::uint64_t steps = 1, elements = 0, for_each_element = 1;
   for (const Expr* expr : parts.expressions) steps += nodes_of(*expr);
   if (statement.as<op::SetComponent>()) return steps;
+  if (const auto* product = statement.as<op::VectorMulAdd>())
+    return steps + std::uint64_t{product->m} * product->k;
+  if (const auto vector = vector_defined_by(statement)) return steps + vector->length;
   if (const auto* barrier = statement.as<op::Barrier>()) return steps + barrier->storage.size();
   for (const MatrixId* id : parts.matrices)
     elements = std::max<std::uint64_t>(elements, program[*id].size());

@@ -1,6 +1,7 @@
 #include "emulator/program/support.h"
 
 #include "emulator/matrix/typing.h"
+#include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -74,6 +75,7 @@ std::optional<std::string> why_unsupported(const Case& test, const Capabilities&
     if (const auto* product = statement->as<op::MulAdd>()) {
       note(check_listed(capabilities, test.launch, request_for(program, *product)));
     }
+    note(check_vectors_listed(capabilities, *statement));
     // The interpreter names a width that no device has.
     const auto* load = statement->as<op::LoadTensor>();
     if (load && load->vector_width == 8 && capabilities.max_decode_width < 8)

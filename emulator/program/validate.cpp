@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "emulator/matrix/typing.h"
 #include "emulator/numeric/sparse.h"
+#include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -182,10 +184,11 @@ class Validator {
   }
 
   void check_block(const Block& block) {
+    const VectorsInScope outer = vectors_;
     for (const Statement& statement : block) {
       place_ = fmt::format("statement {} ({})", ++number_, statement.name());
-      const bool of_one_invocation =
-          statement.as<op::SetComponent>() || statement.as<op::SetEntry>();
+      const bool of_one_invocation = statement.as<op::SetComponent>() ||
+                                     statement.as<op::SetEntry>() || is_on_vectors(statement);
       require(of_one_invocation == in_invocations_ || statement.as<op::Loop>() ||
                   statement.as<op::Branch>(),
               "it stands only {} an invocations block", of_one_invocation ? "inside" : "outside");
@@ -198,6 +201,22 @@ class Validator {
       for (const Expr* expr : parts.expressions) check_expr(*expr);
       std::visit([&](const auto& operation) { check(operation); }, statement);
     }
+    vectors_ = outer;
+  }
+
+  void check(const op::OnVectors auto& operation) {
+    const Statement statement = operation;
+    const auto ids = parts_of(statement).vectors;
+    const auto result = vector_defined_by(statement);
+    for (const VectorId* id : std::span(ids).subspan(result ? 1 : 0))
+      require(vectors_.contains(*id), "{} is not defined here", *id);
+    const auto problem = vector_problem(program_, statement, vectors_);
+    require(!problem, "{}", problem.value_or(""));
+    if (!result) return;
+    require(ever_defined_.insert(*ids.front()).second, "{} is defined twice", *ids.front());
+    require((vector_components_ += result->length) <= max_elements,
+            "the vectors exceed {} components", max_elements);
+    vectors_[*ids.front()] = *result;
   }
 
   void check_call(FunctionId id, const std::vector<Type>& arguments, Type result,
@@ -375,6 +394,9 @@ class Validator {
   std::uint32_t number_ = 0;
   const Function* function_ = nullptr;
   std::vector<CounterId> counters_;
+  VectorsInScope vectors_;
+  std::set<VectorId> ever_defined_;
+  std::size_t vector_components_ = 0;
   bool in_invocations_ = false;
 };
 

@@ -16,6 +16,8 @@ void collect(BasicParts<Const>& parts, Field& field) {
     parts.views.push_back(&field);
   } else if constexpr (std::same_as<T, FunctionId>) {
     parts.functions.push_back(&field);
+  } else if constexpr (std::same_as<T, VectorId>) {
+    parts.vectors.push_back(&field);
   } else if constexpr (std::same_as<T, Expr>) {
     parts.expressions.push_back(&field);
   } else if constexpr (std::same_as<T, Block>) {
@@ -100,6 +102,7 @@ std::optional<MatrixId> result_of(const Statement& statement) {
 std::optional<ArrayId> target_of(const Statement& statement) {
   if (const auto* store = statement.as<op::Store>()) return store->array;
   if (const auto* store = statement.as<op::StoreTensor>()) return store->array;
+  if (const auto* store = statement.as<op::StoreVector>()) return store->array;
   if (const auto* set = statement.as<op::SetEntry>()) return set->array;
   return std::nullopt;
 }

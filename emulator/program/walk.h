@@ -18,6 +18,7 @@ struct BasicParts {
   List<LayoutId> layouts;
   List<ViewId> views;
   List<FunctionId> functions;
+  List<VectorId> vectors;  // the result first, if there is one
   List<Expr> expressions;
   List<Block> blocks;
 };

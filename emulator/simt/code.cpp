@@ -92,6 +92,8 @@ void note_usage(MemoryUsage& usage, const S& step) {
     if (step.kind == Atomic::Kind::compare_exchange) {
       usage.note_atomic(step.at.storage, step.if_unequal);
     }
+  } else if constexpr (std::is_same_v<S, AccumulateVector>) {
+    note_usage(usage, step.atomic);
   } else if constexpr (requires { step.semantics; }) {
     usage.note_barrier(step.semantics);
   } else if constexpr (requires { step.at; }) {
@@ -105,6 +107,7 @@ void note_usage(MemoryUsage& usage, const S& step) {
 
 const Atomic* as_buffer_atomic(const Step& step) {
   const auto* atomic = std::get_if<Atomic>(&step);
+  if (const auto* sum = std::get_if<AccumulateVector>(&step)) atomic = &sum->atomic;
   return atomic && atomic->at.storage == Storage::buffer ? atomic : nullptr;
 }
 
@@ -157,6 +160,7 @@ Code::Code(Program lowered) : program(std::move(lowered)) {
           }
           uncounted += weight_of(step);
           note_usage(usage, step);
+          reads_constants |= std::is_same_v<S, MultiplyVector>;
         },
         line.step);
     const auto row = [&](Register at) { return at * row_length(program.launch.subgroup_size); };

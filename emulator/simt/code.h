@@ -42,6 +42,7 @@ class Code {
   std::vector<Operation> operations;  // by position
   std::vector<Register> initialized;  // all but those that are scratch
   MemoryUsage usage;
+  bool reads_constants = false;  // as in constant_reads.h
   Atomics atomics = Atomics::none;
   /// By position: whether an atomic on a buffer may follow before its function returns.
   std::vector<bool> atomics_ahead;

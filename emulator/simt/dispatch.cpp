@@ -6,6 +6,7 @@
 
 #include "emulator/numeric/float_environment.h"
 #include "emulator/numeric/parallel.h"
+#include "emulator/simt/constant_reads.h"
 #include "emulator/simt/workgroup.h"
 
 namespace coopref::simt {
@@ -131,6 +132,7 @@ Findings merged(const std::deque<Worker>& workers) {
     const Findings& own = worker.findings;
     all.reports.insert(all.reports.end(), own.reports.begin(), own.reports.end());
     all.caveats.insert(own.caveats.begin(), own.caveats.end());
+    all.constant_reads.insert(own.constant_reads.begin(), own.constant_reads.end());
   }
   std::ranges::stable_sort(all.reports, {}, &Report::workgroup);
   std::set<std::pair<Rule, Site>> seen;
@@ -186,6 +188,12 @@ Findings run_once(const Code& code, const Request& request) {
 }  // namespace
 
 Findings dispatch(const Code& code, const Request& request) {
+  if (code.reads_constants && code.program.checks) {
+    const WriteLog log(request);
+    Findings findings = run_once(code, request);
+    log.check(code, findings);
+    return findings;
+  }
   if (!request.extension) return run_once(code, request);
   while (true) {
     try {

@@ -32,11 +32,23 @@ struct Report {
   std::string message;
 };
 
+/// Lines of a buffer that may be written, which a step has read as constants.
+struct ConstantRead {
+  Site site;
+  std::uint64_t location;  // of the first byte
+  std::uint64_t offset, size, pitch;
+  std::uint32_t count;
+  const Memory* memory;
+
+  auto operator<=>(const ConstantRead&) const = default;
+};
+
 struct Findings {
   std::vector<Report> reports;      // in the order in which they arose
   std::optional<BrokenRule> fatal;  // the breach that ended the run
   std::set<std::pair<Site, Caveat>> caveats;
   std::optional<std::string> first_non_finite;
+  std::set<ConstantRead> constant_reads;
 };
 
 /// Bits and findings are those of running the workgroups in order, on any number of threads.

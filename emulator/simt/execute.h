@@ -59,6 +59,11 @@ void execute(Team& team, const StoreMatrix& step);
 void execute(Team& team, const LoadTensor& step);
 void execute(Team& team, const StoreTensor& step);
 
+// vectors.cpp
+void execute(Subgroup& s, const OffsetPointer& step);
+void execute(Subgroup& s, const MultiplyVector& step);
+void execute(Subgroup& s, const AccumulateVector& step);
+
 // tensor_state.cpp
 void execute(Subgroup& s, const EditTensor& step);
 

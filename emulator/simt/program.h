@@ -6,6 +6,7 @@
 
 #include "emulator/simt/extension.h"
 #include "emulator/simt/matrix_steps.h"
+#include "emulator/simt/vector_steps.h"
 
 namespace coopref::simt {
 
@@ -14,7 +15,8 @@ using Step =
                  Store, ArrayLength, Atomic, Fence, SubgroupBarrier, Shuffle, ReduceLanes, Ballot,
                  Jump, Branch, Switch, Call, Return, Settle, Violation, Visit, Converge,
                  WorkgroupBarrier, FillMatrix, MapMatrix, MultiplyAdd, ReduceMatrix, PerElement,
-                 Coordinate, LoadMatrix, StoreMatrix, EditTensor, LoadTensor, StoreTensor, Foreign>;
+                 Coordinate, LoadMatrix, StoreMatrix, EditTensor, LoadTensor, StoreTensor,
+                 OffsetPointer, MultiplyVector, AccumulateVector, Foreign>;
 
 /// Why an instruction's result may differ from a device's bits.
 enum class Caveat : std::uint8_t {
@@ -25,12 +27,14 @@ enum class Caveat : std::uint8_t {
   lane_layout,
   summation,
   atomic_order,
+  optimal_layout,
 };
 constexpr auto names(Caveat) {
   return name_list("", "devices approximate it", "a compiler may fuse or reorder it",
                    "the device chooses the order", "the profile has no measured lane layout",
                    "the profile has no evidence for the summation",
-                   "the device chooses the order of atomics");
+                   "the device chooses the order of atomics",
+                   "the profile has no measured optimal layout");
 }
 
 /// A register that the machine fills before a workgroup starts, and that no step writes.

@@ -34,6 +34,11 @@ class Workgroup {
   /// Something has changed that a subgroup may be waiting for.
   void note_change() { ++changes_; }
   std::uint64_t changes() const { return changes_; }
+  /// The step at hand has read bytes that the dispatch must not write.
+  void note_constant(const Memory& memory, const Lines& lines) {
+    findings_.constant_reads.insert({context_.site, memory.location(lines.offset), lines.offset,
+                                     lines.size, lines.pitch, lines.count, &memory});
+  }
   /// Must be held for an atomic on a buffer.
   std::unique_lock<std::mutex> begin_atomic();
 

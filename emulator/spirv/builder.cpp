@@ -270,7 +270,7 @@ void Builder::lower(const Instruction& in) {
   // Matrices come first, since they share their arithmetic's opcodes with scalars.
   for (const auto family :
        {lower_matrix, lower_tensor, lower_memory, lower_composite, lower_spelt, lower_arithmetic,
-        lower_conversion, lower_extended, lower_subgroup, lower_synchronization}) {
+        lower_conversion, lower_extended, lower_subgroup, lower_synchronization, lower_vector}) {
     if (family(*this, in)) return;
   }
   lacks();

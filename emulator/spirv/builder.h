@@ -170,6 +170,7 @@ bool lower_memory(Builder& builder, const Instruction& in);
 bool lower_spelt(Builder& builder, const Instruction& in);
 bool lower_subgroup(Builder& builder, const Instruction& in);
 bool lower_tensor(Builder& builder, const Instruction& in);
+bool lower_vector(Builder& builder, const Instruction& in);
 
 /// Everything before the first function.
 void lower_declarations(Builder& builder);

@@ -150,6 +150,14 @@ std::vector<std::string> Module::all_names(Id id) const {
   return found == names_.end() ? std::vector<std::string>() : found->second;
 }
 
+bool Module::declares(spv::Capability capability) const {
+  for (const Instruction& in : instructions_) {
+    if (in.opcode != Op::OpCapability) break;
+    if (static_cast<spv::Capability>(in[0]) == capability) return true;
+  }
+  return false;
+}
+
 std::string Module::describe(std::uint32_t site) const {
   const Instruction& in = instructions_[site];
   std::string text(spelling(in.opcode));

@@ -57,6 +57,7 @@ class Module {
   std::string name(Id id, std::uint32_t member = whole) const;
   /// An id may have several.
   std::vector<std::string> all_names(Id id) const;
+  bool declares(spv::Capability capability) const;
   /// The extended instruction set of an OpExtInst.
   std::string set_of(const Instruction& extended) const { return definition(extended[0]).text(0); }
 

@@ -25,7 +25,7 @@ std::vector<Value> emit_formula(Builder& b, const Formula& formula, std::vector<
   for (std::size_t id = values.size(); id < formula.steps.size(); ++id) {
     const Formula::Step& step = formula.steps[id];
     std::vector<Value> operands;
-    std::uint32_t count = 1;
+    std::uint32_t count = 0;  // for scalars, since a cooperative vector may have one component
     for (const std::uint32_t operand : step.operands) {
       const DataType& type = *operands.emplace_back(values[operand]).type;
       if (!type.is_scalar()) count = type.count;
@@ -44,7 +44,7 @@ std::vector<Value> emit_formula(Builder& b, const Formula& formula, std::vector<
         is_idle
             ? operands[0]
             : compute(b, function_for(b.profile, step, scalar_type_of(b, *operands[0].type), to),
-                      count == 1 ? scalar : b.add_type(array_type(scalar, count)), operands));
+                      count == 0 ? scalar : b.add_type(array_type(scalar, count)), operands));
   }
   return {values.back()};
 }
@@ -152,7 +152,7 @@ std::optional<Value> emit_spelt(Builder& builder, Spelt function,
 }
 
 std::optional<Value> emit_spelt_dot(Builder& builder, const Value& x, const Value& y) {
-  if (!x.type->element->is_scalar() || x.type->count > 4) return std::nullopt;
+  if (!x.type->element->is_scalar() || x.type->count < 2 || x.type->count > 4) return std::nullopt;
   std::vector<Value> components;
   for (const Value& vector : {x, y}) {
     for (std::uint32_t i = 0; i < x.type->count; ++i) components.push_back(vector[i]);

@@ -108,6 +108,13 @@ std::optional<DataType> make_type(Builder& b, const Instruction& in) {
     case Op::OpTypeArray:
       if (b.literal(in[1]) == 0) reject(b, "a length of 0");
       return array_type(b.type(in[0]), b.literal(in[1]), stride);
+    case Op::OpTypeCooperativeVectorNV: {
+      if (b.literal(in[1]) == 0) reject(b, "no components");
+      DataType type = array_type(b.type(in[0]), b.literal(in[1]));
+      // SPV_EXT_long_vector has the same opcode, and no list of types.
+      if (!b.module.declares(spv::Capability::LongVectorEXT)) check_vector_type(b, type);
+      return type;
+    }
     case Op::OpTypeRuntimeArray:
       return array_type(b.type(in[0]), 0, stride);
     case Op::OpTypeStruct:

@@ -9,5 +9,7 @@ namespace coopref::spirv {
 bool declare_type(Builder& builder, const Instruction& in);
 /// Needs the program's launch.
 void declare_matrix_type(Builder& builder, const Instruction& in);
+/// Reports a type of cooperative vector that the profile does not list.
+void check_vector_type(Builder& b, const DataType& type);
 
 }  // namespace coopref::spirv

@@ -229,14 +229,14 @@ const Row table[] = {
 };
 // clang-format on
 
-/// Only shaders can break these: spirv/checks_test.cpp and cli/commands.sh have them, and
-/// ptx/rules_test.cpp those of PTX.
-constexpr Rule of_shaders[] = {Rule::integer_overflow,  Rule::unreachable,    Rule::step_limit,
-                               Rule::deadlock,          Rule::async_race,     Rule::proxy_fence,
-                               Rule::tensor_map_fence,  Rule::mbarrier_phase, Rule::absent_block,
-                               Rule::wgmma_registers,   Rule::cp_async_proxy, Rule::read_proxy,
-                               Rule::early_accumulator, Rule::wgmma_fence,    Rule::narrow_scope,
-                               Rule::invalid_operand,   Rule::mbarrier_state};
+/// Only shaders can break these: spirv/checks_test.cpp, spirv/vectors_test.cpp and cli/commands.sh
+/// have them, and ptx/rules_test.cpp those of PTX.
+constexpr Rule of_shaders[] = {
+    Rule::integer_overflow,  Rule::unreachable,     Rule::step_limit,       Rule::deadlock,
+    Rule::async_race,        Rule::proxy_fence,     Rule::tensor_map_fence, Rule::mbarrier_phase,
+    Rule::absent_block,      Rule::wgmma_registers, Rule::cp_async_proxy,   Rule::read_proxy,
+    Rule::early_accumulator, Rule::wgmma_fence,     Rule::narrow_scope,     Rule::invalid_operand,
+    Rule::mbarrier_state,    Rule::vector_layout,   Rule::modified_matrix};
 
 /// These entries are the device's choice, and Choices in operations_test.cpp has them.
 constexpr int choices[] = {18, 19, 20, 21, 22, 32, 33};

@@ -1,5 +1,6 @@
 find_package(SPIRV-Tools REQUIRED)
 coopref_test(spirv assembly_test.cpp checks_test.cpp glsl_test.cpp machine_test.cpp pipeline_test.cpp run_test.cpp
+  vectors_test.cpp
   LIBRARIES coopref::spirv SPIRV-Tools)
 
 find_program(SPIRV_OPT spirv-opt REQUIRED)

@@ -1,6 +1,6 @@
 find_package(VulkanHeaders REQUIRED)
 find_library(VULKAN_LOADER vulkan REQUIRED)
-coopref_test(vulkan barriers_test.cpp checks_test.cpp driver_test.cpp host.cpp
+coopref_test(vulkan barriers_test.cpp checks_test.cpp driver_test.cpp host.cpp vectors_test.cpp
   LIBRARIES coopref_drivers coopref::spirv ${VULKAN_LOADER} Vulkan::Headers)
 target_compile_definitions(vulkan_tests PRIVATE COOPREF_BUILD_DIR="${PROJECT_BINARY_DIR}")
 add_dependencies(vulkan_tests coopref coopref_vulkan)
