@@ -176,11 +176,12 @@ class SlangWriter : private SlangAccesses {
       line("OpCapability CooperativeMatrixConversionsNV;");
       line("OpExtension \"SPV_NV_cooperative_matrix2\";");
     }
-    line("OpDecorate result SaturatedToLargestFloat8NormalConversionEXT;");
-    line("result:$${} = {} $source;", matrix_type(conversion.result),
+    line("OpDecorate %saturated SaturatedToLargestFloat8NormalConversionEXT;");
+    line("%saturated:$${} = {} $source;", matrix_type(conversion.result),
          is_float(from.component)            ? "OpFConvert"
          : is_signed_integer(from.component) ? "OpConvertSToF"
                                              : "OpConvertUToF");
+    line("result:$${} = OpCopyObject %saturated;", matrix_type(conversion.result));
     line("}};");
     line("}}");
   }
