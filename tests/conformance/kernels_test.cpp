@@ -21,7 +21,7 @@ void in_place_of(Operator op, Expr& root, std::size_t operand) {
 void reload_from_the_wrong_slot(Program&, Block& body) {
   std::vector<op::MulAdd*> products;
   for (Statement& statement : body) {
-    if (auto* product = statement.as<op::MulAdd>()) products.push_back(product);
+    if (auto* found = statement.as<op::MulAdd>()) products.push_back(found);
   }
   products.back()->c = products.front()->c;
 }
@@ -31,7 +31,7 @@ void coalesce_copies(Program&, Block& body) {
   std::map<MatrixId, MatrixId> source;
   for (Statement& statement : body) {
     if (const auto* copy = statement.as<op::Convert>()) source[copy->result] = copy->source;
-    if (auto* product = statement.as<op::MulAdd>()) product->a = source.at(product->a);
+    if (auto* found = statement.as<op::MulAdd>()) found->a = source.at(found->a);
   }
 }
 
