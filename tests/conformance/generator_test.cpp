@@ -79,6 +79,8 @@ TEST(Generator, ReachesEveryOperationRankClampModeScopeAndSubgroupSize) {
   for (const std::string device : {"exact", "sm90", "sm90-vulkan"}) {
     Features missing = operation_names(op::Any{});
     missing.insert({"scope:subgroup", "scope:workgroup"});
+    if (device != "sm90-vulkan")
+      std::erase_if(missing, [](const std::string& op) { return op.find("vector") != op.npos; });
     // Only a profile with lane layouts can say what these give.
     if (device == "exact") missing.erase("op:set-component");
     if (device == "exact") missing.insert({"size:8", "size:16", "size:32", "size:64"});

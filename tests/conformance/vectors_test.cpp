@@ -108,12 +108,13 @@ TEST_F(Networks, AFaultPlantedInEachFormIsCaught) {
 }
 
 TEST_F(Networks, AreAFewOfTheCasesAndSurviveAFile) {
-  for (int count = 0; count < 10; ++count) {
+  constexpr int networks = 30;
+  for (int count = 0; count < networks; ++count) {
     const Case test = next();
     EXPECT_EQ(parse_case(case_text({test}), "case").test, test);
     EXPECT_THROW(lower(test, {.id = {Api::cuda}}), Unsupported);
   }
-  EXPECT_GT(index, 10 * 100 / 5 / 2);
+  EXPECT_GT(index, 20 * networks);  // under 5 %
 }
 
 TEST_F(Networks, ShrinkToTheStatementAtFault) {
