@@ -8,7 +8,7 @@ add_library(coopref_conformance STATIC
   generator/arrays.cpp generator/domain.cpp generator/draft.cpp generator/functions.cpp
   generator/generator.cpp generator/producers.cpp generator/public.cpp generator/tensors.cpp
   generator/boxes.cpp generator/instructions.cpp generator/kernels.cpp generator/sparse.cpp
-  generator/transfers.cpp generator/vectors.cpp
+  generator/transfers.cpp generator/ways.cpp generator/vectors.cpp
   reduction/access_edits.cpp reduction/edits.cpp reduction/grouping.cpp reduction/prune.cpp
   reduction/reducer.cpp reduction/shrinker.cpp reduction/value_edits.cpp reduction/case_files.cpp
   reduction/vector_edits.cpp

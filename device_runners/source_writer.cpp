@@ -8,6 +8,19 @@ void SourceWriter::add_line(const std::string& text) {
   if (text.ends_with('{')) ++depth_;
 }
 
+void SourceWriter::add_field(Fields& fields, const char* field, MatrixId matrix) const {
+  fields.push_back(fmt::arg(field, name(matrix)));
+}
+
+void SourceWriter::add_field(Fields& fields, const char* field, const Expr& scalar) {
+  fields.push_back(fmt::arg(field, component_text(scalar)));
+}
+
+void SourceWriter::add_field(Fields& fields, const char* field, Operator operation) {
+  fields.push_back(fmt::arg(field, name_of(operation)));
+  fields.push_back(fmt::arg("symbol", "+-*/"[static_cast<int>(operation)]));
+}
+
 void SourceWriter::write_block(const Block& block) {
   for (const Statement& statement : block) write(statement);
 }

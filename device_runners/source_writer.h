@@ -1,9 +1,12 @@
-// What the GLSL and CUDA back ends share: both languages have C's statements and operators.
+// What all back ends share: their languages have C's statements and operators.
 #pragma once
 
 #include <string>
 #include <utility>
 
+#include <fmt/args.h>
+
+#include "device_runners/one_line_operations.h"
 #include "emulator/program/case.h"
 
 namespace coopref {
@@ -33,7 +36,21 @@ class SourceWriter {
     throw Unsupported(fmt::format("only GLSL has a spelling for {}", operation.name));
   }
 
+  void emit(const FitsOneLine auto& operation) {
+    Fields fields;
+    for_each_field(operation, [&](std::string_view field, const auto& value) {
+      add_field(fields, std::string(field).c_str(), value);
+    });
+    assign(operation.result, fmt::vformat(in_own_language(one_line(operation)), fields));
+  }
+  virtual std::string_view in_own_language(const OneLine& all) const = 0;
+  virtual void assign(MatrixId result, std::string_view value) {
+    line("{} = {};", name(result), value);
+  }
+
   virtual std::string text(const Expr& expr) = 0;
+  /// As an operand beside a matrix.
+  virtual std::string component_text(const Expr& expr) { return text(expr); }
   std::string texts(const std::vector<Expr>& exprs);
 
   /// The matrix as an lvalue, wherever its home is, and the declaration that goes with that.
@@ -53,7 +70,12 @@ class SourceWriter {
   std::vector<std::uint32_t> specialization_words_;
 
  private:
+  using Fields = fmt::dynamic_format_arg_store<fmt::format_context>;
+
   void add_line(const std::string& text);
+  void add_field(Fields& fields, const char* field, MatrixId matrix) const;
+  void add_field(Fields& fields, const char* field, const Expr& scalar);
+  static void add_field(Fields& fields, const char* field, Operator operation);
 
   std::string lines_;
   std::size_t depth_ = 0;

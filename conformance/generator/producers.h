@@ -1,4 +1,4 @@
-// Ways to make a matrix whose elements lie in a domain. Each asks in turn for its operands.
+// Makes matrices whose elements lie in a domain, within a budget of operations.
 #pragma once
 
 #include "conformance/generator/transfers.h"
@@ -31,33 +31,20 @@ class Producers {
                                       std::uint32_t repeats);
   void multiply(const Product& product, MatrixId result, MatrixId a, MatrixId b, MatrixId c);
 
- private:
   /// The variable to assign, and what it must hold.
   struct Goal {
     MatrixId id;
     MatrixType type;
     Domain domain;
   };
-  using Way =
-      bool (Producers::*)(const Goal&);  // false if it does not apply; then it emits nothing
 
   void produce(const Goal& goal);
-  void produce_leaf(const Goal& goal);
   /// An operand of the goal's own type, which is sometimes the goal's own variable.
   MatrixId first_operand(const Goal& goal, const Domain& domain);
   void emit_product(const Goal& goal, const Product& product, MatrixId c);
 
-  bool by_mul_add(const Goal& goal);
-  bool by_arithmetic(const Goal& goal);
-  bool by_negation(const Goal& goal);
-  bool by_scaling(const Goal& goal);
-  bool by_conversion(const Goal& goal);
-  bool by_transposition(const Goal& goal);
-  bool by_reduction(const Goal& goal);
-  bool by_map(const Goal& goal);
-  bool by_staging(const Goal& goal);
-  bool by_loop(const Goal& goal);
-  bool by_branch(const Goal& goal);
+ private:
+  void produce_leaf(const Goal& goal);
 
   Draft& draft_;
   Transfers& transfers_;

@@ -265,6 +265,7 @@ class CudaWriter : private SourceWriter {
   }
 
   using SourceWriter::emit;
+  std::string_view in_own_language(const OneLine& all) const override { return all.cuda; }
   void write(const Statement& statement) override {
     statement_ = &statement;
     std::visit([this](const auto& operation) { emit(operation); }, statement);
@@ -304,7 +305,7 @@ class CudaWriter : private SourceWriter {
   void emit(const op::Store& store) { emit_strided("store", store.source, store); }
 
   /// `value` is an expression in the component index `c`, and in `row` and `column`.
-  void assign(MatrixId result, std::string_view value) {
+  void assign(MatrixId result, std::string_view value) override {
     line("assign({}, [&](int c, uint row, uint column) {{ return {}; }});", name(result), value);
   }
   std::string component(MatrixId id) const { return name(id) + ".x[c]"; }
@@ -320,20 +321,6 @@ class CudaWriter : private SourceWriter {
     line("{}({}, {}, {}, {}, scratch{});", calls_.at(&product), name(product.result),
          name(product.a), name(product.b), name(product.c),
          product.sparsity ? ", " + text(*product.sparsity) : "");
-  }
-
-  void emit(const op::Arithmetic& arithmetic) {
-    assign(arithmetic.result, fmt::format("op_{}({})", arithmetic.operation,
-                                          components({arithmetic.x, arithmetic.y})));
-  }
-
-  void emit(const op::Negate& negation) {
-    assign(negation.result, fmt::format("op_negate({})", component(negation.source)));
-  }
-
-  void emit(const op::Scale& scaling) {
-    assign(scaling.result,
-           fmt::format("op_multiply({}, {})", component(scaling.source), text(scaling.factor)));
   }
 
   void emit(const op::Convert& conversion) {

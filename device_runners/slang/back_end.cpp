@@ -113,6 +113,7 @@ class SlangWriter : private SlangAccesses {
 
   using SlangAccesses::emit;
   using SourceWriter::emit;
+  std::string_view in_own_language(const OneLine& all) const override { return all.slang; }
   void write(const Statement& statement) override {
     if (program_.maintenance1 && feature_of_operation(program_, statement))
       throw Unsupported("Slang has no operations of maintenance1");
@@ -135,19 +136,6 @@ class SlangWriter : private SlangAccesses {
     line("{} = coopMatMulAdd<{}, {}>({}, {}, {});", name(product.result),
          type_name(program_[product.result].component), product.saturating, name(product.a),
          name(product.b), name(product.c));
-  }
-
-  void emit(const op::Arithmetic& arithmetic) {
-    line("{} = {} {} {};", name(arithmetic.result), name(arithmetic.x),
-         "+-*/"[static_cast<int>(arithmetic.operation)], name(arithmetic.y));
-  }
-
-  void emit(const op::Negate& negation) {
-    line("{} = -{};", name(negation.result), name(negation.source));
-  }
-
-  void emit(const op::Scale& scaling) {
-    line("{} = {} * {};", name(scaling.result), name(scaling.source), text(scaling.factor));
   }
 
   void emit(const op::Convert& conversion) {

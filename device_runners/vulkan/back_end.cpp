@@ -227,6 +227,7 @@ class GlslWriter : private GlslVectors {
   }
 
   using GlslVectors::emit;
+  std::string_view in_own_language(const OneLine& all) const override { return all.glsl; }
   void write(const Statement& statement) override {
     std::visit([this](const auto& operation) { emit(operation); }, statement);
   }
@@ -251,20 +252,6 @@ class GlslWriter : private GlslVectors {
     line("{} = coopMatMulAdd({}, {}, {}{});", name(product.result), name(product.a),
          name(product.b), name(product.c),
          product.saturating ? ", gl_MatrixOperandsSaturatingAccumulation" : "");
-  }
-
-  void emit(const op::Arithmetic& arithmetic) {
-    line("{} = {} {} {};", name(arithmetic.result), name(arithmetic.x),
-         "+-*/"[static_cast<int>(arithmetic.operation)], name(arithmetic.y));
-  }
-
-  void emit(const op::Negate& negation) {
-    line("{} = -{};", name(negation.result), name(negation.source));
-  }
-
-  void emit(const op::Scale& scaling) {
-    line("{} = {} * {};", name(scaling.result), name(scaling.source),
-         component_text(scaling.factor));
   }
 
   /// Requires the extension whose reductions, conversions and per-element operations the program

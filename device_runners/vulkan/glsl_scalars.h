@@ -20,7 +20,7 @@ class GlslScalars : public ShaderWriter {
   // has that type as a component and as a function's argument or result, and is a `double` between.
   std::string component_type(Type type);
   std::string as_component(Type type, const std::string& value);
-  std::string component_text(const Expr& expr) { return as_component(expr.type, text(expr)); }
+  std::string component_text(const Expr& expr) final { return as_component(expr.type, text(expr)); }
 
   std::set<std::string_view> extensions_;  // that the text so far needs
   bool has_f64_components_ = false;

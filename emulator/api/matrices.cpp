@@ -1,4 +1,5 @@
 // The typed API's operations on values.
+#include "coopref/coopmat.h"
 #include "emulator/api/run.h"
 #include "emulator/matrix/elementwise.h"
 #include "emulator/matrix/multiply.h"

@@ -34,27 +34,6 @@ class Frame : public Environment {
 
  private:
   std::optional<Matrix>& slot(MatrixId id);
-  std::int64_t stride(const Expr& expr);
-  std::vector<std::uint32_t> indices(const std::vector<Expr>& exprs);
-  Matrix map(MatrixId result, Call& call, const std::vector<MatrixId>& sources, bool with_position);
-
-  // A statement either gives the value of its result, or has an effect.
-  Matrix run(const op::Load& load);
-  Matrix run(const op::Fill& fill);
-  Matrix run(const op::MulAdd& product);
-  Matrix run(const op::Arithmetic& arithmetic);
-  Matrix run(const op::Negate& negation);
-  Matrix run(const op::Scale& scaling);
-  Matrix run(const op::Convert& conversion);
-  Matrix run(const op::Transpose& transposition);
-  Matrix run(const op::Reduce& reduction);
-  Matrix run(const op::PerElement& each);
-  Matrix run(const op::PerComponent& each);
-  Matrix run(const op::LoadTensor& load);
-  void run(const op::Store& store);
-  void run(const op::StoreTensor& store);
-  void run(const op::SetLayout& set);
-  void run(const op::SetView& set);
 
   Context& context_;
   const Program& program_;

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "emulator/matrix/typing.h"
-#include "emulator/numeric/sparse.h"
+#include "emulator/program/checker.h"
 #include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
@@ -17,41 +17,21 @@ constexpr std::size_t max_elements = std::size_t{1} << 24;  // of all a workgrou
 constexpr std::uint32_t max_workgroups = 65535, max_counters = 1024;
 constexpr std::uint32_t max_subgroup_size = 128, max_record_length = 65536;
 
-class Validator {
+class Validator : private Checker {
  public:
-  explicit Validator(const Case& test) : test_(test), program_(test.program) {}
+  explicit Validator(const Case& test) : Checker{test.program}, test_(test) {}
 
   void run() {
     check_launch();
     check_declarations();
-    for (std::uint32_t i = 0; i < program_.functions.size(); ++i) check_function({i});
-    check_block(program_.body);
+    for (std::uint32_t i = 0; i < program.functions.size(); ++i) check_function({i});
+    check_block(program.body);
   }
 
  private:
-  template <class... Args>
-  void require(bool holds, fmt::format_string<Args...> problem, Args&&... args) const {
-    if (holds) return;
-    throw InvalidInput(
-        fmt::format("{}: {}", place_, fmt::format(problem, std::forward<Args>(args)...)));
-  }
-
-  void require(const std::optional<Breach>& breach) const {
-    if (breach) throw InvalidInput(fmt::format("{}: {}: {}", breach->rule, place_, breach->detail));
-  }
-
   template <char Prefix, class Table>
   void require_declared(Id<Prefix> id, const Table& table) const {
     require(id.index < table.size(), "{} is not declared", id);
-  }
-
-  void require_type(const Expr& expr, Type type, std::string_view what) const {
-    require(expr.type == type, "{} must be {}, not {}", what, type, expr.type);
-  }
-
-  void require_maintenance1(std::string_view what) const {
-    if (program_.maintenance1) return;
-    require(Breach{Rule::type_mismatch, fmt::format("{} needs \"maintenance1\": true", what)});
   }
 
   // The types of cases are those that GLSL and PTX can hold in an array.
@@ -61,7 +41,7 @@ class Validator {
   }
 
   void check_launch() {
-    place_ = "launch";
+    place = "launch";
     const auto& [workgroups, subgroups, subgroup_size] = test_.launch;
     require(workgroups >= 1 && workgroups <= max_workgroups, "it has 1 to {} workgroups, not {}",
             max_workgroups, workgroups);
@@ -73,11 +53,11 @@ class Validator {
   }
 
   void check_declarations() {
-    place_ = "inputs";
-    require(test_.inputs.size() == program_.arrays.size(), "each array needs an entry");
+    place = "inputs";
+    require(test_.inputs.size() == program.arrays.size(), "each array needs an entry");
     std::size_t memory = 0, elements = 0;
-    for (ArrayId id; const Array& array : program_.arrays) {
-      place_ = format_as(id);
+    for (ArrayId id; const Array& array : program.arrays) {
+      place = format_as(id);
       require_whole_bytes(array.scalar);
       require(array.width != 3
                   ? std::nullopt
@@ -91,27 +71,27 @@ class Validator {
       const std::size_t needed = array.storage == Storage::buffer ? array.size() : 0;
       require(given == needed, "it takes {} bytes of input, not {}", needed, given);
     }
-    for (MatrixId id; const MatrixVariable& matrix : program_.matrices) {
-      place_ = format_as(MatrixId{id.index++});
+    for (MatrixId id; const MatrixVariable& matrix : program.matrices) {
+      place = format_as(MatrixId{id.index++});
       require_whole_bytes(matrix.type.component);
       require(matrix.type.size() > 0, "it is empty");
       const std::size_t copies = matrix.type.scope == Scope::subgroup ? test_.launch.subgroups : 1;
       require((elements += copies * matrix.type.size()) <= max_elements,
               "the matrices exceed {} elements", max_elements);
     }
-    for (LayoutId id; const TensorLayoutType& type : program_.layouts) {
-      place_ = format_as(LayoutId{id.index++});
+    for (LayoutId id; const TensorLayoutType& type : program.layouts) {
+      place = format_as(LayoutId{id.index++});
       require(check_type(type));
     }
-    for (ViewId id; const TensorViewType& type : program_.views) {
-      place_ = format_as(ViewId{id.index++});
+    for (ViewId id; const TensorViewType& type : program.views) {
+      place = format_as(ViewId{id.index++});
       require(check_type(type));
     }
   }
 
   void check_function(FunctionId id) {
-    place_ = format_as(id);
-    function_ = &program_[id];
+    place = format_as(id);
+    function_ = &program[id];
     for (const Type type : function_->parameters) require_whole_bytes(type);
     if (const auto& record = function_->record) {
       require_whole_bytes(record->scalar);
@@ -162,13 +142,13 @@ class Validator {
         return require(std::ranges::count(counters_, CounterId{expr.index}) > 0,
                        "{} is used outside its loop", CounterId{expr.index});
       case length:
-        return require_declared(MatrixId{expr.index}, program_.matrices);
+        return require_declared(MatrixId{expr.index}, program.matrices);
       case component:
-        require_declared(MatrixId{expr.index}, program_.matrices);
-        return require_type(expr, program_[MatrixId{expr.index}].component, "the component");
+        require_declared(MatrixId{expr.index}, program.matrices);
+        return require_type(expr, program[MatrixId{expr.index}].component, "the component");
       case entry:
-        require_declared(ArrayId{expr.index}, program_.arrays);
-        return require_type(expr, program_[ArrayId{expr.index}].scalar, "the entry");
+        require_declared(ArrayId{expr.index}, program.arrays);
+        return require_type(expr, program[ArrayId{expr.index}].scalar, "the entry");
       case argument:
         require(expr.index < function_->parameters.size(), "there is no argument {}", expr.index);
         return require_type(expr, function_->parameters[expr.index], "the argument");
@@ -186,20 +166,25 @@ class Validator {
   void check_block(const Block& block) {
     const VectorsInScope outer = vectors_;
     for (const Statement& statement : block) {
-      place_ = fmt::format("statement {} ({})", ++number_, statement.name());
+      place = fmt::format("statement {} ({})", ++number_, statement.name());
       const bool of_one_invocation = statement.as<op::SetComponent>() ||
                                      statement.as<op::SetEntry>() || is_on_vectors(statement);
       require(of_one_invocation == in_invocations_ || statement.as<op::Loop>() ||
                   statement.as<op::Branch>(),
               "it stands only {} an invocations block", of_one_invocation ? "inside" : "outside");
       const auto parts = parts_of(statement);
-      for (const MatrixId* id : parts.matrices) require_declared(*id, program_.matrices);
-      for (const ArrayId* id : parts.arrays) require_declared(*id, program_.arrays);
-      for (const LayoutId* id : parts.layouts) require_declared(*id, program_.layouts);
-      for (const ViewId* id : parts.views) require_declared(*id, program_.views);
-      for (const FunctionId* id : parts.functions) require_declared(*id, program_.functions);
+      for (const MatrixId* id : parts.matrices) require_declared(*id, program.matrices);
+      for (const ArrayId* id : parts.arrays) require_declared(*id, program.arrays);
+      for (const LayoutId* id : parts.layouts) require_declared(*id, program.layouts);
+      for (const ViewId* id : parts.views) require_declared(*id, program.views);
+      for (const FunctionId* id : parts.functions) require_declared(*id, program.functions);
       for (const Expr* expr : parts.expressions) check_expr(*expr);
-      std::visit([&](const auto& operation) { check(operation); }, statement);
+      check_collective(statement);
+      std::visit(
+          [&](const auto& operation) {
+            if constexpr (requires { check(operation); }) check(operation);
+          },
+          statement);
     }
     vectors_ = outer;
   }
@@ -210,7 +195,7 @@ class Validator {
     const auto result = vector_defined_by(statement);
     for (const VectorId* id : std::span(ids).subspan(result ? 1 : 0))
       require(vectors_.contains(*id), "{} is not defined here", *id);
-    const auto problem = vector_problem(program_, statement, vectors_);
+    const auto problem = vector_problem(program, statement, vectors_);
     require(!problem, "{}", problem.value_or(""));
     if (!result) return;
     require(ever_defined_.insert(*ids.front()).second, "{} is defined twice", *ids.front());
@@ -218,143 +203,6 @@ class Validator {
             "the vectors exceed {} components", max_elements);
     vectors_[*ids.front()] = *result;
   }
-
-  void check_call(FunctionId id, const std::vector<Type>& arguments, Type result,
-                  bool decoder = false) const {
-    const Function& function = program_[id];
-    require(function.parameters == arguments && function.body.type == result,
-            "{} must take ({}) and give {}", id, fmt::join(arguments, ", "), result);
-    require(function.record.has_value() == decoder, "{} must have {} record", id,
-            decoder ? "a" : "no");
-  }
-
-  /// The parameters that stand for one element of each source.
-  std::vector<Type> check_sources(MatrixId result, const std::vector<MatrixId>& sources) const {
-    require(!sources.empty(), "it needs a source");
-    for (const MatrixId source : sources)
-      require(check_same_type(program_[source], program_[result]));
-    std::vector<Type> parameters(sources.size(), program_[result].component);
-    return parameters;
-  }
-
-  template <class Setter>
-  void check_setter(const Setter& set, std::size_t count) const {
-    require(!set.source || program_[*set.source] == program_[set.result],
-            "the source and the result differ in type");
-    require(set.values.size() == count, "{} takes {} values here, not {}", set.field, count,
-            set.values.size());
-    for (const Expr& value : set.values) require_type(value, Type::u32, "each value");
-  }
-
-  template <class Access>
-  void check_strided(const Access& access) const {
-    require_type(access.element, Type::u32, "the element");
-    require(access.stride.type == Type::u32 || access.stride.type == Type::s32,
-            "the stride must be u32 or s32, not {}", access.stride.type);
-  }
-
-  void check(const op::Load& load) const { check_strided(load); }
-  void check(const op::Store& store) const { check_strided(store); }
-
-  void check(const op::Fill& fill) const {
-    require_type(fill.value, program_[fill.result].component, "the value");
-  }
-
-  void check(const op::MulAdd& product) const {
-    require(check_mul_add(program_[product.a], program_[product.b], program_[product.c],
-                          product.saturating));
-    require(check_same_type(program_[product.result], program_[product.c]));
-    const auto is_plain = [](char c) {
-      return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-';
-    };
-    require(std::ranges::all_of(product.path, is_plain), "{:?} is no name of a path", product.path);
-    if (!product.sparsity) return;
-    require_type(*product.sparsity, Type::u32, "the sparsity");
-    const MatrixType& a = program_[product.a];
-    require(a.columns % group_length(a.component) == 0,
-            "a sparse A of {} needs a multiple of {} columns", a.component,
-            group_length(a.component));
-  }
-
-  void check(const op::Arithmetic& arithmetic) const {
-    require(arithmetic.operation <= Operator::divide, "matrices have no {}", arithmetic.operation);
-    check_sources(arithmetic.result, {arithmetic.x, arithmetic.y});
-    require(check_arithmetic(program_[arithmetic.result].component));
-  }
-
-  void check(const op::Negate& negation) const {
-    check_sources(negation.result, {negation.source});
-    require(check_arithmetic(program_[negation.result].component));
-  }
-
-  void check(const op::Scale& scaling) const {
-    check(op::Negate{scaling.result, scaling.source});
-    require_type(scaling.factor, program_[scaling.result].component, "the factor");
-  }
-
-  void check(const op::Convert& conversion) const {
-    const MatrixType &from = program_[conversion.source], &to = program_[conversion.result];
-    require(check_conversion(from, to));
-    if (from.use != to.use && to.use == Use::accumulator)
-      require_maintenance1("a conversion to an accumulator");
-    require(!conversion.saturating || (is_float(to.component) && size_of(to.component) == 1 &&
-                                       from.component != to.component),
-            "only a conversion to an 8-bit float can saturate");
-  }
-
-  void check(const op::Transpose& transposition) const {
-    const MatrixType &from = program_[transposition.source], &to = program_[transposition.result];
-    require(check_transpose(from, to));
-    if (to.use != Use::b || to.component != from.component)
-      require_maintenance1("a transposition to an A matrix or to another component");
-  }
-
-  void check(const op::Reduce& reduction) const {
-    const MatrixType& type = program_[reduction.result];
-    require(check_reduce(program_[reduction.source], type, reduction.mask));
-    check_call(reduction.function, {type.component, type.component}, type.component);
-  }
-
-  void check(const op::PerElement& map) const {
-    std::vector<Type> arguments = {Type::u32, Type::u32};
-    for (const Type type : check_sources(map.result, map.sources)) arguments.push_back(type);
-    for (const Expr& extra : map.extras) arguments.push_back(extra.type);
-    check_call(map.function, arguments, program_[map.result].component);
-  }
-
-  void check(const op::PerComponent& map) const {
-    std::vector<Type> arguments = check_sources(map.result, map.sources);
-    if (map.coordinates) {
-      require_maintenance1("asking for coordinates");
-      arguments.insert(arguments.begin(), 2, Type::u32);
-    }
-    check_call(map.function, arguments, program_[map.result].component);
-  }
-
-  void check(const op::SetLayout& set) const {
-    const std::uint32_t rank = program_[set.result].rank;
-    check_setter(set, set.field == op::LayoutField::clamp_value ? 1
-                      : set.field == op::LayoutField::slice     ? 2 * rank
-                                                                : rank);
-  }
-
-  void check(const op::SetView& set) const {
-    check_setter(set, set.field == op::ViewField::clip ? 4 : program_[set.result].rank());
-  }
-
-  void check(const op::LoadTensor& load) const {
-    require_type(load.element, Type::u32, "the element");
-    require(load.decoder || !load.vector_width, "a vector width needs a decoder");
-    if (!load.decoder) return;
-    check_call(*load.decoder, std::vector(2 * program_[load.layout].rank, Type::u32),
-               program_[load.result].component, true);
-  }
-
-  void check(const op::StoreTensor& store) const {
-    require_type(store.element, Type::u32, "the element");
-  }
-
-  void check(const op::Barrier&) const {}
 
   void check(const op::Loop& loop) {
     require_type(loop.count, Type::u32, "the count");
@@ -380,17 +228,15 @@ class Validator {
 
   void check(const op::SetComponent& set) const {
     require_type(set.index, Type::u32, "the index");
-    require_type(set.value, program_[set.matrix].component, "the value");
+    require_type(set.value, program[set.matrix].component, "the value");
   }
 
   void check(const op::SetEntry& set) const {
     require_type(set.index, Type::u32, "the index");
-    require_type(set.value, program_[set.array].scalar, "the value");
+    require_type(set.value, program[set.array].scalar, "the value");
   }
 
   const Case& test_;
-  const Program& program_;
-  std::string place_;
   std::uint32_t number_ = 0;
   const Function* function_ = nullptr;
   std::vector<CounterId> counters_;

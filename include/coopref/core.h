@@ -69,24 +69,6 @@ struct Value {
   std::shared_ptr<State> state{};  // none while every element is undefined; copied on write
 };
 
-enum class Arithmetic : std::uint8_t { add, subtract, multiply, divide, remainder };
-
-using Combine = std::function<Bits(Bits, Bits)>;
-using Map = std::function<Bits(std::uint32_t row, std::uint32_t column, std::span<const Bits>)>;
-
-Value filled(const Kind& kind, Bits value);
-Value apply(Arithmetic op, const Value& x, const Value& y);
-Value negate(const Value& x);
-Value scale(const Value& x, Bits factor);
-/// Between any two uses, as SYCL allows.
-Value convert(const Kind& to, const Value& x, bool saturating = false);
-Value bitcast(const Kind& to, const Value& x);
-Value transpose(const Kind& to, const Value& x);
-Value reduce(const Kind& to, const Value& x, ReduceMask mask, const Combine& combine);
-/// The result has the kind of the first operand.
-Value map(std::span<const Value> operands, const Map& function);
-Value mul_add(const Value& a, const Value& b, const Value& c, bool saturating,
-              std::string_view path);
 /// "wmma" if the profile tells that instruction apart for this type; else any path will do.
 std::string_view wmma_path(Type a);
 
