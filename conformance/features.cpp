@@ -33,7 +33,8 @@ class Collector {
         const MatrixType& type = program_[*id];
         const auto is_granule = [&](const Form& form) { return form.operand(type.use) == type; };
         if (std::ranges::none_of(listed_.forms, is_granule)) add("shape", "flexible");
-        if (const Home home = program_.matrices[id->index].home; home != Home::local)
+        if (const MatrixPlacement home = program_.matrices[id->index].home;
+            home != MatrixPlacement::local)
           add("home", home);
       }
       for (const ArrayId* id : parts.arrays) add_array(program_[*id], parts.matrices);
@@ -97,10 +98,11 @@ class Collector {
 
   void add_expression(const Expr& expr, bool in_function) {
     for_each_node(expr, [&](const Expr& node) {
-      if (node.spelling != Spelling::literal) add("spelling", node.spelling);
+      if (node.spelling != ConstantKind::literal) add("spelling", node.spelling);
       if (node.kind == Expr::Kind::component || node.kind == Expr::Kind::length)
         add("fragment", node.kind);
-      if (node.kind == Expr::Kind::call) return add("call", static_cast<Spelt>(node.index));
+      if (node.kind == Expr::Kind::call)
+        return add("call", static_cast<FormulaFunction>(node.index));
       if (!in_function || node.operands.empty()) return;
       add("function", node.kind == Expr::Kind::binary ? name_of(node.op) : name_of(node.kind));
     });
@@ -273,17 +275,17 @@ Features possible_features(const Capabilities& listed) {
   add("use", names(Use{}));
   add("shape", name_list("flexible", "not-a-power-of-two", "over-64-components", "specialized"));
   add("launch", name_list("several-subgroups", "several-workgroups"));
-  add("home", names(Home{}) | std::views::drop(1));
+  add("home", names(MatrixPlacement{}) | std::views::drop(1));
   add("storage", names(Storage{}));
   add("storage", name_list("beside-an-odd-sized-array"));
   add("entry", name_list("vector", "other-type"));
-  add("spelling", names(Spelling{}) | std::views::drop(1));
+  add("spelling", names(ConstantKind{}) | std::views::drop(1));
   add("fragment", name_list("component", "length", "coordinate"));
   add("extension", name_list("maintenance1"));
   add("function", names(Operator{}));
   add("function", name_list("negate", "convert", "bitcast", "select", "record"));
-  constexpr auto functions = all_of<Spelt>();
-  for (const Spelt function : functions | std::views::filter(is_callable))
+  constexpr auto functions = all_of<FormulaFunction>();
+  for (const FormulaFunction function : functions | std::views::filter(is_callable))
     add("call", std::array{function});
   add("order", names(MemoryLayout{}));
   add("stride", name_list("zero"));

@@ -21,13 +21,14 @@ Type element_type(const Program& program, ArrayId array) {
   return fits ? *stored.begin() : program[array].scalar;
 }
 
-/// The verdict on an element with leeway whose bits differ.
-Verdict weigh(const StoredLeeway& leeway, Bits expected, Bits actual, bool portable) {
-  const double wanted = to_double(leeway.type, expected), got = to_double(leeway.type, actual);
-  if (leeway.any_nan && std::isnan(got)) return Verdict::pass;
+/// The verdict on an element with tolerance whose bits differ.
+Verdict weigh(const StoredTolerance& tolerance, Bits expected, Bits actual, bool portable) {
+  const double wanted = to_double(tolerance.type, expected),
+               got = to_double(tolerance.type, actual);
+  if (tolerance.any_nan && std::isnan(got)) return Verdict::pass;
   if (!portable) return Verdict::deviation;
-  if (leeway.any_zero && got == 0) return Verdict::pass;
-  return std::abs(got - wanted) <= leeway.bound ? Verdict::deviation : Verdict::violation;
+  if (tolerance.any_zero && got == 0) return Verdict::pass;
+  return std::abs(got - wanted) <= tolerance.bound ? Verdict::deviation : Verdict::violation;
 }
 
 void add_mismatches(const Program& program, ArrayId array, const Memory& memory,
@@ -45,12 +46,12 @@ void add_mismatches(const Program& program, ArrayId array, const Memory& memory,
                       read_bits(&actual[start], size_of(type)),
                       verdict};
     };
-    if (const StoredLeeway* leeway = memory.leeway_at(at)) {
-      Mismatch element = difference(leeway->type, Verdict::pass);
+    if (const StoredTolerance* tolerance = memory.tolerance_at(at)) {
+      Mismatch element = difference(tolerance->type, Verdict::pass);
       if (element.expected != element.actual)
-        element.verdict = weigh(*leeway, element.expected, element.actual, portable);
+        element.verdict = weigh(*tolerance, element.expected, element.actual, portable);
       if (element.verdict != Verdict::pass) found.push_back(element);
-      at += size_of(leeway->type);
+      at += size_of(tolerance->type);
       continue;
     }
     if (expected[at] != actual[at]) {
@@ -83,12 +84,12 @@ void name_paths(Case& test, const Capabilities& listed, const Capabilities& know
 }  // namespace
 
 Expectation expect(const Case& test, const std::optional<Profile>& profile,
-                   const Performer& performer) {
+                   const StatementHook& performer) {
   static const Profile exact = load_profile("exact");
   // A driver may list more than its profile does. Portable cases need no profile.
   const bool profiled = profile && !why_unsupported(test, profile->capabilities);
   Expectation expected = interpret(test, profiled ? *profile : exact, {}, performer);
-  const auto& [portable, evidence, subject] = expected.reliance;
+  const auto& [portable, evidence, subject] = expected.portability;
   if (!portable && !profiled)
     throw Unsupported(fmt::format("no profile of the device gives {}", subject));
   if (evidence == Evidence::assumed)
@@ -102,13 +103,13 @@ std::vector<Mismatch> find_mismatches(const Program& program, const Expectation&
   for (ArrayId id; id.index < outputs.size(); ++id.index) {
     if (program[id].storage != Storage::buffer) continue;
     add_mismatches(program, id, expected.arrays[id.index], outputs[id.index],
-                   expected.reliance.portable, found);
+                   expected.portability.portable, found);
   }
   return found;
 }
 
 Judgement compare(const Case& test, const Expectation& expected, Buffers outputs) {
-  Judgement judgement{.portable = expected.reliance.portable};
+  Judgement judgement{.portable = expected.portability.portable};
   const std::vector<Mismatch> found = find_mismatches(test.program, expected, outputs);
   judgement.outputs = std::move(outputs);
   if (found.empty()) return judgement;
@@ -135,7 +136,7 @@ Judgement judge(Case& test, std::span<const Buffers> further_inputs, Device& dev
     if (outcome.status == done) return compare(given, expected, std::move(outcome.buffers));
     if (outcome.status == unsupported) throw Unsupported(outcome.message);
     return {outcome.status == crash ? Verdict::crash : Verdict::timeout,
-            expected.reliance.portable,
+            expected.portability.portable,
             outcome.phase,
             fmt::format("in the {} phase: {}", outcome.phase, outcome.message),
             {},

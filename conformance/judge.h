@@ -22,7 +22,7 @@ constexpr bool is_finding(Verdict verdict) {
   return verdict != Verdict::pass && verdict != Verdict::unsupported;
 }
 /// Whether the compiler or the device gave no answer. Then the phase tells something.
-constexpr bool is_death(Verdict verdict) {
+constexpr bool is_crash_or_timeout(Verdict verdict) {
   return verdict == Verdict::crash || verdict == Verdict::timeout;
 }
 constexpr bool fails(Verdict verdict, bool strict) {
@@ -42,7 +42,7 @@ struct Judgement {
 /// What a device with this profile, or with none, must compute. Throws Unsupported if that
 /// depends on something without evidence.
 Expectation expect(const Case& test, const std::optional<Profile>& profile,
-                   const Performer& performer = {});
+                   const StatementHook& performer = {});
 
 /// An element of a buffer that does not pass.
 struct Mismatch {

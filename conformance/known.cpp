@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "conformance/toolchains.h"
-#include "device_runners/posing.h"
+#include "device_runners/emulated_name.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -50,7 +50,8 @@ bool KnownFinding::concerns(const DeviceInfo& device, const std::string& profile
   // A fault of Slang or of a pass comes before any device.
   if (is_executor(result.api) && choice_behind(result.signature) != ToolchainChoice{})
     return device.id.api != Api::emulator && takes_cuda(result.api) == takes_cuda(device.id.api);
-  return result.api == device.id.api && is_posing(result.device) == is_posing(device.name) &&
+  return result.api == device.id.api &&
+         has_emulated_name(result.device) == has_emulated_name(device.name) &&
          (result.device == device.name || (!profile.empty() && result.profile == profile));
 }
 
@@ -103,7 +104,8 @@ std::vector<std::string> misspelt_features(const KnownFinding& known) {
 
 Features signature_of(const Case& test, const Judgement& judgement, const Capabilities& listed) {
   Features signature = case_features(test, listed);
-  if (is_death(judgement.verdict)) signature.insert(fmt::format("phase:{}", judgement.phase));
+  if (is_crash_or_timeout(judgement.verdict))
+    signature.insert(fmt::format("phase:{}", judgement.phase));
   return signature;
 }
 

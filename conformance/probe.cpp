@@ -6,7 +6,7 @@
 
 #include "conformance/lane_reader.h"
 #include "conformance/rule_fit.h"
-#include "device_runners/posing.h"
+#include "device_runners/emulated_name.h"
 #include "emulator/profiles/profile_json.h"
 #include "emulator/profiles/summation_json.h"
 #include "emulator/program/support.h"
@@ -134,7 +134,8 @@ Json digits_json(const std::vector<LaneDigit>& digits) {
 
 /// An emulated device only gives back what its profile says, guesses too.
 Evidence evidence_from(const DeviceInfo& info) {
-  return is_emulated(info.id.api) || is_posing(info.name) ? Evidence::assumed : Evidence::measured;
+  return is_emulated(info.id.api) || has_emulated_name(info.name) ? Evidence::assumed
+                                                                  : Evidence::measured;
 }
 
 /// Adds a rule to `rules`, if one fits.

@@ -1,6 +1,6 @@
 #include "conformance/saved_cases.h"
 
-#include "device_runners/posing.h"
+#include "device_runners/emulated_name.h"
 
 namespace coopref {
 
@@ -9,15 +9,16 @@ Judgement judge_alone(const Case& test, const Profile& profile, Options options)
   options.lane_shuffle.reset();
   const Expectation expected = interpret(test, profile, options);
   Judgement judgement = compare(test, expected, std::move(outputs));
-  if (judgement.verdict == Verdict::pass && expected.reliance.evidence == Evidence::assumed) {
+  if (judgement.verdict == Verdict::pass && expected.portability.evidence == Evidence::assumed) {
     judgement.detail =
-        fmt::format("profile {} only assumes {}", profile.name, expected.reliance.subject);
+        fmt::format("profile {} only assumes {}", profile.name, expected.portability.subject);
   }
   return judgement;
 }
 
 bool has_recording(const CaseFile& file) {
-  return file.result && (!file.result->outputs.empty() || is_death(file.result->verdict));
+  return file.result &&
+         (!file.result->outputs.empty() || is_crash_or_timeout(file.result->verdict));
 }
 
 Judgement judge_recording(const CaseFile& file, const std::optional<Profile>& profile) {
@@ -27,7 +28,7 @@ Judgement judge_recording(const CaseFile& file, const std::optional<Profile>& pr
     if (!result.outputs.empty()) return compare(file.test, expected, result.outputs);
     // With nothing to compare, a crash or a timeout stands as it was recorded.
     return {.verdict = result.verdict,
-            .portable = expected.reliance.portable,
+            .portable = expected.portability.portable,
             .detail = result.detail,
             .backtrace = result.backtrace};
   } catch (const Unsupported& reason) {
@@ -37,7 +38,7 @@ Judgement judge_recording(const CaseFile& file, const std::optional<Profile>& pr
 
 bool is_retrial(const Target& target, const RecordedResult& finding) {
   if (finding.api != target.info().id.api) return false;
-  if (is_posing(finding.device) != is_posing(target.info().name)) return false;
+  if (has_emulated_name(finding.device) != has_emulated_name(target.info().name)) return false;
   const bool same_name = finding.device == target.info().name;
   std::error_code no_file;
   const bool same_profile =

@@ -46,7 +46,7 @@ TargetOptions target_options(const DeviceOptions& given) {
 
 void require_health(Device& device) {
   const Judgement judgement = judge_known_good(device);
-  if (!is_death(judgement.verdict)) return;
+  if (!is_crash_or_timeout(judgement.verdict)) return;
   throw MachineFailure(fmt::format("{} does not work: a known-good case got a {} {}",
                                    device.info().id, judgement.verdict, judgement.detail));
 }
@@ -71,7 +71,7 @@ Judgement Target::judge(Case& test, std::span<const Buffers> further_inputs) {
   if (!has_worked_) require_health(device_);
   has_worked_ = true;
   Judgement judgement = coopref::judge(test, further_inputs, device_, profile_);
-  if (is_death(judgement.verdict))
+  if (is_crash_or_timeout(judgement.verdict))
     judgement.phase == Phase::run ? require_recovery(test, judgement) : require_health(device_);
   return judgement;
 }

@@ -11,7 +11,7 @@
 #include "device_runners/toolchain_runner.h"
 #include "device_runners/vulkan/back_end.h"
 #include "device_runners/vulkan/runner.h"
-#include "emulator/support/spelling.h"
+#include "emulator/support/normalized_name.h"
 
 namespace coopref {
 
@@ -19,7 +19,7 @@ DeviceId parse_device_id(std::string_view text) {
   const std::string_view name = text.substr(0, text.find(':'));
   const char* end = text.data() + text.size();
   for (const Api api : all_of<Api>()) {
-    if (plain_spelling(name) != name_of(api)) continue;
+    if (normalized_name(name) != name_of(api)) continue;
     DeviceId id{api};
     if (name == text) return id;
     const auto number = std::from_chars(text.data() + name.size() + 1, end, id.index);

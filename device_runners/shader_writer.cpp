@@ -14,14 +14,14 @@ bool is_narrow_float(Type type) { return is_float(type) && size_of(type) < 4; }
 
 bool has_float_literal(const Expr& constant) {
   const Type type = constant.type;
-  return constant.spelling == Spelling::literal && is_float(type) &&
+  return constant.spelling == ConstantKind::literal && is_float(type) &&
          is_plain(type, to_double(type, constant.bits)) &&
          constant.bits != format_of(type).sign_bit();
 }
 
 Expr ShaderWriter::at_run_time(Expr expr) {
   for_each_node(expr, [](Expr& node) {
-    if (node.kind == Expr::Kind::constant) node.spelling = Spelling::runtime;
+    if (node.kind == Expr::Kind::constant) node.spelling = ConstantKind::runtime;
   });
   return expr;
 }
@@ -115,8 +115,9 @@ std::string ShaderWriter::text(const Expr& expr) {
       // A compiler would fold a constant by its own arithmetic, and may cancel exp(log(x)).
       std::string operands = rounded(expr.type, operand(0));
       if (expr.operands.size() > 1) operands += ", " + rounded(expr.type, operand(1));
-      return rounded(expr.type, fmt::format("{}({})", function_name(static_cast<Spelt>(expr.index)),
-                                            operands));
+      return rounded(
+          expr.type,
+          fmt::format("{}({})", function_name(static_cast<FormulaFunction>(expr.index)), operands));
     }
     case counter:
       return format_as(CounterId{expr.index});

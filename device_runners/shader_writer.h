@@ -41,7 +41,9 @@ class ShaderWriter : public SourceWriter {
   virtual std::string from_bits(Type type, const std::string& bits) = 0;
   virtual std::string to_bits(Type type, const std::string& value) = 0;
   virtual std::string converted(Type to, Type from, const std::string& value) = 0;
-  virtual std::string_view function_name(Spelt function) const { return name_of(function); }
+  virtual std::string_view function_name(FormulaFunction function) const {
+    return name_of(function);
+  }
 
   std::string binary_text(const Expr& expr);
 };

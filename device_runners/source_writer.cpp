@@ -48,21 +48,21 @@ std::string SourceWriter::texts(const std::vector<Expr>& exprs) {
 }
 
 std::string SourceWriter::name(MatrixId id) const {
-  const Home home = program_.matrices[id.index].home;
+  const MatrixPlacement home = program_.matrices[id.index].home;
   return fmt::format("{}{}", id,
-                     home == Home::array    ? "[1]"
-                     : home == Home::member ? ".matrix"
-                                            : "");
+                     home == MatrixPlacement::array    ? "[1]"
+                     : home == MatrixPlacement::member ? ".matrix"
+                                                       : "");
 }
 
 std::string SourceWriter::declaration(MatrixId id, std::string_view type,
                                       std::string_view qualifier) const {
-  const Home home = program_.matrices[id.index].home;
-  if (home == Home::member) {
+  const MatrixPlacement home = program_.matrices[id.index].home;
+  if (home == MatrixPlacement::member) {
     return fmt::format("struct Holder_{0} {{ uint before; {1} matrix; }}; {2}Holder_{0} {0}", id,
                        type, qualifier);
   }
-  return fmt::format("{}{} {}{}", qualifier, type, id, home == Home::array ? "[2]" : "");
+  return fmt::format("{}{} {}{}", qualifier, type, id, home == MatrixPlacement::array ? "[2]" : "");
 }
 
 std::string SourceWriter::argument_name(const Expr& argument) const {
@@ -73,10 +73,10 @@ std::string SourceWriter::argument_name(const Expr& argument) const {
 
 std::string SourceWriter::word(const Expr& constant, int which) {
   const auto value = static_cast<std::uint32_t>(constant.bits >> (32 * which));
-  if (constant.spelling == Spelling::literal) {
+  if (constant.spelling == ConstantKind::literal) {
     return value < 0x10000 ? fmt::format("{}u", value) : fmt::format("{:#x}u", value);
   }
-  if (constant.spelling == Spelling::specialization) {
+  if (constant.spelling == ConstantKind::specialization) {
     specialization_words_.push_back(value);
     return fmt::format("k{}", specialization_words_.size() - 1);
   }

@@ -79,7 +79,7 @@ class Campaign {
       const Capabilities usable = options_.tools.language == Language::slang
                                       ? listed_for_slang(listed, target.info().id.api)
                                       : listed;
-      Shaper& shaper =
+      CaseSource& shaper =
           shapers_.emplace_back(listed, Generator(usable, target.profile(), options_.tools));
       std::ranges::copy_if(options_.known, std::back_inserter(shaper.known), [&](auto& known) {
         return known.concerns(target.info(), target.profile_name());
@@ -203,7 +203,7 @@ class Campaign {
 
   void reduce(RunId id, Target& target, const CaseFile& file, const Judgement& judgement) {
     const auto began = Clock::now();
-    const Shaper& shaper = shapers_[id.device];
+    const CaseSource& shaper = shapers_[id.device];
     // Only reduction can tell whether it is a known finding.
     if (const auto site = group_by_site(judgement); site && shaper.known.empty()) {
       if (!locked([&] { return has_room(id, {*site}); }))
@@ -252,7 +252,7 @@ class Campaign {
 
   const CampaignOptions& options_;
   CampaignListener& listener_;
-  std::vector<Shaper> shapers_;  // by device
+  std::vector<CaseSource> shapers_;  // by device
   DriverFiles driver_files_;
   Clock::time_point start_;
   bool alone_ = true;  // one case is in flight at a time

@@ -13,7 +13,7 @@
 namespace coopref {
 
 CampaignIdentity identify(const CampaignOptions& options, std::span<const Target> targets,
-                          std::span<const Shaper> shapers) {
+                          std::span<const CaseSource> shapers) {
   CampaignIdentity identity{.seed = options.seed, .flags = options.flags};
   Json facts = {generator_version, options.seed, options.input_sets, options.worker_flags};
   if (options.tools.language == Language::slang) facts.push_back(digest(read_file(find_slang())));

@@ -8,7 +8,7 @@ namespace coopref {
 
 /// Shards on other machines, and on other devices of the same model and driver, get the same key.
 CampaignIdentity identify(const CampaignOptions& options, std::span<const Target> targets,
-                          std::span<const Shaper> shapers);
+                          std::span<const CaseSource> shapers);
 
 /// The files that the key counts by their contents. Once one is rebuilt, a verdict would belong to
 /// another campaign, or to a compiler that is half written.

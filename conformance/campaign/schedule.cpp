@@ -19,7 +19,7 @@ ScheduledCase BlockSchedule::next() {
   const std::uint64_t index = next_++;
   const std::size_t which = index % shapers_.size();
   const std::uint64_t turn = index / shapers_.size();
-  const Shaper& shaper = shapers_[which];
+  const CaseSource& shaper = shapers_[which];
 
   std::optional<ScheduledCase> best;
   std::vector<FeaturePairs::Pair> best_gain;

@@ -16,7 +16,7 @@ namespace coopref {
 inline constexpr std::uint64_t block_size = 50;
 
 /// One of the devices that take turns to shape a case.
-struct Shaper {
+struct CaseSource {
   Capabilities listed;
   Generator generator;
   std::vector<KnownFinding> known;
@@ -33,16 +33,16 @@ struct ScheduledCase {
 class BlockSchedule {
  public:
   /// `shapers` must outlive it.
-  BlockSchedule(std::span<const Shaper> shapers, std::uint64_t seed, std::uint64_t block)
+  BlockSchedule(std::span<const CaseSource> shapers, std::uint64_t seed, std::uint64_t block)
       : shapers_(shapers), seed_(seed), next_(block * block_size), covered_(shapers.size()) {}
 
   /// The block's cases, in order.
   ScheduledCase next();
 
  private:
-  std::span<const Shaper> shapers_;
+  std::span<const CaseSource> shapers_;
   std::uint64_t seed_, next_;
-  std::vector<FeaturePairs> covered_;  // by shaper
+  std::vector<FeaturePairs> covered_;  // by source
 };
 
 }  // namespace coopref

@@ -94,7 +94,7 @@ bool Domain::contains(const Domain& other) const {
   if (kind != Kind::grid) return kind == Kind::any || kind == other.kind;
   return other.kind == Kind::grid && other.fraction <= fraction &&
          std::uint64_t{other.limit} << (fraction - other.fraction) <= limit &&
-         other.nonnegative >= nonnegative && other.firm >= firm;
+         other.nonnegative >= nonnegative && other.error_free >= error_free;
 }
 
 Domain Domain::share(std::uint32_t count) const {
@@ -156,7 +156,7 @@ Domain source_for(Choices& choices, Type from, Type to, const Domain& result, bo
   Domain source = result.kind == Domain::Kind::grid ? result : some_grid(choices, to);
   if (truncates) {
     source.fraction = choices.below(3);
-    source.firm = true;
+    source.error_free = true;
   }
   return source.within(from);
 }

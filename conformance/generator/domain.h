@@ -23,7 +23,7 @@ struct Domain {
   std::uint32_t limit = 0;
   std::uint32_t fraction = 0;
   bool nonnegative = false;
-  bool firm = false;  // no multiply-add of floats has touched it, so it may decide something
+  bool error_free = false;  // no multiply-add of floats has touched it, so it may decide something
 
   bool only_moved() const { return kind > Kind::grid; }
   bool contains(const Domain& other) const;

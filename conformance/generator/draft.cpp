@@ -5,11 +5,11 @@
 namespace coopref::generator {
 
 Draft::Draft(std::uint64_t seed, const Capabilities& capabilities, const Profile* known)
-    : choices(seed), listed(capabilities), profile(known), varied_homes_(choices.percent(40)) {
-  using Policy = std::optional<Spelling>;
-  spelling_ = choices.weighted<Policy>({{40, Spelling::literal},
-                                        {12, Spelling::specialization},
-                                        {18, Spelling::runtime},
+    : choices(seed), listed(capabilities), profile(known), varied_placements_(choices.percent(40)) {
+  using Policy = std::optional<ConstantKind>;
+  spelling_ = choices.weighted<Policy>({{40, ConstantKind::literal},
+                                        {12, ConstantKind::specialization},
+                                        {18, ConstantKind::runtime},
                                         {30, std::nullopt}});
   program().specialized_shapes = choices.percent(15);
   choose_extension();
@@ -102,7 +102,8 @@ Domain Draft::computable(Type type, const Domain& domain, bool rounding) {
 }
 
 MatrixId Draft::declare(const MatrixType& type) {
-  const Home home = varied_homes_ ? choices.one_of(all_of<Home>()) : Home::local;
+  const MatrixPlacement home =
+      varied_placements_ ? choices.one_of(all_of<MatrixPlacement>()) : MatrixPlacement::local;
   program().matrices.push_back({type, home});
   return {static_cast<std::uint32_t>(program().matrices.size() - 1)};
 }
@@ -113,7 +114,8 @@ FunctionId Draft::declare(Function function) {
 }
 
 Expr Draft::constant(Type type, Bits bits) {
-  return expr::constant(type, bits, spelling_ ? *spelling_ : choices.one_of(all_of<Spelling>()));
+  return expr::constant(type, bits,
+                        spelling_ ? *spelling_ : choices.one_of(all_of<ConstantKind>()));
 }
 
 std::vector<Index> Draft::indices(Scope scope, Storage storage) const {

@@ -40,10 +40,10 @@ class Draft {
   /// A listed multiple of the form's `granularity`, for a matrix whose other dimension is `other`.
   std::uint32_t some_dimension(const Form& form, std::uint32_t granularity, std::uint32_t other);
 
-  bool may_rely_on(Evidence evidence) const { return profile && evidence != Evidence::assumed; }
-  bool may_round() const { return profile && may_rely_on(profile->arithmetic.evidence); }
+  bool may_depend_on(Evidence evidence) const { return profile && evidence != Evidence::assumed; }
+  bool may_round() const { return profile && may_depend_on(profile->arithmetic.evidence); }
   bool may_round(Type from, Type to) const {
-    return profile && may_rely_on(profile->conversion(from, to).evidence);
+    return profile && may_depend_on(profile->conversion(from, to).evidence);
   }
   /// The domain in which to compute a result that must lie in `domain`: a grid, unless rounding
   /// is allowed.
@@ -90,8 +90,8 @@ class Draft {
 
   std::array<std::vector<const Form*>, 2> forms_;
   Scope usual_scope_ = Scope::subgroup;
-  std::optional<Spelling> spelling_;  // of all constants; otherwise each gets its own
-  bool varied_homes_;
+  std::optional<ConstantKind> spelling_;  // of all constants; otherwise each gets its own
+  bool varied_placements_;
   Block* block_ = &test.program.body;
   std::vector<Index> loops_;
   std::uint32_t counters_ = 0;

@@ -47,9 +47,9 @@ std::optional<Expr> some_binary(Draft& draft, Type type, const Domain& domain, i
 
 Expr some_select(Draft& draft, Type type, const Domain& domain, const MakeLeaf& leaf) {
   const Type compared = has_arithmetic(type) && draft.choices.percent(60) ? type : Type::u32;
-  Domain firm = draft.computable(compared, {}, draft.may_round());
-  firm.firm = true;
-  const std::array parts{leaf(compared, firm), leaf(compared, firm), leaf(type, domain),
+  Domain error_free = draft.computable(compared, {}, draft.may_round());
+  error_free.error_free = true;
+  const std::array parts{leaf(compared, error_free), leaf(compared, error_free), leaf(type, domain),
                          leaf(type, domain)};
   const Operator op = draft.choices.percent(85) ? Operator::less : Operator::equal;
   return expr::select(expr::binary(op, parts[0], parts[1]), parts[2], parts[3]);
@@ -66,17 +66,19 @@ Expr some_positive(Type type, const MakeLeaf& leaf) {
 
 /// A function that the profile spells, where its result may be anything.
 std::optional<Expr> some_call(Draft& draft, Type type, int depth, const MakeLeaf& leaf) {
-  std::vector<Spelt> functions;
+  std::vector<FormulaFunction> functions;
   for (const auto& [function, of] : std::views::keys(draft.profile->compiler.in_cases)) {
     if (of == type && is_callable(function)) functions.push_back(function);
   }
   if (functions.empty() || !draft.choices.percent(50)) return std::nullopt;
-  const Spelt function = functions[draft.choices.below(functions.size())];
+  const FormulaFunction function = functions[draft.choices.below(functions.size())];
   const bool takes_positives =
-      (function >= Spelt::log && function <= Spelt::inversesqrt) || function == Spelt::pow;
+      (function >= FormulaFunction::log && function <= FormulaFunction::inversesqrt) ||
+      function == FormulaFunction::pow;
   std::vector<Expr> operands{takes_positives ? some_positive(type, leaf)
                                              : some_tree(draft, type, {}, depth - 1, leaf)};
-  if (function == Spelt::pow) operands.push_back(some_tree(draft, type, {}, depth - 1, leaf));
+  if (function == FormulaFunction::pow)
+    operands.push_back(some_tree(draft, type, {}, depth - 1, leaf));
   return expr::call(function, std::move(operands));
 }
 
@@ -84,7 +86,7 @@ Expr some_tree(Draft& draft, Type type, const Domain& wanted, int depth, const M
   if (depth <= 0 || wanted.only_moved()) return leaf(type, wanted);
   const Domain domain = draft.computable(type, wanted, draft.may_round());
   if (domain.kind == Domain::Kind::any && draft.profile &&
-      draft.may_rely_on(draft.profile->compiler.evidence)) {
+      draft.may_depend_on(draft.profile->compiler.evidence)) {
     if (auto call = some_call(draft, type, depth, leaf)) return *std::move(call);
   }
   const std::uint32_t choice = draft.choices.below(100);

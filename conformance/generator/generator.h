@@ -14,7 +14,7 @@ class Gen;
 namespace coopref {
 
 /// It changes whenever a seed comes to give other cases.
-inline constexpr std::uint32_t generator_version = 2;
+inline constexpr std::uint32_t generator_version = 3;
 
 struct GeneratedCase {
   Case test;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device_runners/cuda/selection.h"
-#include "device_runners/posing.h"
+#include "device_runners/emulated_name.h"
 #include "emulator/program/walk.h"
 
 namespace coopref::generator {
@@ -84,7 +84,7 @@ void choose_instructions(Choices& choices, Case& test, const Capabilities& liste
 
 CudaTools cuda_tools_of(const DeviceInfo& device) {
   const auto is_header = [](const std::string& file) { return file.ends_with("/mma.h"); };
-  return {.ptxas = device.id.api == Api::cuda && !is_posing(device.name),
+  return {.ptxas = device.id.api == Api::cuda && !has_emulated_name(device.name),
           .mma_header = std::ranges::any_of(device.files, is_header)};
 }
 

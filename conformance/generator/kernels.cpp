@@ -161,7 +161,7 @@ std::vector<Attention> attentions(const Draft& draft, Scope scope) {
       continue;
     const Form* known = draft.profile->capabilities.find_form(
         request_for(attention.q, attention.k, attention.scores, false, form->path), draft.launch());
-    if (known && draft.may_rely_on(known->evidence)) all.push_back(attention);
+    if (known && draft.may_depend_on(known->evidence)) all.push_back(attention);
   }
   return all;
 }
@@ -186,9 +186,9 @@ bool emit_online_softmax(Draft& draft, Transfers& transfers) {
   const Expr x = expr::argument(0, type), y = expr::argument(1, type);
   const FunctionId larger = draft.declare({{type, type}, expr::binary(Operator::maximum, x, y)});
   Expr weight = expr::binary(Operator::subtract, x, y);
-  if (draft.may_rely_on(draft.profile->compiler.evidence) &&
-      draft.profile->compiler.in_cases.contains({Spelt::exp, type}))
-    weight = expr::call(Spelt::exp, {std::move(weight)});
+  if (draft.may_depend_on(draft.profile->compiler.evidence) &&
+      draft.profile->compiler.in_cases.contains({FormulaFunction::exp, type}))
+    weight = expr::call(FormulaFunction::exp, {std::move(weight)});
   const FunctionId weigh = draft.declare({{type, type}, std::move(weight)});
 
   // No product of these reaches 1, so with this bias every score is positive. A maximum must not

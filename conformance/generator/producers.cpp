@@ -64,7 +64,8 @@ void Producers::produce_leaf(const Goal& goal) {
 std::optional<Producers::Product> Producers::plan_product(const MatrixType& c, const Domain& domain,
                                                           std::uint32_t repeats) {
   Choices& choices = draft_.choices;
-  if (c.use != Use::accumulator || domain.only_moved() || (domain.firm && is_float(c.component)))
+  if (c.use != Use::accumulator || domain.only_moved() ||
+      (domain.error_free && is_float(c.component)))
     return std::nullopt;
   std::vector<const Form*> fitting;
   for (const Form* form : forms_for_product(draft_, c)) {
@@ -92,7 +93,8 @@ std::optional<Producers::Product> Producers::plan_product(const MatrixType& c, c
   request.sparse = form.sparse;
   const Form* known =
       draft_.profile ? draft_.profile->capabilities.find_form(request, draft_.launch()) : nullptr;
-  Domain sum = draft_.computable(c.component, domain, known && draft_.may_rely_on(known->evidence));
+  Domain sum =
+      draft_.computable(c.component, domain, known && draft_.may_depend_on(known->evidence));
   if (sum.kind == Domain::Kind::any) {
     // Only the addition of C may overflow before it saturates.
     if (form.saturating)

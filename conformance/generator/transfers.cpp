@@ -209,7 +209,7 @@ std::optional<std::uint32_t> Transfers::known_length(const MatrixType& type) con
   if (!draft_.profile) return std::nullopt;
   const LaneLayout layout =
       lane_layout(*draft_.profile, type, draft_.launch().invocations(type.scope));
-  if (!draft_.may_rely_on(layout.evidence) || layout.has_copies(type)) return std::nullopt;
+  if (!draft_.may_depend_on(layout.evidence) || layout.has_copies(type)) return std::nullopt;
   return layout.length;
 }
 

@@ -19,7 +19,7 @@ std::vector<VectorLayout> layouts_for(const Draft& draft, const VectorTypes& typ
     const VectorProduct product{types, 1, 1, layout, transposed, false};
     if (check_layout(product)) continue;
     if (!is_optimal(layout) ||
-        (draft.profile && draft.may_rely_on(draft.profile->capabilities.vectors.layout_evidence)))
+        (draft.profile && draft.may_depend_on(draft.profile->capabilities.vectors.layout_evidence)))
       layouts.push_back(layout);
   }
   return layouts;
@@ -32,7 +32,7 @@ bool is_predicted(const Draft& draft, const VectorForm& form) {
   if (!draft.profile) return !is_float(types.result);
   const VectorForm* known =
       draft.profile->capabilities.vectors.find_form(types, true, form.transposes);
-  return known && (!is_float(types.result) || draft.may_rely_on(known->evidence));
+  return known && (!is_float(types.result) || draft.may_depend_on(known->evidence));
 }
 
 /// Like Producers, it works backwards from the store, and asks each operand for a domain.

@@ -137,7 +137,7 @@ class Ways {
           draft_.may_round() &&
           std::ranges::any_of(draft_.profile->reductions, [&](const ReductionRule& rule) {
             return rule.type == from && rule.type == goal.type && rule.mask == mask &&
-                   draft_.may_rely_on(rule.evidence);
+                   draft_.may_depend_on(rule.evidence);
           });
       const std::uint32_t terms =
           mask == ReduceMask::two_by_two ? 4 : (down ? from.rows : 1) * (across ? from.columns : 1);

@@ -95,20 +95,20 @@ void add_launch_edits(Edits& edits) {
 }
 
 void add_spelling_edits(Edits& edits, const Program& program) {
-  for (const Spelling spelling : {Spelling::runtime, Spelling::specialization}) {
+  for (const ConstantKind spelling : {ConstantKind::runtime, ConstantKind::specialization}) {
     edits.emplace_back([=](Case& c) {
       for_each_expression(c.program, [&](Expr& node) {
-        if (node.spelling == spelling) node.spelling = Spelling::literal;
+        if (node.spelling == spelling) node.spelling = ConstantKind::literal;
       });
     });
   }
   edits.emplace_back([](Case& c) { c.program.specialized_shapes = false; });
   edits.emplace_back([](Case& c) { c.program.maintenance1 = false; });
   edits.emplace_back([](Case& c) {
-    for (MatrixVariable& matrix : c.program.matrices) matrix.home = Home::local;
+    for (MatrixVariable& matrix : c.program.matrices) matrix.home = MatrixPlacement::local;
   });
   for (std::size_t i = 0; i < program.matrices.size(); ++i) {
-    edits.emplace_back([=](Case& c) { c.program.matrices[i].home = Home::local; });
+    edits.emplace_back([=](Case& c) { c.program.matrices[i].home = MatrixPlacement::local; });
   }
 }
 

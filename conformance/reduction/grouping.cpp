@@ -40,8 +40,9 @@ std::string word_for(const std::string& feature, const Features& statement) {
 }  // namespace
 
 std::string failure_kind(const Judgement& judgement) {
-  return is_death(judgement.verdict) ? fmt::format("{} in {}", judgement.verdict, judgement.phase)
-                                     : fmt::to_string(judgement.verdict);
+  return is_crash_or_timeout(judgement.verdict)
+             ? fmt::format("{} in {}", judgement.verdict, judgement.phase)
+             : fmt::to_string(judgement.verdict);
 }
 
 std::optional<std::string> group_by_site(const Judgement& judgement) {

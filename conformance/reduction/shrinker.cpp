@@ -42,12 +42,12 @@ auto cost(const Case& test) {
     }
   }
   for_each_expression(program, [&](const Expr& node) {
-    details += 1 + (node.spelling != Spelling::literal) + (node.kind != Expr::Kind::constant);
+    details += 1 + (node.spelling != ConstantKind::literal) + (node.kind != Expr::Kind::constant);
     constants += std::bit_width(node.bits) + std::popcount(node.bits);
   });
   for (const auto& [type, home] : program.matrices) {
-    details +=
-        (home != Home::local) + (type.scope == Scope::workgroup) + (type.use != Use::accumulator);
+    details += (home != MatrixPlacement::local) + (type.scope == Scope::workgroup) +
+               (type.use != Use::accumulator);
     elements += type.size();
   }
   for (const TensorLayoutType& type : program.layouts)
@@ -100,7 +100,7 @@ Shrinker::Shrinker(Case test, const Capabilities& listed, const std::optional<Pr
     if (seen.contains(&statement)) return frame.perform(statement);
     seen.emplace(&statement, observe(frame, statement));
   };
-  const bool portable = expect(test, profile, perform).reliance.portable;
+  const bool portable = expect(test, profile, perform).portability.portable;
   Edits edits;
   add_structure_edits(edits, test, seen);
   add_access_edits(edits, test, seen);
@@ -116,7 +116,7 @@ std::optional<Case> Shrinker::candidate(std::size_t edit) const {
   try {
     validate(edited);
     if (why_unsupported(edited, *listed_)) return std::nullopt;
-    if (expect(edited, *profile_).reliance.portable < state_->portable) return std::nullopt;
+    if (expect(edited, *profile_).portability.portable < state_->portable) return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;  // edits are blind, and most break one rule or another
   }

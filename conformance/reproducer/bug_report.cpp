@@ -91,7 +91,7 @@ std::string what_happened(const CaseFile& file, const std::optional<Profile>& pr
   const Expectation expected = expect(file.test, profile);
   const auto found = find_mismatches(file.test.program, expected, result.outputs);
   if (found.empty()) return "The outputs were as expected.\n";
-  if (expected.reliance.portable) {
+  if (expected.portability.portable) {
     const bool is_wrong = std::ranges::count(found, Verdict::violation, &Mismatch::verdict) > 0;
     return fmt::format("{}\n\n{}",
                        is_wrong
@@ -103,7 +103,7 @@ std::string what_happened(const CaseFile& file, const std::optional<Profile>& pr
   return fmt::format(
       "The expected values are those of coopref's profile {}. They depend on {}, which may be left "
       "to the device.\n\n{}",
-      prose(profile->name), prose(expected.reliance.subject), table_of(found));
+      prose(profile->name), prose(expected.portability.subject), table_of(found));
 }
 
 }  // namespace

@@ -61,19 +61,19 @@ std::string hex_literal(const Bytes& bytes) {
 }
 
 /// The elements that may be any NaN, or a zero of either sign, with their range of magnitudes.
-std::string leeways(const Memory& memory, bool portable) {
+std::string tolerances(const Memory& memory, bool portable) {
   std::string text;
   for (std::size_t at = 0; at < memory.size(); ++at) {
-    const StoredLeeway* leeway = memory.leeway_at(at);
-    if (!leeway || (!leeway->any_nan && !(leeway->any_zero && portable))) continue;
+    const StoredTolerance* tolerance = memory.tolerance_at(at);
+    if (!tolerance || (!tolerance->any_nan && !(tolerance->any_zero && portable))) continue;
     Bits low = 0, high = 0;
-    if (leeway->any_nan) {
-      high = format_of(leeway->type).sign_bit() - 1;
-      for (low = from_double(leeway->type, highest_value(leeway->type));
-           !std::isnan(to_double(leeway->type, low));)
+    if (tolerance->any_nan) {
+      high = format_of(tolerance->type).sign_bit() - 1;
+      for (low = from_double(tolerance->type, highest_value(tolerance->type));
+           !std::isnan(to_double(tolerance->type, low));)
         ++low;
     }
-    text += fmt::format("{{{}, {}, {:#x}, {:#x}}}, ", at, size_of(leeway->type), low, high);
+    text += fmt::format("{{{}, {}, {:#x}, {:#x}}}, ", at, size_of(tolerance->type), low, high);
   }
   return text;
 }
@@ -88,7 +88,7 @@ std::string buffer_table(const CaseFile& file, const Kernel& kernel, const Expec
         "    {{\"{}\", {},{},\n     {},\n     {{{}}}}},\n",
         index < own ? format_as(ArrayId{index}) : "constants", binding, hex_literal(input),
         written ? hex_literal(expected.arrays[index].bytes()) : "nullptr",
-        index < own ? leeways(expected.arrays[index], expected.reliance.portable) : "");
+        index < own ? tolerances(expected.arrays[index], expected.portability.portable) : "");
   }
   return fmt::format("\n{}\nconst std::vector<Buffer> buffers = {{\n{}}};\n", part("buffers"),
                      rows);

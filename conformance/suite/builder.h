@@ -42,8 +42,8 @@ class Builder {
 
   Builder(std::string_view name, const Launch& launch);
 
-  Spelling spelling = Spelling::literal;  // of the constants from now on
-  Home home = Home::local;                // of the matrices from now on
+  ConstantKind spelling = ConstantKind::literal;  // of the constants from now on
+  MatrixPlacement home = MatrixPlacement::local;  // of the matrices from now on
 
   Program& program() { return test_.program; }
   Launch& launch() { return test_.launch; }

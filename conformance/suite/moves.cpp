@@ -35,8 +35,8 @@ void add_moves(Catalogue& catalogue, const Subject& subject) {
     catalogue.add("store", subject, name,
                   [type, how = placement](Builder& b) { b.store(b.load(type, {}), how); });
   }
-  for (const Spelling spelling : all_of<Spelling>()) {
-    if (subject.multiple && spelling != Spelling::literal) return;
+  for (const ConstantKind spelling : all_of<ConstantKind>()) {
+    if (subject.multiple && spelling != ConstantKind::literal) return;
     catalogue.add("fill", subject, name_of(spelling), [=](Builder& b) {
       b.spelling = spelling;
       b.store(b.make<op::Fill>(type, b.small(type.component, -3)));
@@ -45,7 +45,7 @@ void add_moves(Catalogue& catalogue, const Subject& subject) {
   catalogue.add("load", subject, "stride_zero",
                 [=](Builder& b) { b.store(b.load(type, {}, {.stride = zero})); });
   catalogue.add("load", subject, "specialized", [=](Builder& b) {
-    b.spelling = Spelling::specialization;
+    b.spelling = ConstantKind::specialization;
     b.program().specialized_shapes = true;
     b.store(b.load(type, {}));
   });
@@ -65,11 +65,11 @@ void add_control(Catalogue& catalogue, const Subject& subject) {
       b.emit(op::Convert{carried, next});
     });
   };
-  for (const Home home : all_of<Home>()) {
-    if (subject.multiple && home != Home::member) continue;
+  for (const MatrixPlacement home : all_of<MatrixPlacement>()) {
+    if (subject.multiple && home != MatrixPlacement::member) continue;
     add(fmt::format("loop_{}", home), [=](Builder& b) {
       b.home = home;
-      b.spelling = Spelling::runtime;
+      b.spelling = ConstantKind::runtime;
       carry(b);
     });
   }

@@ -99,7 +99,7 @@ void add_products(Catalogue& catalogue, const Form& form, const Launch& launch, 
     });
   }
   add("loop", [=](Builder& b) {
-    b.spelling = Spelling::runtime;
+    b.spelling = ConstantKind::runtime;
     b.launch().workgroups = 2;
     if (form.scope == Scope::subgroup) b.launch().subgroups = 2;
     const MatrixId sum = product.load(b, Use::accumulator);

@@ -48,7 +48,7 @@ struct TensorAccess {
   Blocks blocks = Blocks::none;
   Decoding decoding = Decoding::none;
   Storage storage = Storage::buffer;
-  Spelling spelling = Spelling::literal;
+  ConstantKind spelling = ConstantKind::literal;
   std::uint32_t vector_width = 2;  // of a vector decoder, and the size of even blocks
 
   /// Whether the specification defines it, for components of that type.

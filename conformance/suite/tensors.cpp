@@ -17,8 +17,9 @@ using Levels = std::array<std::uint8_t, factors>;
 using Pair = std::array<std::uint8_t, 4>;  // a factor and its level, twice
 
 TensorAccess access_of(bool store, const Levels& at) {
-  return {store,      at[0] + 1U,    ClampMode{at[1]}, Slice{at[2]},   Strides{at[3]}, View{at[4]},
-          at[5] != 0, Blocks{at[6]}, Decoding{at[7]},  Storage{at[8]}, Spelling{at[9]}};
+  return {store,           at[0] + 1U,     ClampMode{at[1]},   Slice{at[2]},
+          Strides{at[3]},  View{at[4]},    at[5] != 0,         Blocks{at[6]},
+          Decoding{at[7]}, Storage{at[8]}, ConstantKind{at[9]}};
 }
 
 std::vector<Pair> pairs_of(const Levels& at) {

@@ -8,9 +8,9 @@
 
 #include "device_runners/cuda/capabilities.h"
 #include "device_runners/cuda/compiler.h"
+#include "device_runners/emulated_name.h"
 #include "device_runners/library.h"
 #include "device_runners/limit.h"
-#include "device_runners/posing.h"
 #include "emulator/ptx/tensor_map.h"
 
 namespace coopref {
@@ -108,7 +108,7 @@ class CudaRunner : public Runner {
     require_launch(kernel);
     kernel_ = kernel;
     if (module_) cu_.check(cu_.cuModuleUnload(std::exchange(module_, nullptr)), "cuModuleUnload");
-    const CudaOutput output = is_posing(info_.name) ? CudaOutput::ptx : CudaOutput::cubin;
+    const CudaOutput output = has_emulated_name(info_.name) ? CudaOutput::ptx : CudaOutput::cubin;
     const std::string image = kernel.ptx.text.empty()
                                   ? compile_cuda(kernel.source, info_.dialect.architecture, output,
                                                  kernel.toolchain.ptxas_level)

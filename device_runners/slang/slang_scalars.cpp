@@ -48,8 +48,8 @@ std::string SlangScalars::converted(Type to, Type from, const std::string& value
   return fmt::format("{}({})", type_name(to), value);
 }
 
-std::string_view SlangScalars::function_name(Spelt function) const {
-  return function == Spelt::inversesqrt ? "rsqrt" : name_of(function);
+std::string_view SlangScalars::function_name(FormulaFunction function) const {
+  return function == FormulaFunction::inversesqrt ? "rsqrt" : name_of(function);
 }
 
 std::string SlangScalars::constant_text(const Expr& constant) {

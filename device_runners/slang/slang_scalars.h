@@ -23,7 +23,7 @@ class SlangScalars : public ShaderWriter {
   std::string from_bits(Type type, const std::string& bits) final;
   std::string to_bits(Type type, const std::string& value) final;
   std::string converted(Type to, Type from, const std::string& value) final;
-  std::string_view function_name(Spelt function) const final;
+  std::string_view function_name(FormulaFunction function) const final;
   std::string_view unroll_hint() final { return "[unroll]"; }
 
   std::vector<Handle> handles_;

@@ -181,7 +181,7 @@ class GlslWriter : private GlslVectors {
   }
 
   /// `precise` becomes NoContraction on all that is computed for the variable.
-  std::vector<std::string> variables(std::initializer_list<Home> homes,
+  std::vector<std::string> variables(std::initializer_list<MatrixPlacement> homes,
                                      std::string_view qualifier = "precise ") {
     std::vector<std::string> declared;
     for (MatrixId id; id.index < program_.matrices.size(); ++id.index) {
@@ -192,13 +192,13 @@ class GlslWriter : private GlslVectors {
   }
 
   void write_main() {
-    const auto declare = [&](std::initializer_list<Home> homes) {
+    const auto declare = [&](std::initializer_list<MatrixPlacement> homes) {
       for (const std::string& variable : variables(homes)) line("{};", variable);
     };
-    declare({Home::global});
-    const auto parameters = variables({Home::parameter}, "precise inout ");
+    declare({MatrixPlacement::global});
+    const auto parameters = variables({MatrixPlacement::parameter}, "precise inout ");
     line("void {}({}) {{", parameters.empty() ? "main" : "body", fmt::join(parameters, ", "));
-    declare({Home::local, Home::array, Home::member});
+    declare({MatrixPlacement::local, MatrixPlacement::array, MatrixPlacement::member});
     for (LayoutId id; id.index < program_.layouts.size(); ++id.index) {
       line("tensorLayoutNV<{}> {} = {};", type_arguments(program_[id]), id, created(id));
     }
@@ -210,10 +210,10 @@ class GlslWriter : private GlslVectors {
     if (parameters.empty()) return;
 
     line("void main() {{");
-    declare({Home::parameter});
+    declare({MatrixPlacement::parameter});
     std::vector<MatrixId> arguments;
     for (MatrixId id; id.index < program_.matrices.size(); ++id.index) {
-      if (program_.matrices[id.index].home == Home::parameter) arguments.push_back(id);
+      if (program_.matrices[id.index].home == MatrixPlacement::parameter) arguments.push_back(id);
     }
     line("body({});", fmt::join(arguments, ", "));
     line("}}");

@@ -40,12 +40,13 @@ const GlslType& glsl_type(Type type) {
 /// to the 8-bit floats to wrong values.
 bool is_folded_wrongly(const Expr& expr) {
   if (expr.kind == Expr::Kind::constant) {
-    return expr.spelling == Spelling::literal && !has_arithmetic(expr.type) &&
+    return expr.spelling == ConstantKind::literal && !has_arithmetic(expr.type) &&
            !has_float_literal(expr);
   }
   bool constant = true, has_float = false;
   for_each_node(expr, [&](const Expr& node) {
-    constant = constant && node.kind < Expr::Kind::counter && node.spelling != Spelling::runtime;
+    constant =
+        constant && node.kind < Expr::Kind::counter && node.spelling != ConstantKind::runtime;
     has_float = has_float || is_float(node.type);
   });
   return constant && has_float;

@@ -15,7 +15,7 @@ using spirv::Module;
 using spv::Op;
 
 [[noreturn]] void lacks(std::string_view what) {
-  throw Lack(fmt::format("the shader needs {}, which the device does not offer", what));
+  throw MissingSupport(fmt::format("the shader needs {}, which the device does not offer", what));
 }
 
 /// The choice for a width of 16, 32 or 64 bits.
@@ -24,7 +24,7 @@ bool by_width(std::uint32_t width, VkBool32 half, VkBool32 single, VkBool32 twic
 }
 
 /// Nothing for a capability whose feature the runner never enables.
-std::optional<bool> offers(const Offer& device, spv::Capability capability) {
+std::optional<bool> offers(const DeviceSupport& device, spv::Capability capability) {
   using enum spv::Capability;
   const DeviceFeatures& f = device.features;
   const VkPhysicalDeviceFeatures& core = f.all.features;
@@ -172,21 +172,21 @@ std::optional<std::string_view> vulkan_extension(std::string_view name) {
   throw Unsupported(fmt::format("the shader needs {}, which the runner does not enable", what));
 }
 
-void require_capability(const Offer& device, spv::Capability capability) {
+void require_capability(const DeviceSupport& device, spv::Capability capability) {
   const std::optional<bool> offered = offers(device, capability);
   if (offered == true) return;
   (offered ? lacks
            : never_enabled)(fmt::format("the capability {}", spv::CapabilityToString(capability)));
 }
 
-void require_extension(const Offer& device, const std::string& name) {
+void require_extension(const DeviceSupport& device, const std::string& name) {
   const auto needed = vulkan_extension(name);
   if (!needed) never_enabled(name);
   if (!needed->empty() && !device.features.has(*needed)) lacks(*needed);
 }
 
 /// VUID-RuntimeSpirv 06293 to 06307.
-void require_float_control(const Offer& device, const Instruction& in) {
+void require_float_control(const DeviceSupport& device, const Instruction& in) {
   using enum spv::ExecutionMode;
   const auto mode = static_cast<spv::ExecutionMode>(in[1]);
   const auto require = [&](VkBool32 half, VkBool32 single, VkBool32 twice) {
@@ -293,7 +293,7 @@ void require_layout(const Module& module, const DeviceFeatures& features) {
 
 }  // namespace
 
-void require_features(const Module& module, const Offer& device) {
+void require_features(const Module& module, const DeviceSupport& device) {
   // The capabilities come first, and so the rest meets no untyped pointer and no atomic vector.
   for (const Instruction& in : module.instructions()) {
     if (in.opcode == Op::OpCapability) {

@@ -9,18 +9,18 @@
 namespace coopref::vulkan {
 
 /// All of a device that decides which modules it takes.
-struct Offer {
+struct DeviceSupport {
   const DeviceFeatures& features;
   const VkPhysicalDeviceVulkan11Properties& v11;
   const VkPhysicalDeviceVulkan12Properties& v12;
 };
 
-struct Lack : Unsupported {
+struct MissingSupport : Unsupported {
   using Unsupported::Unsupported;
 };
 
-/// Throws Lack, with the first thing that the module needs and the device lacks, or Unsupported
-/// for a need that is not known here.
-void require_features(const spirv::Module& module, const Offer& device);
+/// Throws MissingSupport, with the first thing that the module needs and the device lacks, or
+/// Unsupported for a need that is not known here.
+void require_features(const spirv::Module& module, const DeviceSupport& device);
 
 }  // namespace coopref::vulkan

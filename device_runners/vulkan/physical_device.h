@@ -16,7 +16,7 @@ class PhysicalDevice {
     return v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT;
   }
 
-  Offer offer() const { return {features, v11, v12}; }
+  DeviceSupport offer() const { return {features, v11, v12}; }
 
   VkPhysicalDevice handle;
   DeviceFeatures features;

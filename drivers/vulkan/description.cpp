@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "device_runners/posing.h"
+#include "device_runners/emulated_name.h"
 #include "drivers/vulkan/matrices.h"
 #include "emulator/profiles/profile_json.h"
 #include "emulator/profiles/vulkan_json.h"
@@ -100,7 +100,7 @@ Description::Description(const Profile& of) : profile(of) {
     fixed_forms = device.matrices;
   }
   // No log must pass for one of real hardware.
-  name = name.get<std::string>() + std::string(posing_mark);
+  name = name.get<std::string>() + std::string(emulated_suffix);
   set("deviceName", {name, profile.name});
   offer_matrices();
   const VectorCapabilities& vectors = profile.capabilities.vectors;

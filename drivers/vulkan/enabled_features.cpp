@@ -18,7 +18,7 @@ std::optional<std::string> lack_with(const Names& names, const Description& devi
   device.fill_properties(&v11);
   try {
     vulkan::require_features(module, {features, v11, v12});
-  } catch (const vulkan::Lack& lack) {
+  } catch (const vulkan::MissingSupport& lack) {
     return lack.what();
   } catch (
       const Unsupported&) {  // such as a capability of images, which it may declare and not use

@@ -49,7 +49,7 @@ void read(const Address& from, std::span<std::byte> to) {
   Elements bytes(Type::u8, to.size());
   Transfer(turn.context(), memory).read(turn.pointer().offset, bytes, 0, to.size());
   // An undefined value in a buffer was reported when it got there.
-  if (bytes.has_leeway() && memory.storage() == Storage::shared) {
+  if (bytes.has_tolerance() && memory.storage() == Storage::shared) {
     turn.context().report(
         Rule::uninitialized,
         fmt::format("reads the undefined entry at byte {} of {}", from.offset, memory.name()));

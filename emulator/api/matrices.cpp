@@ -1,5 +1,5 @@
-// The typed API's operations on values.
-#include "coopref/coopmat.h"
+// The typed API's operations on values. coopmat.h declares them, but cannot be included here,
+// because its tensor types have the names of the model's.
 #include "emulator/api/run.h"
 #include "emulator/matrix/elementwise.h"
 #include "emulator/matrix/multiply.h"
@@ -89,7 +89,7 @@ Value transpose(const Kind& to, const Value& x) {
 
 Value reduce(const Kind& to, const Value& x, ReduceMask mask, const Combine& combine) {
   const Combiner combiner{[&](const Element& left, const Element& right) {
-    if (left.leeway.undefined || right.leeway.undefined) return Element::undefined();
+    if (left.tolerance.undefined || right.tolerance.undefined) return Element::undefined();
     return Element{combine(left.bits, right.bits)};
   }};
   return make(to, [&](Context& context, const MatrixType& type) {
@@ -104,7 +104,7 @@ Value map(std::span<const Value> operands, const Map& function) {
   const auto call = [&](std::uint32_t row, std::uint32_t column) {
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const Element element = matrices[i]->at(row, column);
-      if (element.leeway.undefined) return Element::undefined();
+      if (element.tolerance.undefined) return Element::undefined();
       arguments[i] = element.bits;
     }
     return Element{function(row, column, arguments)};
@@ -136,7 +136,7 @@ Bits component(const Value& x, std::uint32_t invocation, std::uint32_t index) {
   const Element element = x.state && x.state->run.get() == &run
                               ? x.state->fragments->get(invocation, index)
                               : whole(x)->elements[lanes.element(invocation, index)];
-  if (element.leeway.undefined) {
+  if (element.tolerance.undefined) {
     run.context().report(Rule::uninitialized,
                          fmt::format("invocation {} reads its undefined component {} of {}",
                                      invocation, index, matrix_type(x.kind)));

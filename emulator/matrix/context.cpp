@@ -77,12 +77,12 @@ void Context::begin_collective() const {
   }
 }
 
-void Context::rely_on(Evidence evidence, std::string_view subject) {
-  if (would_note(evidence)) reliance_ = {false, evidence, std::string(subject)};
+void Context::depend_on(Evidence evidence, std::string_view subject) {
+  if (would_note(evidence)) portability_ = {false, evidence, std::string(subject)};
 }
 
-Reliance Context::reliance() const {
-  if (reliance_.portable || unless_portable_.empty()) return reliance_;
+Portability Context::portability() const {
+  if (portability_.portable || unless_portable_.empty()) return portability_;
   return {false, Evidence::assumed, std::string(unless_portable_)};
 }
 

@@ -16,12 +16,12 @@ struct Options {
   std::set<Rule> allowed;
   bool robust = false;  // stray strided reads give zero, and stray strided writes are dropped
   std::optional<std::uint64_t> lane_shuffle;  // a seed that scrambles every lane layout
-  bool classify = true;                       // track Reliance and Leeway, which only a judge needs
-  bool checks = true;                         // without them, every rule that can be allowed is
+  bool classify = true;  // track Portability and Tolerance, which only a judge needs
+  bool checks = true;    // without them, every rule that can be allowed is
 };
 
 /// What a run has needed beyond the specifications.
-struct Reliance {
+struct Portability {
   bool portable = true;                    // nothing: every device must give these results
   Evidence evidence = Evidence::measured;  // the weakest that the profile has for what it needed
   std::string subject;                     // what that evidence is about
@@ -84,15 +84,15 @@ class Context {
   };
 
   /// Notes that the results now depend on something for which the profile has `evidence`.
-  void rely_on(Evidence evidence, std::string_view subject);
+  void depend_on(Evidence evidence, std::string_view subject);
   /// Notes a result that portable cases tolerate, but that no profile predicts.
-  void rely_unless_portable(std::string_view subject) { unless_portable_ = subject; }
-  /// Whether `rely_on(evidence)` would change anything, and so is worth deciding on.
+  void depend_unless_portable(std::string_view subject) { unless_portable_ = subject; }
+  /// Whether `depend_on(evidence)` would change anything, and so is worth deciding on.
   bool would_note(Evidence evidence) const {
-    return options_.classify && (reliance_.portable || evidence > reliance_.evidence);
+    return options_.classify && (portability_.portable || evidence > portability_.evidence);
   }
-  bool portable() const { return options_.classify && reliance_.portable; }
-  Reliance reliance() const;
+  bool portable() const { return options_.classify && portability_.portable; }
+  Portability portability() const;
 
   /// The weakest evidence for the multiply-adds so far, which is that for values with a bound.
   Evidence summation_evidence = Evidence::measured;
@@ -103,7 +103,7 @@ class Context {
   const Profile* profile_;
   Launch launch_;
   Options options_;
-  Reliance reliance_;
+  Portability portability_;
   std::string_view unless_portable_;
   bool in_callback_ = false;
 };

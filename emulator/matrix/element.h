@@ -3,18 +3,18 @@
 
 #include <vector>
 
-#include "emulator/memory/leeway.h"
+#include "emulator/memory/tolerance.h"
 
 namespace coopref {
 
 struct Element {
   Bits bits = 0;
-  Leeway leeway;
+  Tolerance tolerance;
 
   static Element undefined() { return {0, {.undefined = true}}; }
 };
 
-/// Packed elements of one type. Their leeways take no room until one of them has any.
+/// Packed elements of one type. Their tolerances take no room until one of them has any.
 class Elements {
  public:
   Elements(Type type, std::size_t count)
@@ -24,30 +24,32 @@ class Elements {
   std::size_t size() const { return count_; }
   Bytes& bytes() { return bytes_; }
   const Bytes& bytes() const { return bytes_; }
-  bool has_leeway() const { return !leeways_.empty(); }
+  bool has_tolerance() const { return !tolerances_.empty(); }
 
   Bits bits(std::size_t i) const { return read_bits(&bytes_[i * element_size_], element_size_); }
-  Leeway leeway(std::size_t i) const { return has_leeway() ? leeways_[i] : Leeway{}; }
-  Element operator[](std::size_t i) const { return {bits(i), leeway(i)}; }
+  Tolerance tolerance(std::size_t i) const {
+    return has_tolerance() ? tolerances_[i] : Tolerance{};
+  }
+  Element operator[](std::size_t i) const { return {bits(i), tolerance(i)}; }
 
   void set(std::size_t i, const Element& element) {
     write_bits(&bytes_[i * element_size_], element_size_, element.bits);
-    set_leeway(i, element.leeway);
+    set_tolerance(i, element.tolerance);
   }
 
   void fill(const Element& element) {
     write_bits(bytes_.data(), element_size_, element.bits);
     for (std::size_t done = element_size_; done < bytes_.size(); done *= 2)
       std::memcpy(&bytes_[done], bytes_.data(), std::min(done, bytes_.size() - done));
-    leeways_.assign(element.leeway.none() ? 0 : count_, element.leeway);
+    tolerances_.assign(element.tolerance.none() ? 0 : count_, element.tolerance);
   }
 
-  void set_leeway(std::size_t i, const Leeway& leeway) {
-    if (!has_leeway()) {
-      if (leeway.none()) return;
-      leeways_.resize(count_);
+  void set_tolerance(std::size_t i, const Tolerance& tolerance) {
+    if (!has_tolerance()) {
+      if (tolerance.none()) return;
+      tolerances_.resize(count_);
     }
-    leeways_[i] = leeway;
+    tolerances_[i] = tolerance;
   }
 
  private:
@@ -55,7 +57,7 @@ class Elements {
   std::uint32_t element_size_;
   std::size_t count_;
   Bytes bytes_;
-  std::vector<Leeway> leeways_;
+  std::vector<Tolerance> tolerances_;
 };
 
 }  // namespace coopref

@@ -68,7 +68,7 @@ LaneLayout layout_in(Context& context, const MatrixType& type) {
   LaneLayout layout = lane_layout(context.profile(), type, context.launch().invocations(type.scope),
                                   context.options().lane_shuffle);
   if (context.would_note(layout.evidence)) {
-    context.rely_on(layout.evidence, fmt::format("the lane layout of {}", type));
+    context.depend_on(layout.evidence, fmt::format("the lane layout of {}", type));
   }
   return layout;
 }
@@ -140,9 +140,9 @@ Matrix Fragments::joined() const {
   for (std::size_t i = 0; layout_.has_copies(type_) && i < slots_.size(); ++i) {
     const std::uint32_t element = layout_.elements[i];
     const Element kept = matrix.elements[element];
-    if (slots_[i].leeway.undefined) {
+    if (slots_[i].tolerance.undefined) {
       matrix.elements.set(element, Element::undefined());
-    } else if (!kept.leeway.undefined && kept.bits != slots_[i].bits) {
+    } else if (!kept.tolerance.undefined && kept.bits != slots_[i].bits) {
       context_.report(
           Rule::conflicting_copies,
           fmt::format("copies of element ({}, {}) hold both {} and {}", element / type_.columns,

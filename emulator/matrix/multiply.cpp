@@ -22,7 +22,7 @@ void saturating_product(Context& context, const Matrix& a, const Matrix& b, cons
   const double low = lowest_value(type), high = highest_value(type);
   const std::uint32_t columns = c.type.columns, depth = a.type.columns;
   for (std::uint32_t i = 0; i < c.type.size(); ++i) {
-    const Leeway leeway = d.elements.leeway(i);
+    const Tolerance tolerance = d.elements.tolerance(i);
     const std::uint32_t row = i / columns, column = i % columns;
     double positive = 0, negative = 0;
     for (std::uint32_t k = 0; k < depth; ++k) {
@@ -30,32 +30,33 @@ void saturating_product(Context& context, const Matrix& a, const Matrix& b, cons
       positive += std::max(product, 0.0);
       negative += std::min(product, 0.0);
     }
-    if (!leeway.undefined && (positive > high || negative < low)) {
+    if (!tolerance.undefined && (positive > high || negative < low)) {
       context.report(Rule::saturating_overflow,
                      fmt::format("the products of element ({}, {}) can sum to {}, beyond {}", row,
                                  column, positive > high ? positive : negative, type));
     }
     const double sum = std::clamp(positive + negative + addend[i], low, high);
     d.elements.set(
-        i, {static_cast<Bits>(static_cast<std::int64_t>(sum)) & format_of(type).mask(), leeway});
+        i, {static_cast<Bits>(static_cast<std::int64_t>(sum)) & format_of(type).mask(), tolerance});
   }
 }
 
 /// An element is undefined if its row of A, its column of B or its element of C holds such a value.
 void carry_undefined(const Matrix& a, const Matrix& b, const Matrix& c, Matrix& d) {
-  if (!a.elements.has_leeway() && !b.elements.has_leeway() && !c.elements.has_leeway()) return;
+  if (!a.elements.has_tolerance() && !b.elements.has_tolerance() && !c.elements.has_tolerance())
+    return;
   std::vector<std::uint8_t> rows(c.type.rows), columns(c.type.columns);
-  for (std::uint32_t i = 0; a.elements.has_leeway() && i < a.type.size(); ++i) {
-    if (a.elements.leeway(i).undefined) rows[i / a.type.columns] = 1;
+  for (std::uint32_t i = 0; a.elements.has_tolerance() && i < a.type.size(); ++i) {
+    if (a.elements.tolerance(i).undefined) rows[i / a.type.columns] = 1;
   }
-  for (std::uint32_t i = 0; b.elements.has_leeway() && i < b.type.size(); ++i) {
-    if (b.elements.leeway(i).undefined) columns[i % b.type.columns] = 1;
+  for (std::uint32_t i = 0; b.elements.has_tolerance() && i < b.type.size(); ++i) {
+    if (b.elements.tolerance(i).undefined) columns[i % b.type.columns] = 1;
   }
   std::size_t i = 0;
   for (const std::uint8_t row : rows) {
     for (const std::uint8_t column : columns) {
-      if (row || column || c.elements.leeway(i).undefined) {
-        d.elements.set_leeway(i, {.undefined = true});
+      if (row || column || c.elements.tolerance(i).undefined) {
+        d.elements.set_tolerance(i, {.undefined = true});
       }
       ++i;
     }
@@ -72,9 +73,10 @@ struct Terms {
       : magnitudes(x.type.size()), bounds(x.type.size()), quanta(x.type.size()) {
     for (std::size_t i = 0; i < magnitudes.size(); ++i) {
       const Element element = x.elements[i];
-      const double value = element.leeway.undefined ? 0 : to_double(x.type.component, element.bits);
+      const double value =
+          element.tolerance.undefined ? 0 : to_double(x.type.component, element.bits);
       magnitudes[i] = std::abs(value);
-      bounds[i] = element.leeway.bound;
+      bounds[i] = element.tolerance.bound;
       quanta[i] = quantum(value);
       // Units differ on whether they drop or round the unused bits of tf32.
       const Bits unused = (Bits{1} << format_of(x.type.component).unused_bits()) - 1;
@@ -142,16 +144,16 @@ void classify(Context& context, const Form& form, const MulAddRequest& request, 
   std::optional<std::vector<double>> bounds;
   if (context.would_note(form.evidence)) {
     bounds = portable_bounds(request, a, b, c);
-    if (!bounds) context.rely_on(form.evidence, fmt::format("the summation of {}", request));
+    if (!bounds) context.depend_on(form.evidence, fmt::format("the summation of {}", request));
   }
   const bool nan_is_fixed = fixes_nan(*form.summation);
-  if (!bounds && nan_is_fixed && !c.elements.has_leeway()) return;
+  if (!bounds && nan_is_fixed && !c.elements.has_tolerance()) return;
   for (std::size_t i = 0; i < d.type.size(); ++i) {
-    if (d.elements.leeway(i).undefined) continue;
+    if (d.elements.tolerance(i).undefined) continue;
     const double value = to_double(d.type.component, d.elements.bits(i));
     // Some units hand on the payload of C.
-    const bool any_nan = std::isnan(value) && (!nan_is_fixed || c.elements.leeway(i).any_nan);
-    d.elements.set_leeway(
+    const bool any_nan = std::isnan(value) && (!nan_is_fixed || c.elements.tolerance(i).any_nan);
+    d.elements.set_tolerance(
         i, {bounds ? static_cast<float>((*bounds)[i]) : 0, bounds && value == 0, any_nan});
   }
 }

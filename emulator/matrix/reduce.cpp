@@ -10,7 +10,7 @@ bool sums_exactly(Type type, const std::vector<Element>& values) {
   int least = quantum(0);
   double magnitude = 0;
   for (const Element& element : values) {
-    if (element.leeway.undefined) return true;
+    if (element.tolerance.undefined) return true;
     const double value = to_double(type, element.bits);
     least = std::min(least, quantum(value));
     magnitude += std::abs(value);
@@ -43,7 +43,7 @@ Element fold(Context& context, Type type, std::vector<Element>& values, const Re
       rule && combiner.algebra == float_sum ? rule->evidence : Evidence::assumed;
   if (combiner.algebra != order_free && context.would_note(evidence) &&
       (combiner.algebra == unknown || !sums_exactly(type, values))) {
-    context.rely_on(evidence, "the order of a reduction");
+    context.depend_on(evidence, "the order of a reduction");
   }
   if (rule) return fold_in_stages(values, *rule, combiner);
   Element result = values.front();

@@ -74,49 +74,49 @@ Element computed(Type type, Bits bits, double value, double spread) {
 }
 
 /// A value with a bound decides something discrete, so only the profile's own sum will do.
-void require_firm(Context& context, const Element& x) {
-  if (x.leeway.bound != 0) {
-    context.rely_on(context.summation_evidence, "the last bits of a multiply-add");
+void require_error_free(Context& context, const Element& x) {
+  if (x.tolerance.bound != 0) {
+    context.depend_on(context.summation_evidence, "the last bits of a multiply-add");
   }
 }
 
-/// Unlike ScalarOp::fmin and fmax, it hands on one operand whole, with its leeway.
+/// Unlike ScalarOp::fmin and fmax, it hands on one operand whole, with its tolerance.
 Element select_float(Context& context, Operator op, const Element& x, const Element& y, double a,
                      double b) {
   if (std::isnan(a) || std::isnan(b)) {
-    context.rely_on(Evidence::assumed, "the minimum or maximum of a NaN");
+    context.depend_on(Evidence::assumed, "the minimum or maximum of a NaN");
   } else if (a == b && x.bits != y.bits) {
-    context.rely_unless_portable("the minimum or maximum of +0 and -0");
+    context.depend_unless_portable("the minimum or maximum of +0 and -0");
   }
   const bool second = std::isnan(a) || (op == Operator::minimum ? b < a : b > a);
   Element result = second ? y : x;
-  result.leeway.bound = std::max(x.leeway.bound, y.leeway.bound);
-  result.leeway.any_zero = (second ? b : a) == 0;
+  result.tolerance.bound = std::max(x.tolerance.bound, y.tolerance.bound);
+  result.tolerance.any_zero = (second ? b : a) == 0;
   return result;
 }
 
 /// Finds how far a device may differ from `bits`, the result.
-Element with_leeway(Context& context, Operator op, Type type, const Element& x, const Element& y,
-                    Bits bits) {
+Element with_tolerance(Context& context, Operator op, Type type, const Element& x, const Element& y,
+                       Bits bits) {
   const ArithmeticRule& rule = context.profile().arithmetic;
   double a = to_double(type, x.bits);
   double b = to_double(type, y.bits);
   if (!is_plain(type, a) || !is_plain(type, b)) {
-    context.rely_on(rule.evidence, "arithmetic on a NaN, an infinity or a subnormal");
+    context.depend_on(rule.evidence, "arithmetic on a NaN, an infinity or a subnormal");
     a = flushed(rule.flushed, type, a);
     b = flushed(rule.flushed, type, b);
   }
   if (is_comparison(op)) {
-    require_firm(context, x);
-    require_firm(context, y);
+    require_error_free(context, x);
+    require_error_free(context, y);
     return {bits};
   }
   if (op == Operator::minimum || op == Operator::maximum) {
     return select_float(context, op, x, y, a, b);
   }
 
-  const double da = x.leeway.bound;
-  const double db = y.leeway.bound;
+  const double da = x.tolerance.bound;
+  const double db = y.tolerance.bound;
   double wide = 0;
   double spread = 0;
   bool exact = false;
@@ -127,7 +127,7 @@ Element with_leeway(Context& context, Operator op, Type type, const Element& x, 
   } else if (op == Operator::divide) {
     wide = a / b;
     const bool predicted = rule.exact_division || has_exact_reciprocal(type, b);
-    context.rely_on(predicted ? rule.evidence : Evidence::assumed, "a division of floats");
+    context.depend_on(predicted ? rule.evidence : Evidence::assumed, "a division of floats");
   } else {
     if (op == Operator::subtract) b = -b;
     wide = a + b;
@@ -136,7 +136,7 @@ Element with_leeway(Context& context, Operator op, Type type, const Element& x, 
   }
   const double value = to_double(type, bits);
   if (!exact || value != wide || !is_plain(type, value)) {
-    context.rely_on(rule.evidence, "the rounding of arithmetic");
+    context.depend_on(rule.evidence, "the rounding of arithmetic");
   }
   return computed(type, bits, value, spread);
 }
@@ -144,12 +144,12 @@ Element with_leeway(Context& context, Operator op, Type type, const Element& x, 
 Element to_float(Context& context, const ScalarFunction& function, const Element& x) {
   const Type from = function.from.format, to = function.to.format;
   const Bits bits =
-      convert_by_rule(*function.rule, from, to, x.bits, function.to.saturate, !x.leeway.any_nan);
+      convert_by_rule(*function.rule, from, to, x.bits, function.to.saturate, !x.tolerance.any_nan);
   const double source = to_double(from, x.bits), value = to_double(to, bits);
   if (value == source && is_plain(to, value) && (!is_float(from) || is_plain(from, source))) {
-    return computed(to, bits, value, x.leeway.bound);
+    return computed(to, bits, value, x.tolerance.bound);
   }
-  context.rely_on(function.rule->evidence, "an inexact conversion");
+  context.depend_on(function.rule->evidence, "an inexact conversion");
   return computed(to, bits, value, 0);
 }
 
@@ -159,38 +159,38 @@ Element apply(Context& context, Operator op, Type type, const Element& x, const 
   const ScalarFunction function = function_for(context.profile(), op, type);
   const bool shifts = op == Operator::shift_left || op == Operator::shift_right;
   const ScalarOperands operands = {x.bits, shifts ? y.bits % function.from.width : y.bits};
-  if (x.leeway.undefined || y.leeway.undefined) {
+  if (x.tolerance.undefined || y.tolerance.undefined) {
     return {function.bits(operands), {.undefined = true}};
   }
   if (!is_float(type)) return checked(context, function, operands);
-  return with_leeway(context, op, type, x, y, function.bits(operands));
+  return with_tolerance(context, op, type, x, y, function.bits(operands));
 }
 
 Element negate(Context& context, Type type, const Element& x) {
   if (!is_float(type)) return apply(context, Operator::subtract, type, {}, x);
   // Only the sign changes, so even a device that flushes subnormals keeps this one.
   const Bits bits = x.bits ^ format_of(type).sign_bit();
-  if (x.leeway.undefined) return {bits, x.leeway};
+  if (x.tolerance.undefined) return {bits, x.tolerance};
   const double value = to_double(type, bits);
   if (!is_plain(type, value)) {
-    context.rely_on(context.profile().arithmetic.evidence,
-                    "arithmetic on a NaN, an infinity or a subnormal");
+    context.depend_on(context.profile().arithmetic.evidence,
+                      "arithmetic on a NaN, an infinity or a subnormal");
   }
-  return computed(type, bits, value, x.leeway.bound);
+  return computed(type, bits, value, x.tolerance.bound);
 }
 
-Element approximate(Context& context, Spelt function, Type type,
+Element approximate(Context& context, FormulaFunction function, Type type,
                     std::span<const Element> operands) {
   const Profile& profile = context.profile();
   const auto formula = profile.compiler.in_cases.find({function, type});
   const bool is_known = formula != profile.compiler.in_cases.end();
-  context.rely_on(is_known ? profile.compiler.evidence : Evidence::assumed,
-                  "an approximate function");
+  context.depend_on(is_known ? profile.compiler.evidence : Evidence::assumed,
+                    "an approximate function");
   std::vector<Bits> values;
   bool undefined = false;
   for (const Element& operand : operands) {
-    require_firm(context, operand);
-    undefined = undefined || operand.leeway.undefined;
+    require_error_free(context, operand);
+    undefined = undefined || operand.tolerance.undefined;
     values.push_back(operand.bits);
   }
   const auto scalar = [&](Type of) {
@@ -220,20 +220,20 @@ Element approximate(Context& context, Spelt function, Type type,
 Element convert(Context& context, Type from, Type to, const Element& x, bool saturate) {
   if (from == to) return x;
   const ScalarFunction function = conversion_for(context.profile(), from, to, saturate);
-  if (x.leeway.undefined) return {function.bits({x.bits}), {.undefined = true}};
+  if (x.tolerance.undefined) return {function.bits({x.bits}), {.undefined = true}};
   if (is_float(to)) return to_float(context, function, x);
-  require_firm(context, x);
+  require_error_free(context, x);
   return checked(context, function, {x.bits});
 }
 
-Leeway reinterpreted(Context& context, const Leeway& leeway) {
-  if (leeway.any_nan) {
-    context.rely_on(Evidence::assumed, "the bits of a computed NaN");
-  } else if (leeway.bound != 0 || leeway.any_zero) {
-    context.rely_on(std::max(context.summation_evidence, context.profile().arithmetic.evidence),
-                    "the bits of a computed float");
+Tolerance reinterpreted(Context& context, const Tolerance& tolerance) {
+  if (tolerance.any_nan) {
+    context.depend_on(Evidence::assumed, "the bits of a computed NaN");
+  } else if (tolerance.bound != 0 || tolerance.any_zero) {
+    context.depend_on(std::max(context.summation_evidence, context.profile().arithmetic.evidence),
+                      "the bits of a computed float");
   }
-  return {.undefined = leeway.undefined};
+  return {.undefined = tolerance.undefined};
 }
 
 }  // namespace coopref

@@ -42,12 +42,13 @@ Element negate(Context& context, Type type, const Element& x);
 
 /// As the profile's compiler spells the function in a generated shader. The run then relies on the
 /// profile, since the specifications give such a function only an error bound.
-Element approximate(Context& context, Spelt function, Type type, std::span<const Element> operands);
+Element approximate(Context& context, FormulaFunction function, Type type,
+                    std::span<const Element> operands);
 
 /// With `saturate`, what lies beyond the range of an 8-bit float becomes its largest value.
 Element convert(Context& context, Type from, Type to, const Element& x, bool saturate = false);
 
-/// The leeway of bits that are read as another type than they were computed in.
-Leeway reinterpreted(Context& context, const Leeway& leeway);
+/// The tolerance of bits that are read as another type than they were computed in.
+Tolerance reinterpreted(Context& context, const Tolerance& tolerance);
 
 }  // namespace coopref

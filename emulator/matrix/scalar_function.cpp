@@ -422,19 +422,19 @@ PartialBits one_result(const ScalarFunction& function, const ScalarOperands& x) 
 }  // namespace scalars
 }  // namespace
 
-ScalarOp operation_of(Spelt function) {
+ScalarOp operation_of(FormulaFunction function) {
   using enum ScalarOp;
-  // In the order of Spelt.
+  // In the order of FormulaFunction.
   constexpr std::array ops = {exp,     exp2, log,     log2, sqrt, inverse_sqrt, sin,
                               cos,     tan,  sinh,    cosh, tanh, radians,      degrees,
                               fdivide, pow,  fmodulo, fma,  mix,  smooth_step};
-  static_assert(ops.size() == fmt::underlying(Spelt::normalize));
+  static_assert(ops.size() == fmt::underlying(FormulaFunction::normalize));
   return ops.at(fmt::underlying(function));
 }
 
-std::optional<Spelt> spelt_as(ScalarOp op) {
-  for (const Spelt function : all_of<Spelt>()) {
-    if (function < Spelt::normalize && operation_of(function) == op) return function;
+std::optional<FormulaFunction> spelt_as(ScalarOp op) {
+  for (const FormulaFunction function : all_of<FormulaFunction>()) {
+    if (function < FormulaFunction::normalize && operation_of(function) == op) return function;
   }
   return std::nullopt;
 }

@@ -102,9 +102,9 @@ struct ScalarFunction {
 };
 
 /// For a function of scalars: the operation that computes it where no profile spells it.
-ScalarOp operation_of(Spelt function);
+ScalarOp operation_of(FormulaFunction function);
 /// The name under which a profile may spell the operation.
-std::optional<Spelt> spelt_as(ScalarOp op);
+std::optional<FormulaFunction> spelt_as(ScalarOp op);
 
 /// For a step that computes something.
 ScalarFunction function_for(const Profile& profile, const Formula::Step& step, ScalarType from,

@@ -41,7 +41,7 @@ Matrix flipped(const Matrix& matrix) {
   constexpr std::array by_size = {flip_bytes<1>, flip_bytes<2>, flip_bytes<4>, flip_bytes<8>};
   by_size[std::countr_zero(size_of(type.component))](
       matrix.elements.bytes().data(), result.elements.bytes().data(), type.rows, type.columns);
-  for (std::uint32_t r = 0; matrix.elements.has_leeway() && r < type.rows; ++r) {
+  for (std::uint32_t r = 0; matrix.elements.has_tolerance() && r < type.rows; ++r) {
     for (std::uint32_t c = 0; c < type.columns; ++c) result.set(r, c, matrix.at(c, r));
   }
   return result;

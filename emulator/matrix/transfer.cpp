@@ -14,14 +14,14 @@ Transfer::Transfer(Context& context, Memory& memory, Robustness robustness)
       tile_(context.tile) {}
 
 void Transfer::read(const Lines& lines, Elements& to) {
-  if (!to.has_leeway() && read_plain(lines, to.bytes().data())) return;
+  if (!to.has_tolerance() && read_plain(lines, to.bytes().data())) return;
   const std::size_t length = to.size() / lines.count;
   for (std::uint32_t i = 0; i < lines.count; ++i)
     read(lines.offset + i * lines.pitch, to, i * length, length);
 }
 
 void Transfer::write(const Lines& lines, const Elements& from) {
-  if (!from.has_leeway() && write_plain(lines, from.bytes().data())) return;
+  if (!from.has_tolerance() && write_plain(lines, from.bytes().data())) return;
   const std::size_t length = from.size() / lines.count;
   for (std::uint32_t i = 0; i < lines.count; ++i)
     write(lines.offset + i * lines.pitch, from, i * length, length);
@@ -30,7 +30,7 @@ void Transfer::write(const Lines& lines, const Elements& from) {
 void Transfer::read(std::uint64_t offset, Elements& to, std::size_t first, std::size_t count) {
   const std::uint32_t size = size_of(to.type());
   if (read_plain({offset, count * size}, &to.bytes()[first * size])) {
-    for (std::size_t i = 0; to.has_leeway() && i < count; ++i) to.set_leeway(first + i, {});
+    for (std::size_t i = 0; to.has_tolerance() && i < count; ++i) to.set_tolerance(first + i, {});
     return;
   }
   for (std::size_t i = 0; i < count; ++i) to.set(first + i, read(offset + i * size, to.type()));
@@ -39,7 +39,8 @@ void Transfer::read(std::uint64_t offset, Elements& to, std::size_t first, std::
 void Transfer::write(std::uint64_t offset, const Elements& from, std::size_t first,
                      std::size_t count) {
   const std::uint32_t size = size_of(from.type());
-  if (!from.has_leeway() && write_plain({offset, count * size}, from.bytes().data() + first * size))
+  if (!from.has_tolerance() &&
+      write_plain({offset, count * size}, from.bytes().data() + first * size))
     return;
   for (std::size_t i = 0; i < count; ++i) write(offset + i * size, from.type(), from[first + i]);
 }
@@ -51,7 +52,7 @@ Element Transfer::read(std::uint64_t offset, Type type) {
     return {};
   }
   note_read({offset, size});
-  return {read_bits(memory_.data() + offset, size), load_leeway(offset, type)};
+  return {read_bits(memory_.data() + offset, size), load_tolerance(offset, type)};
 }
 
 void Transfer::write(std::uint64_t offset, Type type, const Element& element) {
@@ -62,7 +63,7 @@ void Transfer::write(std::uint64_t offset, Type type, const Element& element) {
   note_write({offset, size}, bytes.data());
   memory_.will_write(offset, size);
   write_bits(memory_.data() + offset, size, element.bits);
-  store_leeway(offset, type, element.leeway);
+  store_tolerance(offset, type, element.tolerance);
 }
 
 bool Transfer::in_bounds(const Lines& lines) const {
@@ -72,7 +73,7 @@ bool Transfer::in_bounds(const Lines& lines) const {
 }
 
 bool Transfer::read_plain(const Lines& lines, std::uint8_t* to) {
-  if (!in_bounds(lines) || !memory_.leeways.empty()) return false;
+  if (!in_bounds(lines) || !memory_.tolerances.empty()) return false;
   for (std::uint32_t i = 0; !memory_.all_defined() && i < lines.count; ++i) {
     if (!memory_.is_defined(lines.offset + i * lines.pitch, lines.size)) return false;
   }
@@ -87,7 +88,7 @@ bool Transfer::read_plain(const Lines& lines, std::uint8_t* to) {
 }
 
 bool Transfer::write_plain(const Lines& lines, const std::uint8_t* from) {
-  if (!in_bounds(lines) || !memory_.leeways.empty()) return false;
+  if (!in_bounds(lines) || !memory_.tolerances.empty()) return false;
   note_write(lines, from);
   for (std::uint32_t i = 0; i < lines.count; ++i) {
     const std::uint64_t offset = lines.offset + i * lines.pitch;
@@ -119,45 +120,46 @@ void Transfer::note_write(const Lines& lines, const std::uint8_t* values) {
   context_.report(memory_, races_->write(memory_, access, lines, values));
 }
 
-Leeway Transfer::load_leeway(std::uint64_t offset, Type type) const {
+Tolerance Transfer::load_tolerance(std::uint64_t offset, Type type) const {
   const std::uint32_t size = size_of(type);
   if (memory_.undefined_bits(offset, size) != 0) {
     if (!context_.origin_read)
       context_.origin_read = memory_.origin(offset, size).value_or(context_.site);
     return {.undefined = true};
   }
-  if (memory_.leeways.empty()) return {};
-  const StoredLeeway* whole = memory_.leeway_at(offset);
-  if (whole && whole->type == type) return whole->leeway();
+  if (memory_.tolerances.empty()) return {};
+  const StoredTolerance* whole = memory_.tolerance_at(offset);
+  if (whole && whole->type == type) return whole->tolerance();
   for (std::uint32_t i = 0; i < size; ++i) {
-    const Leeway part = memory_.leeways[offset + i].leeway();
+    const Tolerance part = memory_.tolerances[offset + i].tolerance();
     if (!part.none()) reinterpreted(context_, part);
   }
   return {};
 }
 
-void Transfer::store_leeway(std::uint64_t offset, Type type, const Leeway& leeway) {
+void Transfer::store_tolerance(std::uint64_t offset, Type type, const Tolerance& tolerance) {
   const std::uint32_t size = size_of(type);
-  if (leeway.undefined && memory_.storage() == Storage::buffer) {
+  if (tolerance.undefined && memory_.storage() == Storage::buffer) {
     std::string detail =
         fmt::format("an undefined value reaches byte {} of {}", offset, memory_.name());
     if (context_.origin) detail += "; it comes from " + context_.describe_site(*context_.origin);
     context_.report(Rule::uninitialized, detail);
   }
-  const bool undefined = leeway.undefined && context_.options().checks;
+  const bool undefined = tolerance.undefined && context_.options().checks;
   memory_.set_undefined(offset, size, undefined ? ~Bits{0} : 0, context_.origin);
 
-  if (memory_.leeways.empty()) {
-    if (leeway.none() || leeway.undefined || !context_.options().classify) return;
-    memory_.leeways.resize(memory_.size());
+  if (memory_.tolerances.empty()) {
+    if (tolerance.none() || tolerance.undefined || !context_.options().classify) return;
+    memory_.tolerances.resize(memory_.size());
   }
   for (std::uint32_t i = 0; i < size; ++i) {
-    StoredLeeway& byte = memory_.leeways[offset + i];
+    StoredTolerance& byte = memory_.tolerances[offset + i];
     // What is left of a partly overwritten element can only be compared as bits.
     if (byte.type != type || byte.position != i) {
-      if (!byte.leeway().none()) reinterpreted(context_, byte.leeway());
+      if (!byte.tolerance().none()) reinterpreted(context_, byte.tolerance());
     }
-    byte = {leeway.bound, leeway.any_zero, leeway.any_nan, type, static_cast<std::uint8_t>(i)};
+    byte = {tolerance.bound, tolerance.any_zero, tolerance.any_nan, type,
+            static_cast<std::uint8_t>(i)};
   }
 }
 

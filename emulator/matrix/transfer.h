@@ -25,7 +25,7 @@ class Transfer {
   void write(std::uint64_t offset, Type type, const Element& element);
 
  private:
-  /// The usual case, at once. They do nothing where some bytes are stray or have leeway.
+  /// The usual case, at once. They do nothing where some bytes are stray or have tolerance.
   bool read_plain(const Lines& lines, std::uint8_t* to);
   bool write_plain(const Lines& lines, const std::uint8_t* from);
 
@@ -33,8 +33,8 @@ class Transfer {
   void stray(std::string_view verb, std::uint64_t offset, std::uint32_t size) const;
   void note_read(const Lines& lines);
   void note_write(const Lines& lines, const std::uint8_t* values);
-  Leeway load_leeway(std::uint64_t offset, Type type) const;
-  void store_leeway(std::uint64_t offset, Type type, const Leeway& leeway);
+  Tolerance load_tolerance(std::uint64_t offset, Type type) const;
+  void store_tolerance(std::uint64_t offset, Type type, const Tolerance& tolerance);
 
   Context& context_;
   Memory& memory_;

@@ -12,17 +12,17 @@ namespace {
 Element interpreted(Context& context, const VectorForm& form, Type from, Type to,
                     const Element& x) {
   if (from == to) return x;
-  const Leeway leeway{.undefined = x.leeway.undefined};
-  if (is_float(to)) return {rounded_to(to, from, x.bits), leeway};
-  if (x.leeway.bound != 0) reinterpreted(context, x.leeway);
+  const Tolerance tolerance{.undefined = x.tolerance.undefined};
+  if (is_float(to)) return {rounded_to(to, from, x.bits), tolerance};
+  if (x.tolerance.bound != 0) reinterpreted(context, x.tolerance);
   double value = std::nearbyint(to_double(from, x.bits));
   if (std::isnan(value)) {
-    context.rely_on(form.evidence, "the conversion of a NaN to an integer");
+    context.depend_on(form.evidence, "the conversion of a NaN to an integer");
     value = 0;
   }
   const auto whole =
       static_cast<std::int64_t>(std::clamp(value, lowest_value(to), highest_value(to)));
-  return {static_cast<Bits>(whole) & format_of(to).mask(), leeway};
+  return {static_cast<Bits>(whole) & format_of(to).mask(), tolerance};
 }
 
 /// A row of K values for each vector.
@@ -35,7 +35,7 @@ Elements left_factor(Context& context, const VectorForm& form, const VectorProdu
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::size_t k = i % product.k;
     const Element x = inputs[i / product.k * length + (types.packed ? k / 4 : k)];
-    rows.set(i, types.packed ? Element{x.bits >> k % 4 * 8 & 0xFF, x.leeway}
+    rows.set(i, types.packed ? Element{x.bits >> k % 4 * 8 & 0xFF, x.tolerance}
                              : interpreted(context, form, types.input, rows.type(), x));
   }
   return rows;
@@ -51,7 +51,7 @@ std::optional<std::string> fault_in_layout(const VectorProduct& product, const V
       const std::uint32_t row = product.transposed ? k : m, column = product.transposed ? m : k;
       const Element x = stored[places.offset(row, column) / size_of(type)];
       const auto again = places.second_offset(row, column);
-      if (x.leeway.undefined) continue;
+      if (x.tolerance.undefined) continue;
       if (k >= product.k) {
         if (!std::isfinite(to_double(type, x.bits)))
           return fmt::format("its padding holds {}", describe(type, x.bits));
@@ -86,7 +86,7 @@ Elements right_factor(Context& context, const VectorProduct& product, const Poin
       .read({start.offset, places.lines().size, stride, places.lines().count}, stored);
 
   if (is_optimal(matrix.layout)) {
-    context.rely_on(device.layout_evidence, "an optimal layout");
+    context.depend_on(device.layout_evidence, "an optimal layout");
     const auto fault =
         context.options().checks ? fault_in_layout(product, places, stored) : std::nullopt;
     if (fault) {
@@ -120,14 +120,14 @@ Elements first_sums(Context& context, const VectorForm& form, const VectorProduc
 /// A sum is undefined if one of its terms is.
 void carry_undefined(const Elements& left, const Elements& right, Shape shape, Elements& sums) {
   std::vector<std::uint8_t> vectors(shape.m), components(shape.n);
-  for (std::size_t i = 0; left.has_leeway() && i < left.size(); ++i)
-    vectors[i / shape.k] |= left.leeway(i).undefined;
-  for (std::size_t i = 0; right.has_leeway() && i < right.size(); ++i)
-    components[i % shape.n] |= right.leeway(i).undefined;
+  for (std::size_t i = 0; left.has_tolerance() && i < left.size(); ++i)
+    vectors[i / shape.k] |= left.tolerance(i).undefined;
+  for (std::size_t i = 0; right.has_tolerance() && i < right.size(); ++i)
+    components[i % shape.n] |= right.tolerance(i).undefined;
   for (std::size_t i = 0; i < sums.size(); ++i) {
     const bool undefined =
-        vectors[i / shape.n] || components[i % shape.n] || sums.leeway(i).undefined;
-    sums.set_leeway(i, {.undefined = undefined});
+        vectors[i / shape.n] || components[i % shape.n] || sums.tolerance(i).undefined;
+    sums.set_tolerance(i, {.undefined = undefined});
   }
 }
 
@@ -218,10 +218,10 @@ Elements multiply_vectors(Context& context, const VectorProduct& product, const 
   if (!is_float(types.result) || !context.options().classify) return sums;
 
   // Vulkan leaves the precision wholly to the device, so not even an exact sum is portable.
-  context.rely_on(form.evidence, "the summation of a product of vectors");
+  context.depend_on(form.evidence, "the summation of a product of vectors");
   for (std::size_t i = 0; !fixes_nan(*form.summation) && i < sums.size(); ++i) {
-    if (!sums.leeway(i).undefined && std::isnan(to_double(types.result, sums.bits(i))))
-      sums.set_leeway(i, {.any_nan = true});
+    if (!sums.tolerance(i).undefined && std::isnan(to_double(types.result, sums.bits(i))))
+      sums.set_tolerance(i, {.any_nan = true});
   }
   return sums;
 }

@@ -66,7 +66,7 @@ inline std::uint32_t Footprints::slot_of(std::uint32_t site) {
 }
 
 void Footprints::touch(const Record& record, const Runs& runs, RaceList& races) {
-  const Act& act = record.act;
+  const OrderedAccess& act = record.act;
   const bool is_atomic = act.atomic && act.coherence.reach == Reach::device;
   const std::uint32_t role = (act.writes ? role_writes : 0) | (is_atomic ? role_is_atomic : 0);
   const Cell first_own = 1 + act.agent.workgroup * slots_, own = first_own + slot_of(record.site);
@@ -101,7 +101,7 @@ void Footprints::touch(const Record& record, const Runs& runs, RaceList& races) 
 void Footprints::report(const Record& record, const Runs& runs, const Run& run,
                         const Run& contested, std::uint32_t rival_role, Cell rival,
                         RaceList& races) const {
-  const Act& act = record.act;
+  const OrderedAccess& act = record.act;
   const std::uint32_t named = (rival & ~several) - 1, slot = named % slots_;
   Agent rival_agent{named / slots_};
   if (slot == 0 || rival_agent.workgroup == act.agent.workgroup) rival_agent = {Agent::all};

@@ -66,9 +66,9 @@ inline std::uint32_t History::enter(const Record& record) {
   return recent;
 }
 
-inline Act History::act_at(Stamp stamp, std::uint64_t location) {
+inline OrderedAccess History::act_at(Stamp stamp, std::uint64_t location) {
   const Record& record = entry(stamp);
-  Act act = record.act;
+  OrderedAccess act = record.act;
   if (act.agent.lane != Agent::all)
     act.agent.lane = ((location >> record.stripe) + stamp) & lane_mask;
   return act;
@@ -111,7 +111,7 @@ History::Set History::list_of(std::span<const Node> newest_first) {
 
 void History::touch(const Record& record, const Runs& runs, const Ordering& ordering,
                     RaceList& races) {
-  const Act& act = record.act;
+  const OrderedAccess& act = record.act;
   only_read_ &= !act.writes;
   has_atomic_stores_ |= act.atomic && !act.reads;
   const Stamp number = enter(record) << lane_bits;
@@ -152,7 +152,7 @@ inline bool History::touch_quickly(const Run& run, Stamp stamp, Role role) {
 }
 
 void History::touch_run(const Run& run, Visit& visit) {
-  const Act& act = entry(visit.stamp).act;
+  const OrderedAccess& act = entry(visit.stamp).act;
   ShadowPage::split(run.location, run.size, [&](std::uint64_t number, auto from, auto to) {
     ShadowPage& shadow = page(number);
     shadow.for_runs(from, to, [&](auto first, auto end, const ShadowPage::Cells& sets) {
@@ -169,7 +169,7 @@ void History::touch_run(const Run& run, Visit& visit) {
 }
 
 inline void History::load_or_atomic(Visit& visit) {
-  const Act& act = entry(visit.stamp).act;
+  const OrderedAccess& act = entry(visit.stamp).act;
   const auto check = [&](Role role) {
     walk(visit.sets[role], [&](const Node& node) {
       const Outcome outcome = compare(node.stamp, visit);
@@ -185,7 +185,7 @@ inline void History::load_or_atomic(Visit& visit) {
 }
 
 inline void History::store(Visit& visit) {
-  const Act& act = entry(visit.stamp).act;
+  const OrderedAccess& act = entry(visit.stamp).act;
   for (const Role role : {stores, loads, atomics}) {
     if (visit.sets[role] == 0) continue;
     kept_.clear();
@@ -213,7 +213,8 @@ inline void History::store(Visit& visit) {
 
 /// Whether all that is ordered after this store is also ordered after an earlier access, which is
 /// ordered before it. Location order is not transitive where accesses have different guarantees.
-inline bool History::hides(const Act& store, const Act& earlier, bool same_agent) const {
+inline bool History::hides(const OrderedAccess& store, const OrderedAccess& earlier,
+                           bool same_agent) const {
   if (store.coherence.is_private) return true;
   if (earlier.coherence.is_private) return false;
   if (weak_) return same_agent && !earlier.reads && earlier.coherence == store.coherence;
@@ -229,7 +230,7 @@ inline History::Outcome History::compare(Stamp earlier, Visit& visit) {
   if (in_place || same_lanes(earlier, visit.stamp)) return {.same_agent = true};
   if (first.act.atomic && second.act.atomic) return compare_lanes(earlier, visit);
   if (first.compared_with != visit.stamp >> lane_bits) {
-    Act x = first.act, y = second.act;
+    OrderedAccess x = first.act, y = second.act;
     x.agent.lane = y.agent.lane = Agent::all;
     first.compared_with = visit.stamp >> lane_bits;
     first.precedes = !visit.ordering.gap(x, y) && (first.store == 0 || first.store != second.store);
@@ -244,7 +245,7 @@ History::Outcome History::compare_lanes(Stamp earlier, Visit& visit) {
   const std::uint64_t end = visit.location + visit.size;
   for (std::uint64_t at = visit.location, next = 0; at < end; at = next) {
     next = std::min(end, ((at >> stripe) + 1) << stripe);
-    const Act x = act_at(earlier, at), y = act_at(visit.stamp, at);
+    const OrderedAccess x = act_at(earlier, at), y = act_at(visit.stamp, at);
     const Reach distance = common_reach(x.agent, y.agent);
     if (distance == Reach::invocation) continue;
     outcome.same_agent = false;
@@ -265,13 +266,13 @@ History::Outcome History::compare_lanes(Stamp earlier, Visit& visit) {
 
 /// For an earlier access that does not race with the one at hand.
 void History::note_relay(Stamp earlier, Visit& visit) {
-  const Act &first = entry(earlier).act, &second = entry(visit.stamp).act;
+  const OrderedAccess &first = entry(earlier).act, &second = entry(visit.stamp).act;
   if (first.reads || first.coherence.is_private || second.coherence.is_private) return;
   const Reach reach = second.coherence.reach;
   const auto note = [&](Stamp direction) {
     if (second
             .atomic) {  // which can be free of races and yet unordered, or ordered only as a write
-      Act y = act_at(visit.stamp, visit.location);
+      OrderedAccess y = act_at(visit.stamp, visit.location);
       y.writes = direction != inward_bit;
       if (visit.ordering.gap(act_at(earlier, visit.location), y) &&
           !is_relayed(earlier, y, visit.location, visit))
@@ -293,13 +294,13 @@ void History::withdraw_relays(Visit& visit) {
   visit.sets[relays] = list_of(kept_);
 }
 
-bool History::is_relayed(Stamp earlier, const Act& later, std::uint64_t location,
+bool History::is_relayed(Stamp earlier, const OrderedAccess& later, std::uint64_t location,
                          const Visit& visit) {
   if (visit.sets[relays] == 0) return false;
   if (later.agent.lane == Agent::all) {
     const WorkgroupShape& shape = visit.ordering.shape();
     for (std::uint32_t i = 0; i < shape.invocations; ++i) {
-      Act one = later;
+      OrderedAccess one = later;
       one.agent = {later.agent.workgroup, i / shape.subgroup_size, i % shape.subgroup_size};
       if ((later.agent.subgroup == Agent::all || later.agent.subgroup == one.agent.subgroup) &&
           visit.ordering.gap(act_at(earlier, location), one) &&
@@ -312,7 +313,7 @@ bool History::is_relayed(Stamp earlier, const Act& later, std::uint64_t location
   bool relayed = false;
   walk(visit.sets[relays], [&](const Node& node) {
     if (node.store() != earlier) return true;
-    const Act relay = act_at(node.stamp, location);
+    const OrderedAccess relay = act_at(node.stamp, location);
     const Reach onward = common_reach(relay.agent, later.agent);
     const bool goes_on =
         (node.relayed & inward_bit) == 0
@@ -320,7 +321,7 @@ bool History::is_relayed(Stamp earlier, const Act& later, std::uint64_t location
             : !later.writes &&
                   onward < std::min(relay.coherence.reach, common_reach(writer, relay.agent));
     // From there on, the store travels as one that the relay had made itself.
-    Act as_store = relay;
+    OrderedAccess as_store = relay;
     as_store.reads = false;
     as_store.writes = true;
     relayed = goes_on && !visit.ordering.gap(as_store, later);
@@ -336,7 +337,7 @@ void History::drop_repeats(std::vector<Node>& newest_first) {
   std::set<std::array<std::uint32_t, 5>> seen;
   std::erase_if(newest_first, [&](const Node& node) {
     const Entry& made = entry(node.stamp);
-    const Act& act = made.act;
+    const OrderedAccess& act = made.act;
     std::uint32_t kind = node.stamp & lane_mask;
     for (const bool flag :
          {act.agent.lane == Agent::all, act.coherence.is_private, act.reads, act.writes})

@@ -13,7 +13,7 @@ namespace coopref::races {
 
 /// What the lanes of a subgroup do at one site and time. They share it.
 struct Record {
-  Act act;  // its lane is `all` for a scope instance, and otherwise 0
+  OrderedAccess act;  // its lane is `all` for a scope instance, and otherwise 0
   std::uint32_t site = 0, store = 0, tile = 0;  // as in Access
   std::uint8_t stripe = Runs::no_stripes;       // as in Runs
 
@@ -90,7 +90,7 @@ class History {
   Pages::value_type& find_page(std::uint64_t number);
   std::uint32_t enter(const Record& record);
   Entry& entry(Stamp stamp) { return entries_[stamp >> lane_bits]; }
-  Act act_at(Stamp stamp, std::uint64_t location);
+  OrderedAccess act_at(Stamp stamp, std::uint64_t location);
   bool same_lanes(Stamp x, Stamp y);
   Set push(Node node);
   template <class Predicate>
@@ -103,10 +103,11 @@ class History {
   void load_or_atomic(Visit& visit);
   Outcome compare(Stamp earlier, Visit& visit);
   Outcome compare_lanes(Stamp earlier, Visit& visit);
-  bool hides(const Act& store, const Act& earlier, bool same_agent) const;
+  bool hides(const OrderedAccess& store, const OrderedAccess& earlier, bool same_agent) const;
   void note_relay(Stamp earlier, Visit& visit);
   void withdraw_relays(Visit& visit);
-  bool is_relayed(Stamp earlier, const Act& later, std::uint64_t location, const Visit& visit);
+  bool is_relayed(Stamp earlier, const OrderedAccess& later, std::uint64_t location,
+                  const Visit& visit);
   void drop_repeats(std::vector<Node>& newest_first);
   void collect_garbage();
 

@@ -56,7 +56,7 @@ Bytes Memory::take_bytes() && { return std::move(state_->owned); }
 void Memory::reset() {
   std::ranges::fill(state_->owned, 0);
   state_->definedness.reset();
-  leeways.clear();
+  tolerances.clear();
 }
 
 void Memory::roll_back() {
@@ -64,11 +64,11 @@ void Memory::roll_back() {
   state_->journal.reset();
 }
 
-const StoredLeeway* Memory::leeway_at(std::size_t offset) const {
-  if (leeways.empty() || leeways[offset].leeway().none()) return nullptr;
-  const StoredLeeway& first = leeways[offset];
+const StoredTolerance* Memory::tolerance_at(std::size_t offset) const {
+  if (tolerances.empty() || tolerances[offset].tolerance().none()) return nullptr;
+  const StoredTolerance& first = tolerances[offset];
   for (std::uint32_t i = 0; i < size_of(first.type); ++i) {
-    const StoredLeeway& byte = leeways[offset + i];
+    const StoredTolerance& byte = tolerances[offset + i];
     if (byte.position != i || byte.type != first.type) return nullptr;
   }
   return &first;

@@ -9,7 +9,7 @@
 
 #include "emulator/memory/access.h"
 #include "emulator/memory/journal.h"
-#include "emulator/memory/leeway.h"
+#include "emulator/memory/tolerance.h"
 
 namespace coopref {
 
@@ -106,10 +106,10 @@ class Memory {
   /// Whether the race detector must be told of its accesses.
   bool watched() const { return writable_ || touched; }
 
-  /// One entry for each byte, or none while no byte needs one. Only cases have leeway.
-  std::vector<StoredLeeway> leeways;
-  /// The leeway of an element that lies whole at `offset` as it was stored, if it has any.
-  const StoredLeeway* leeway_at(std::size_t offset) const;
+  /// One entry for each byte, or none while no byte needs one. Only cases have tolerance.
+  std::vector<StoredTolerance> tolerances;
+  /// The tolerance of an element that lies whole at `offset` as it was stored, if it has any.
+  const StoredTolerance* tolerance_at(std::size_t offset) const;
 
  private:
   /// What the parts of an allocation share.

@@ -39,7 +39,8 @@ void Ordering::begin_workgroup(std::uint32_t workgroup) {
 
 // Location order
 
-std::optional<Race::Cause> Ordering::gap(const Act& earlier, const Act& later) const {
+std::optional<Race::Cause> Ordering::gap(const OrderedAccess& earlier,
+                                         const OrderedAccess& later) const {
   const auto [first_mine, end_mine] = subgroups_of(shape_, later.agent.subgroup);
   const auto [first_other, end_other] = subgroups_of(shape_, earlier.agent.subgroup);
   const LaneSet acting = later.agent.lane == Agent::all ? ~LaneSet{0} : only_lane(later.agent.lane);
@@ -65,8 +66,9 @@ std::optional<Race::Cause> Ordering::gap(const Act& earlier, const Act& later) c
 }
 
 /// For `earlier` as made by `by`, and `later` as made by another lane of `subgroup`.
-std::optional<Race::Cause> Ordering::gap(const Act& earlier, const Agent& by, const Act& later,
-                                         const Agent& subgroup, const Knowledge& known) const {
+std::optional<Race::Cause> Ordering::gap(const OrderedAccess& earlier, const Agent& by,
+                                         const OrderedAccess& later, const Agent& subgroup,
+                                         const Knowledge& known) const {
   const Storage storage = earlier.storage;
   const auto covers = [&](const Fact& fact) {
     return fact.clock.time_of(shape_, by) >= earlier.time;
@@ -132,11 +134,11 @@ const Ordering::Cohort& Ordering::cohort_of(const Agent& agent) const {
   });
 }
 
-void Ordering::forget(Storages settled) {
+void Ordering::forget(Storages fully_ordered) {
   if (pristine_) return;
   pristine_ = true;
   const auto forget_in = [&](Knowledge& knowledge) {
-    knowledge.forget([&](const Fact::Key& key) { return names_class(settled, key.storage); });
+    knowledge.forget([&](const Fact::Key& key) { return names_class(fully_ordered, key.storage); });
     pristine_ &= knowledge.empty();
   };
   for (std::uint32_t subgroup = 0; subgroup < cohorts_.size(); ++subgroup) {
@@ -154,9 +156,9 @@ void Ordering::forget(Storages settled) {
 /// An availability operation moves stores outward, to each domain up to its scope from the narrower
 /// ones. A visibility operation moves them inward. Chains of either follow.
 void Ordering::move_stores(Knowledge& known, const Agent& subgroup, const Semantics& semantics,
-                           Storages settled, Outward outward) const {
+                           Storages fully_ordered, Outward outward) const {
   for (const Storage storage : storage_classes) {
-    if (!names_class(semantics.storages & ~settled, storage)) continue;
+    if (!names_class(semantics.storages & ~fully_ordered, storage)) continue;
     for (const Reach store_reach : all_reaches) {
       if ((usage_->of(storage).reaches >> static_cast<int>(store_reach) & 1) == 0) continue;
       Fact moving{{storage, storage, Fact::Claim::present, store_reach}};
@@ -191,10 +193,11 @@ void Ordering::move_stores(Knowledge& known, const Agent& subgroup, const Semant
 
 /// Makes `known` cover its holder's accesses so far.
 void Ordering::note_release(Knowledge& known, const Agent& subgroup, const Semantics& semantics,
-                            Storages settled) const {
-  if (semantics.make_available) move_stores(known, subgroup, semantics, settled, Outward::yes);
+                            Storages fully_ordered) const {
+  if (semantics.make_available)
+    move_stores(known, subgroup, semantics, fully_ordered, Outward::yes);
   for (const Storage storage : storage_classes) {
-    if (names_class(settled, storage)) continue;
+    if (names_class(fully_ordered, storage)) continue;
     const Storages carriers = storage_bit(storage) | usage_->of(storage).atomic_semantics;
     for (const Storage carrier : storage_classes) {
       if (names_class(semantics.storages & carriers, carrier))
@@ -211,8 +214,8 @@ bool Ordering::takes(int route, Storages storages) const {
 }
 
 void Ordering::release_fence(Cohort& cohort, const Agent& subgroup, const Semantics& semantics,
-                             Storages settled) const {
-  note_release(cohort.known, subgroup, semantics, settled);
+                             Storages fully_ordered) const {
+  note_release(cohort.known, subgroup, semantics, fully_ordered);
   release_known(cohort, semantics);
 }
 
@@ -261,17 +264,17 @@ void Ordering::memory_barrier(std::uint32_t subgroup, LaneSet lanes, const Seman
 // Control barriers
 
 /// For a barrier at which all invocations meet. `scope` is the narrowest that holds them.
-Storages Ordering::settled_by(Reach scope, const Semantics& semantics) const {
+Storages Ordering::fully_ordered_by(Reach scope, const Semantics& semantics) const {
   if (!semantics.acquire || !semantics.release || semantics.scope < scope) return 0;
-  Storages settled = 0;
+  Storages fully_ordered = 0;
   for (const Storage storage : storage_classes) {
     const MemoryUsage::Weakest& weakest = usage_->of(storage);
     if (!weakest.is_private && (weakest.available >= scope || semantics.make_available) &&
         (weakest.visible >= scope || semantics.make_visible) &&
         (storage == Storage::shared || widest_ < Reach::device))
-      settled |= storage_bit(storage);
+      fully_ordered |= storage_bit(storage);
   }
-  return settled & semantics.storages;
+  return fully_ordered & semantics.storages;
 }
 
 Storages Ordering::control_barrier(std::uint32_t subgroup, LaneSet lanes,
@@ -280,23 +283,23 @@ Storages Ordering::control_barrier(std::uint32_t subgroup, LaneSet lanes,
   const Reach scope = end - first > 1 ? Reach::workgroup : Reach::subgroup;
   const bool whole_subgroups = (shape_.lanes_of(first) & ~lanes) == 0;
   const bool everyone = whole_subgroups && end - first == shape_.subgroups();
-  const Storages settled = everyone ? settled_by(scope, semantics) : 0;
-  // What it knows of other workgroups is not settled, and may have to be passed on.
-  const Storages forgotten = widest_ < Reach::device ? settled : 0;
+  const Storages fully_ordered = everyone ? fully_ordered_by(scope, semantics) : 0;
+  // What it knows of other workgroups is not fully ordered, and may have to be passed on.
+  const Storages forgotten = widest_ < Reach::device ? fully_ordered : 0;
   if (forgotten != 0) forget(forgotten);
   const auto carries = [&](Storage storage) {
     return !names_class(forgotten, storage) &&
            (semantics.storages & (storage_bit(storage) | usage_->of(storage).atomic_semantics)) !=
                0;
   };
-  if (pristine_ && std::ranges::none_of(storage_classes, carries)) return settled;
+  if (pristine_ && std::ranges::none_of(storage_classes, carries)) return fully_ordered;
 
   // Synchronizes-with, from each release fence so far to each acquire fence from now on.
   const auto levels = levels_to(usage_->glsl450 ? widest_ : scope);
   Offers offers;
   change(subgroup, lanes, [&](Cohort& cohort, const Agent& agent) {
     if (semantics.acquire && semantics.release) acquire_fence(cohort, agent, semantics);
-    if (semantics.release) release_fence(cohort, agent, semantics, settled);
+    if (semantics.release) release_fence(cohort, agent, semantics, fully_ordered);
     for (const Reach level : levels) {
       Knowledge& released = cohort.released[channel(by_barrier, level)];
       if (released.empty()) continue;
@@ -316,7 +319,7 @@ Storages Ordering::control_barrier(std::uint32_t subgroup, LaneSet lanes,
   });
   for (std::uint32_t i = first; i < end; ++i) regroup(i);
   ++now_;
-  return settled;
+  return fully_ordered;
 }
 
 // Atomics

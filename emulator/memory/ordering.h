@@ -9,7 +9,7 @@
 namespace coopref::races {
 
 /// An access, as far as its order matters.
-struct Act {
+struct OrderedAccess {
   Agent agent;
   Time time = 0;
   Storage storage = Storage::buffer;
@@ -17,7 +17,7 @@ struct Act {
   Coherence coherence;    // an atomic's reach is its scope
   bool reads = false, writes = false, atomic = false;
 
-  bool operator==(const Act&) const = default;
+  bool operator==(const OrderedAccess&) const = default;
 };
 
 /// What releases have offered, to the acquires of each scope instance.
@@ -36,11 +36,11 @@ class Ordering {
 
   /// Why `earlier` is not location-ordered before `later`, which this workgroup is making now. For
   /// scope instances, that must hold for every pair of their invocations.
-  std::optional<Race::Cause> gap(const Act& earlier, const Act& later) const;
+  std::optional<Race::Cause> gap(const OrderedAccess& earlier, const OrderedAccess& later) const;
 
   void memory_barrier(std::uint32_t subgroup, LaneSet lanes, const Semantics& semantics);
-  /// The subgroup may be `all`. Returns the storage classes that it *settles*: every earlier access
-  /// to them is ordered before every later one, and so can be forgotten.
+  /// The subgroup may be `all`. Returns the storage classes that it *fully orders*: every earlier
+  /// access to them is ordered before every later one, and so can be forgotten.
   Storages control_barrier(std::uint32_t subgroup, LaneSet lanes, const Semantics& semantics);
 
   // An atomic is told as `read`, if it reads from a release sequence, then its access, then
@@ -73,21 +73,22 @@ class Ordering {
   void regroup(std::uint32_t subgroup);
   const Cohort& cohort_of(const Agent& agent) const;
 
-  std::optional<Race::Cause> gap(const Act& earlier, const Agent& by, const Act& later,
-                                 const Agent& subgroup, const Knowledge& known) const;
-  Storages settled_by(Reach scope, const Semantics& semantics) const;
-  void forget(Storages settled);
+  std::optional<Race::Cause> gap(const OrderedAccess& earlier, const Agent& by,
+                                 const OrderedAccess& later, const Agent& subgroup,
+                                 const Knowledge& known) const;
+  Storages fully_ordered_by(Reach scope, const Semantics& semantics) const;
+  void forget(Storages fully_ordered);
   bool takes(int route, Storages storages) const;
   void release_fence(Cohort& cohort, const Agent& subgroup, const Semantics& semantics,
-                     Storages settled) const;
+                     Storages fully_ordered) const;
   void release_known(Cohort& cohort, const Semantics& semantics) const;
   void acquire_fence(Cohort& cohort, const Agent& subgroup, const Semantics& semantics) const;
   void receive(Cohort& cohort, int route, Reach level, const Knowledge& offer) const;
   void note_release(Knowledge& known, const Agent& subgroup, const Semantics& semantics,
-                    Storages settled) const;
+                    Storages fully_ordered) const;
   enum class Outward : bool { no, yes };
   void move_stores(Knowledge& known, const Agent& subgroup, const Semantics& semantics,
-                   Storages settled, Outward outward) const;
+                   Storages fully_ordered, Outward outward) const;
 
   WorkgroupShape shape_;
   const MemoryUsage* usage_;

@@ -99,15 +99,16 @@ class RaceDetector::Workgroup {
       begun_ = true;
     }
     ordering.begin_workgroup(workgroup);
-    settle(all_storages);
+    drop_history(all_storages);
     shared_sequences_.clear();
   }
 
-  void settle(Storages settled) {
+  void drop_history(Storages fully_ordered) {
     for (const Storage storage : {Storage::buffer, Storage::shared}) {
-      if ((settled & storage_bit(storage)) != 0) histories_[static_cast<int>(storage)].clear();
+      if ((fully_ordered & storage_bit(storage)) != 0)
+        histories_[static_cast<int>(storage)].clear();
     }
-    if ((settled & storage_bit(Storage::shared)) != 0) deferred_.clear();
+    if ((fully_ordered & storage_bit(Storage::shared)) != 0) deferred_.clear();
   }
 
   /// `bytes` is a row or lines.
@@ -155,7 +156,7 @@ class RaceDetector::Workgroup {
     record.act.reads = kind != Atomic::store;
     record.act.atomic = true;
     record.act.carriers |= semantics.storages;
-    const races::Act act = record.act;
+    const races::OrderedAccess act = record.act;
     if (storage == Storage::shared) catch_up();
 
     if (act.reads) {
@@ -185,8 +186,8 @@ class RaceDetector::Workgroup {
 
   Record record_of(const Memory& memory, const Access& access, bool writes) const {
     const Storage storage = memory.storage();
-    const races::Act act{access.agent,     ordering.now(), storage, storage_bit(storage),
-                         access.coherence, !writes,        writes};
+    const races::OrderedAccess act{access.agent,     ordering.now(), storage, storage_bit(storage),
+                                   access.coherence, !writes,        writes};
     return {act, access.site, access.store, access.tile};
   }
 
@@ -319,7 +320,7 @@ void RaceDetector::memory_barrier(std::uint32_t subgroup, LaneSet lanes,
 
 void RaceDetector::control_barrier(std::uint32_t subgroup, LaneSet lanes,
                                    const Semantics& semantics) {
-  workgroup_->settle(workgroup_->ordering.control_barrier(subgroup, lanes, semantics));
+  workgroup_->drop_history(workgroup_->ordering.control_barrier(subgroup, lanes, semantics));
 }
 
 void RaceDetector::control_barrier(const Semantics& semantics) {

@@ -4,8 +4,8 @@
 
 namespace coopref::races {
 
-void ReleaseSequences::read(std::uint64_t location, const Act& atomic, const Semantics& semantics,
-                            Ordering& ordering) const {
+void ReleaseSequences::read(std::uint64_t location, const OrderedAccess& atomic,
+                            const Semantics& semantics, Ordering& ordering) const {
   const auto found = locations_.find(location);
   if (found == locations_.end() || !found->second.last) return;
   for (const auto& [head, offers] : found->second.sequences) {
@@ -14,8 +14,9 @@ void ReleaseSequences::read(std::uint64_t location, const Act& atomic, const Sem
   }
 }
 
-void ReleaseSequences::write(std::uint64_t location, std::uint32_t size, const Act& atomic,
-                             const Semantics& semantics, Ordering& ordering) {
+void ReleaseSequences::write(std::uint64_t location, std::uint32_t size,
+                             const OrderedAccess& atomic, const Semantics& semantics,
+                             Ordering& ordering) {
   const bool releases = ordering.has_offer(atomic.agent, atomic.storage, semantics);
   if (!releases && !locations_.contains(location)) return;
   Location& written = locations_[location];

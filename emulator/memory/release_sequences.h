@@ -16,10 +16,10 @@ class ReleaseSequences {
   bool empty() const { return locations_.empty(); }
   void clear() { locations_.clear(); }
 
-  void read(std::uint64_t location, const Act& atomic, const Semantics& semantics,
+  void read(std::uint64_t location, const OrderedAccess& atomic, const Semantics& semantics,
             Ordering& ordering) const;
   /// An update continues the sequences that it is mutually ordered with, and a store ends them.
-  void write(std::uint64_t location, std::uint32_t size, const Act& atomic,
+  void write(std::uint64_t location, std::uint32_t size, const OrderedAccess& atomic,
              const Semantics& semantics, Ordering& ordering);
   /// A plain store is in no modification order, so it ends no sequence; but it is read next.
   void overwrite(std::uint64_t location, std::uint64_t size);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "emulator/numeric/format.h"
-#include "emulator/support/spelling.h"
+#include "emulator/support/normalized_name.h"
 
 namespace coopref {
 
@@ -44,7 +44,7 @@ Type parse_type(std::string_view text) {
                                                           {"int4", s4},
                                                           {"i4", s4},
                                                           {"uint4", u4}};
-  const std::string plain = plain_spelling(text);
+  const std::string plain = normalized_name(text);
   for (const Type type : all_of<Type>()) {
     if (name_of(type) == plain) return type;
   }

@@ -16,12 +16,12 @@ auto first_answer(const Compiler& compiler, Type type, const FloatControls& cont
 
 }  // namespace
 
-std::vector<std::string> operand_names(Spelt function) {
-  if (function < Spelt::divide) return {"x"};
-  if (function < Spelt::fma || function == Spelt::normalize) return {"x", "y"};
-  if (function < Spelt::dot2) return {"x", "y", "z"};
+std::vector<std::string> operand_names(FormulaFunction function) {
+  if (function < FormulaFunction::divide) return {"x"};
+  if (function < FormulaFunction::fma || function == FormulaFunction::normalize) return {"x", "y"};
+  if (function < FormulaFunction::dot2) return {"x", "y", "z"};
   std::vector<std::string> components;
-  const int count = 2 + fmt::underlying(function) - fmt::underlying(Spelt::dot2);
+  const int count = 2 + fmt::underlying(function) - fmt::underlying(FormulaFunction::dot2);
   for (const char vector : {'x', 'y'}) {
     for (int i = 0; i < count; ++i) components.push_back(fmt::format("{}{}", vector, i));
   }
@@ -54,9 +54,9 @@ std::optional<bool> Compiler::fuses(Type type, const FloatControls& controls) co
   return first_answer(*this, type, controls, &CompilerRule::fuses);
 }
 
-std::optional<Formula> Compiler::formula(Spelt function, Type type,
+std::optional<Formula> Compiler::formula(FormulaFunction function, Type type,
                                          const FloatControls& controls) const {
-  const auto text_of = [&](Spelt wanted) {
+  const auto text_of = [&](FormulaFunction wanted) {
     const auto ask = [&](const CompilerRule& rule) {
       const auto found = rule.formulas.find(wanted);
       return found == rule.formulas.end() ? std::nullopt : std::optional(found->second);
@@ -64,10 +64,11 @@ std::optional<Formula> Compiler::formula(Spelt function, Type type,
     return first_answer(*this, type, controls, ask).value_or("");
   };
   const std::string text = text_of(function);
-  const std::string division = function == Spelt::divide ? "x / y" : text_of(Spelt::divide);
+  const std::string division =
+      function == FormulaFunction::divide ? "x / y" : text_of(FormulaFunction::divide);
   if (text.empty() || (division.empty() && text.find('/') != text.npos)) return std::nullopt;
   return parse_formula(text, {type, operand_names(function), fuses(type, controls).value_or(false),
-                              function == Spelt::divide ? "" : division});
+                              function == FormulaFunction::divide ? "" : division});
 }
 
 }  // namespace coopref

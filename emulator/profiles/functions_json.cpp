@@ -54,7 +54,7 @@ CompilerRule read_compiler_rule(JsonReader json, bool has_function_unit) {
   if (const auto flushes = json.find("flushes")) rule.flushes = flushes->as<bool>();
   if (const auto flushes = json.find("min_max_flushes")) rule.min_max_flushes = flushes->as<bool>();
   if (const auto fuses = json.find("fuses")) rule.fuses = fuses->as<bool>();
-  for (const Spelt function : all_of<Spelt>()) {
+  for (const FormulaFunction function : all_of<FormulaFunction>()) {
     const auto formula = json.find(std::string(name_of(function)));
     if (!formula) continue;
     rule.formulas[function] = formula->parsed([&](const std::string& text) {
@@ -87,7 +87,7 @@ Compiler read_compiler(JsonReader json, bool has_function_unit) {
   for (const JsonReader& rule : rules)
     compiler.rules.push_back(read_compiler_rule(rule, has_function_unit));
   json.finish();
-  for (const Spelt function : all_of<Spelt>()) {
+  for (const FormulaFunction function : all_of<FormulaFunction>()) {
     for (const Type type : {Type::f32, Type::f16}) {
       if (auto formula = compiler.formula(function, type, compiler.offered))
         compiler.in_cases[{function, type}] = *std::move(formula);

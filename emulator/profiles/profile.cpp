@@ -8,7 +8,7 @@
 
 #include "emulator/profiles/profile_json.h"
 #include "emulator/support/files.h"
-#include "emulator/support/spelling.h"
+#include "emulator/support/normalized_name.h"
 
 namespace coopref {
 namespace {
@@ -22,9 +22,9 @@ constexpr Builtin builtins[] = {
 };
 
 const Builtin* find_builtin(std::string_view name) {
-  const auto* found = std::ranges::find(builtins, plain_spelling(name), [](const Builtin& builtin) {
-    return plain_spelling(builtin.name);
-  });
+  const auto* found =
+      std::ranges::find(builtins, normalized_name(name),
+                        [](const Builtin& builtin) { return normalized_name(builtin.name); });
   return found == std::end(builtins) ? nullptr : found;
 }
 

@@ -20,13 +20,15 @@ struct Array {
   bool operator==(const Array&) const = default;
 };
 
-/// Where a back end keeps a matrix variable. Like a Spelling, it changes no result.
-enum class Home : std::uint8_t { local, global, array, member, parameter };
-constexpr auto names(Home) { return name_list("local", "global", "array", "member", "parameter"); }
+/// Where a back end keeps a matrix variable. Like a ConstantKind, it changes no result.
+enum class MatrixPlacement : std::uint8_t { local, global, array, member, parameter };
+constexpr auto names(MatrixPlacement) {
+  return name_list("local", "global", "array", "member", "parameter");
+}
 
 struct MatrixVariable {
   MatrixType type;
-  Home home = Home::local;
+  MatrixPlacement home = MatrixPlacement::local;
 
   bool operator==(const MatrixVariable&) const = default;
 };

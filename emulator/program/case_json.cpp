@@ -107,7 +107,7 @@ constexpr bool may_be_absent =
 
 Json write(const Expr& expr) {
   using enum Expr::Kind;
-  const bool literal = expr.spelling == Spelling::literal;
+  const bool literal = expr.spelling == ConstantKind::literal;
   if (expr.kind == constant && expr.type == Type::u32 && literal) return expr.bits;
   if (expr.kind == counter) return write(CounterId{expr.index});
   if (expr.kind == workgroup_id || expr.kind == subgroup_id || expr.kind == invocation_id) {
@@ -115,7 +115,7 @@ Json write(const Expr& expr) {
   }
   Json list = Json::array({expr.kind == binary ? write(expr.op) : write(expr.kind)});
   if (expr.kind == call) {
-    list.push_back(write(static_cast<Spelt>(expr.index)));
+    list.push_back(write(static_cast<FormulaFunction>(expr.index)));
   } else if (expr.kind != binary && expr.kind != negate && expr.kind != select &&
              expr.kind != length) {
     list.push_back(write(expr.type));
@@ -150,7 +150,7 @@ Expr read_compound(const JsonReader& json) {
   Expr node = expr::leaf(items[0].as<Expr::Kind>());
   if (node.kind == length) return done(expr::leaf(length, next(MatrixId{}).index));
   if (node.kind == call) {
-    const Spelt function = next(Spelt{});
+    const FormulaFunction function = next(FormulaFunction{});
     if (!is_callable(function)) json.fail(fmt::format("a case cannot call {}", function));
     std::vector<Expr> operands(operand_names(function).size());
     for (Expr& operand : operands) operand = next(Expr{});
@@ -166,7 +166,7 @@ Expr read_compound(const JsonReader& json) {
     case constant:
       next(std::string());
       node.bits = items[2].parsed(parse_bits);
-      if (used < items.size()) node.spelling = next(Spelling{});
+      if (used < items.size()) node.spelling = next(ConstantKind{});
       return done(node);
     case argument:
       node.index = next(0U);
@@ -363,7 +363,7 @@ Case read_case(JsonReader& json) {
   });
   read_table<MatrixId>(json, "matrices", program.matrices, [](JsonReader& entry) {
     return MatrixVariable{entry.at("type").parsed(parse_matrix_type),
-                          entry.get("home", Home::local)};
+                          entry.get("home", MatrixPlacement::local)};
   });
   read_table<LayoutId>(json, "layouts", program.layouts, [](JsonReader& entry) {
     return TensorLayoutType{entry.get<std::uint32_t>("rank"),

@@ -20,16 +20,16 @@ Element evaluate(Context& context, const Expr& expr, Environment& environment) {
       return coopref::convert(context, expr.operands[0].type, expr.type, operand(0));
     case bitcast: {
       const Element x = operand(0);
-      return {x.bits, reinterpreted(context, x.leeway)};
+      return {x.bits, reinterpreted(context, x.tolerance)};
     }
     case select: {
       const Element condition = operand(0);
-      return condition.leeway.undefined ? condition : operand(condition.bits != 0 ? 1 : 2);
+      return condition.tolerance.undefined ? condition : operand(condition.bits != 0 ? 1 : 2);
     }
     case call: {
       std::vector<Element> operands(expr.operands.size());
       for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = operand(i);
-      return approximate(context, static_cast<Spelt>(expr.index), expr.type, operands);
+      return approximate(context, static_cast<FormulaFunction>(expr.index), expr.type, operands);
     }
     default:
       return environment.read(
@@ -39,7 +39,7 @@ Element evaluate(Context& context, const Expr& expr, Environment& environment) {
 
 std::uint32_t evaluate_index(Context& context, const Expr& expr, Environment& environment) {
   const Element value = evaluate(context, expr, environment);
-  if (value.leeway.undefined) {
+  if (value.tolerance.undefined) {
     context.report(Rule::uninitialized, "an undefined value reaches an address or a count");
   }
   return static_cast<std::uint32_t>(value.bits);

@@ -2,7 +2,7 @@
 
 namespace coopref::expr {
 
-Expr constant(Type type, Bits bits, Spelling spelling) {
+Expr constant(Type type, Bits bits, ConstantKind spelling) {
   return {.type = type, .spelling = spelling, .bits = bits};
 }
 
@@ -39,7 +39,7 @@ Expr select(Expr condition, Expr x, Expr y) {
   return node;
 }
 
-Expr call(Spelt function, std::vector<Expr> operands) {
+Expr call(FormulaFunction function, std::vector<Expr> operands) {
   Expr node = leaf(Expr::Kind::call, fmt::underlying(function), operands.at(0).type);
   node.operands = std::move(operands);
   return node;

@@ -31,8 +31,8 @@ using CounterId = Id<'i'>;
 using VectorId = Id<'w'>;
 
 /// How a constant reaches the device. It changes no result, but compilers break on one or another.
-enum class Spelling : std::uint8_t { literal, specialization, runtime };
-constexpr auto names(Spelling) { return name_list("literal", "specialization", "runtime"); }
+enum class ConstantKind : std::uint8_t { literal, specialization, runtime };
+constexpr auto names(ConstantKind) { return name_list("literal", "specialization", "runtime"); }
 
 struct Expr {
   enum class Kind : std::uint8_t {
@@ -42,7 +42,7 @@ struct Expr {
     convert,
     bitcast,
     select,  // the second operand if the first is not 0, else the third
-    call,    // of a function that only a profile can give; `index` is its Spelt
+    call,    // of a function that only a profile can give; `index` is its FormulaFunction
     // In statements only.
     counter,
     workgroup_id,
@@ -60,7 +60,7 @@ struct Expr {
   Kind kind = Kind::constant;
   Type type = Type::u32;
   Operator op = Operator::add;
-  Spelling spelling = Spelling::literal;
+  ConstantKind spelling = ConstantKind::literal;
   Bits bits = 0;            // of a constant
   std::uint32_t index = 0;  // of the counter, matrix, array or argument
   std::vector<Expr> operands;
@@ -75,8 +75,8 @@ constexpr auto names(Expr::Kind) {
 }
 
 /// Those that a case may call. The others have operators, or are made of them.
-constexpr bool is_callable(Spelt function) {
-  return function < Spelt::divide || function == Spelt::pow;
+constexpr bool is_callable(FormulaFunction function) {
+  return function < FormulaFunction::divide || function == FormulaFunction::pow;
 }
 
 /// Visits each node, parents first. `E` is Expr or const Expr.
@@ -88,7 +88,7 @@ void for_each_node(E& expr, const Visit& visit) {
 
 namespace expr {
 
-Expr constant(Type type, Bits bits, Spelling spelling = Spelling::literal);
+Expr constant(Type type, Bits bits, ConstantKind spelling = ConstantKind::literal);
 Expr u32(std::uint32_t value);
 Expr argument(std::uint32_t index, Type type = Type::u32);
 /// An id, a counter or a length.
@@ -99,7 +99,7 @@ Expr unary(Expr::Kind kind, Type type, Expr operand, std::uint32_t index = 0);
 Expr converted(Type type, Expr value);
 Expr binary(Operator op, Expr x, Expr y);
 Expr select(Expr condition, Expr x, Expr y);
-Expr call(Spelt function, std::vector<Expr> operands);
+Expr call(FormulaFunction function, std::vector<Expr> operands);
 
 }  // namespace expr
 }  // namespace coopref

@@ -19,7 +19,7 @@ namespace {
 class Interpreter : private Environment {
  public:
   Interpreter(const Case& test, const Profile& profile, const Options& options,
-              const Performer& performer, std::uint64_t max_steps)
+              const StatementHook& performer, std::uint64_t max_steps)
       : test_(test),
         program_(test.program),
         performer_(performer),
@@ -49,7 +49,7 @@ class Interpreter : private Environment {
       spend(steps_to_start(test_));
       run_workgroup(workgroup);
     }
-    return {std::move(arrays_), context_.reliance()};
+    return {std::move(arrays_), context_.portability()};
   }
 
  private:
@@ -192,7 +192,7 @@ class Interpreter : private Environment {
         }
       } else if (const auto* branch = statement.as<op::Branch>()) {
         const Element condition = value(branch->condition);
-        const bool known = !condition.leeway.undefined;
+        const bool known = !condition.tolerance.undefined;
         if (!known || condition.bits != 0) run_alone(branch->then, known);
         if (!known || condition.bits == 0) run_alone(branch->otherwise, known);
       } else if (const auto* set = statement.as<op::SetComponent>()) {
@@ -238,7 +238,7 @@ class Interpreter : private Environment {
 
   const Case& test_;
   const Program& program_;
-  const Performer& performer_;
+  const StatementHook& performer_;
   Context context_;
   RaceDetector races_;
   std::vector<const Statement*> statements_;
@@ -264,7 +264,7 @@ Buffers Expectation::buffers() const {
 }
 
 Expectation interpret(const Case& test, const Profile& profile, const Options& options,
-                      const Performer& performer, std::uint64_t max_steps) {
+                      const StatementHook& performer, std::uint64_t max_steps) {
   if (const auto reason = why_unsupported(test, profile.capabilities, options.allowed)) {
     throw Unsupported(fmt::format("profile {}: {}", profile.name, *reason));
   }

@@ -10,7 +10,7 @@ namespace coopref {
 /// What a case must compute on the profile's device.
 struct Expectation {
   std::vector<Memory> arrays;  // as the launch leaves them
-  Reliance reliance;
+  Portability portability;
 
   Buffers buffers() const;
 };
@@ -18,7 +18,7 @@ struct Expectation {
 class Frame;
 
 /// Takes the place of `frame.perform(statement)`, to watch a run or to plant a fault in it.
-using Performer = std::function<void(Frame& frame, const Statement& statement)>;
+using StatementHook = std::function<void(Frame& frame, const Statement& statement)>;
 
 /// A few minutes' worth. docs/reference/limits.md says what a step is.
 inline constexpr std::uint64_t max_case_steps = 4'000'000'000;
@@ -26,6 +26,7 @@ inline constexpr std::uint64_t max_case_steps = 4'000'000'000;
 /// Runs a valid case. Throws Unsupported if the profile lacks what it needs or the steps run out,
 /// and UndefinedBehavior at the first breach of a rule.
 Expectation interpret(const Case& test, const Profile& profile, const Options& options = {},
-                      const Performer& performer = {}, std::uint64_t max_steps = max_case_steps);
+                      const StatementHook& performer = {},
+                      std::uint64_t max_steps = max_case_steps);
 
 }  // namespace coopref

@@ -11,7 +11,8 @@ std::string constant_text(const Expr& expr) {
       expr.type == Type::u32
           ? fmt::to_string(to_integer(expr.bits >> 20 == 0xFFF ? Type::s32 : Type::u32, expr.bits))
           : fmt::format("{} {}", expr.type, describe(expr.type, expr.bits));
-  return expr.spelling == Spelling::literal ? value : fmt::format("{}({})", expr.spelling, value);
+  return expr.spelling == ConstantKind::literal ? value
+                                                : fmt::format("{}({})", expr.spelling, value);
 }
 
 std::string text(const Expr& expr, bool nested) {
@@ -39,7 +40,7 @@ std::string text(const Expr& expr, bool nested) {
     case select:
       return fmt::format("select({}, {}, {})", operand(0), operand(1), operand(2));
     case call:
-      return fmt::format("{}({}{})", static_cast<Spelt>(expr.index), operand(0),
+      return fmt::format("{}({}{})", static_cast<FormulaFunction>(expr.index), operand(0),
                          expr.operands.size() > 1 ? ", " + operand(1) : "");
     case counter:
       return format_as(CounterId{expr.index});
@@ -152,7 +153,7 @@ std::string listing(const Case& test) {
   }
   for (MatrixId id; const auto& [type, home] : program.matrices) {
     out += fmt::format("{}: {}{}\n", MatrixId{id.index++}, type,
-                       home == Home::local ? "" : fmt::format(" ({})", home));
+                       home == MatrixPlacement::local ? "" : fmt::format(" ({})", home));
   }
   for (LayoutId id; const TensorLayoutType& type : program.layouts) {
     out += fmt::format("{}: layout of rank {}, clamp mode {}\n", LayoutId{id.index++}, type.rank,

@@ -137,7 +137,7 @@ class Validator : private Checker {
       case call:
         require_type(operands.back(), expr.type, "the second operand");
         return require(expr.type == Type::f32 || expr.type == Type::f16, "{} takes f32 or f16",
-                       static_cast<Spelt>(expr.index));
+                       static_cast<FormulaFunction>(expr.index));
       case counter:
         return require(std::ranges::count(counters_, CounterId{expr.index}) > 0,
                        "{} is used outside its loop", CounterId{expr.index});

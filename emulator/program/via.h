@@ -5,7 +5,7 @@
 
 namespace coopref {
 
-/// Like a Spelling, it changes no result. A back end passes over those that do not apply.
+/// Like a ConstantKind, it changes no result. A back end passes over those that do not apply.
 enum class Via : std::uint8_t {
   // Loads and stores: between a buffer and a tile in shared memory,
   cp_async_4,

@@ -1,8 +1,8 @@
 add_library(coopref_ptx STATIC
   kernel.cpp module.cpp tensor_map.cpp
   syntax/layout.cpp syntax/lexer.cpp syntax/parser.cpp syntax/scopes.cpp syntax/unit.cpp
-  checks/causality.cpp checks/event.cpp checks/ledger.cpp checks/pass.cpp
-  checks/signals.cpp checks/watch.cpp
+  checks/causality.cpp checks/event.cpp checks/access_history.cpp checks/pass.cpp
+  checks/signals.cpp checks/race_checker.cpp
   units/accesses.cpp units/accumulator.cpp units/barriers.cpp units/cluster.cpp units/copies.cpp
   units/fragment.cpp units/grid.cpp units/lanes.cpp units/matrices.cpp units/mbarriers.cpp
   units/metadata.cpp units/places.cpp units/print.cpp units/products.cpp units/tensor_copies.cpp

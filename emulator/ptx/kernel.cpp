@@ -152,7 +152,7 @@ simt::Findings Kernel::launch(const KernelLaunch& launch) const {
   for (const Allocation& allocation : launch.allocations) {
     if (grid.checks || request.threads != 1) request.memories.push_back(allocation.memory);
   }
-  // Then one Watch must see all blocks.
+  // Then one RaceChecker must see all blocks.
   if (grid.checks && lowered.needs.orders_blocks) request.threads = 1;
   try {
     simt::Findings findings = dispatch(code, request);

@@ -114,7 +114,8 @@ void load_single(Subgroup& s, const Load& step, std::uint32_t lane) {
             s, memory,
             s.context.races->read(memory, access_by(s, step.at, lane), Lines{*offset, size}));
       }
-      s.registers.put(field.value, lane, offset ? read_datum(s, memory, *offset, size) : Datum{});
+      s.registers.put(field.value, lane,
+                      offset ? read_datum(s, memory, *offset, size) : LaneValue{});
     }
   }
 }
@@ -155,7 +156,7 @@ void store_row(Subgroup& s, const Store& step, Memory& memory, Mask lanes, const
     if (is_watched(s, memory)) {
       report_races(s, memory, s.context.races->write(memory, access_by(s, step.at), row, values));
     }
-    Mask undefined = s.doubts.lanes();
+    Mask undefined = s.undefined_branches.lanes();
     for (const Run::Field& field : run.fields) undefined |= registers.marked(field.value.range());
     if ((undefined & lanes) == 0) {
       memory.will_write(row);
@@ -167,7 +168,7 @@ void store_row(Subgroup& s, const Store& step, Memory& memory, Mask lanes, const
       s.act_as(lane);
       for (const auto& [value, offset] : run.fields) {
         write_datum(s, memory, row.offsets[lane] + offset, value.width / 8,
-                    s.doubts.stored(lane, registers.get(value, lane)));
+                    s.undefined_branches.stored(lane, registers.get(value, lane)));
       }
     });
   }
@@ -181,7 +182,7 @@ void store_single(Subgroup& s, const Store& step, std::uint32_t lane) {
       const std::uint32_t size = field.value.width / 8;
       const auto offset = access.find(run.offset + field.offset, size);
       if (!offset) continue;
-      const Datum value = s.doubts.stored(lane, s.registers.get(field.value, lane));
+      const LaneValue value = s.undefined_branches.stored(lane, s.registers.get(field.value, lane));
       if (is_watched(s, memory)) {
         report_races(
             s, memory,

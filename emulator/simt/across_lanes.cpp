@@ -86,7 +86,7 @@ class LaneValues {
     });
   }
 
-  Datum& operator[](std::uint32_t lane) { return values_[lane]; }
+  LaneValue& operator[](std::uint32_t lane) { return values_[lane]; }
 
   /// Lane `to` gets its value combined with that of a lane `distance` further on.
   void join(Mask to, std::uint32_t distance) {
@@ -103,7 +103,7 @@ class LaneValues {
     });
   }
 
-  Datum combined(const Datum& x, const Datum& y, Bits bits) const {
+  LaneValue combined(const LaneValue& x, const LaneValue& y, Bits bits) const {
     if ((x.undefined | y.undefined) == 0) return {bits};
     return {bits, combine_.spread({x.bits, y.bits}, {x.undefined, y.undefined}),
             x.undefined != 0 ? x.origin : y.origin};
@@ -111,7 +111,7 @@ class LaneValues {
 
  private:
   const ScalarFunction& combine_;
-  std::array<Datum, max_lanes> values_;
+  std::array<LaneValue, max_lanes> values_;
 };
 
 }  // namespace
@@ -129,19 +129,19 @@ void execute(Subgroup& s, const Shuffle& step) {
   }
   if (step.source == Shuffle::Source::first) {
     for (std::uint32_t i = 0; i < step.value.count; ++i) {
-      const Datum value = registers.get({step.value.first + i, 32}, first_lane(lanes));
+      const LaneValue value = registers.get({step.value.first + i, 32}, first_lane(lanes));
       registers.fill({step.result + i, 32}, value, s.selection());
     }
     return;
   }
   if (shuffle_words(s, step)) return;
   for_lanes(lanes, [&](std::uint32_t lane) {
-    const Datum operand = registers.get(step.operand, lane);
+    const LaneValue operand = registers.get(step.operand, lane);
     const Bits other = source_lane(step, lane, operand.bits);
     const bool there = other < max_lanes && has_lane(lanes, other);
     for (std::uint32_t i = 0; i < step.value.count; ++i) {
-      Datum value = there ? registers.get({step.value.first + i, 32}, other) : s.undefined();
-      if (operand.undefined != 0) value = Datum::unknown(operand.origin, value.bits);
+      LaneValue value = there ? registers.get({step.value.first + i, 32}, other) : s.undefined();
+      if (operand.undefined != 0) value = LaneValue::unknown(operand.origin, value.bits);
       registers.put({step.result + i, 32}, lane, value);
     }
   });
@@ -153,13 +153,14 @@ void execute(Subgroup& s, const ReduceLanes& step) {
   const Scalar result{step.result, step.combine.to.width};
   LaneValues values(s, step);
   if (step.span != ReduceLanes::Span::cluster) {
-    std::optional<Datum> before;
+    std::optional<LaneValue> before;
     for_lanes(s.active(), [&](std::uint32_t lane) {
-      const Datum own = values[lane];
-      const Datum through =
+      const LaneValue own = values[lane];
+      const LaneValue through =
           before ? values.combined(*before, own, step.combine.bits({before->bits, own.bits})) : own;
       const bool inclusive = step.span == ReduceLanes::Span::inclusive;
-      s.registers.put(result, lane, inclusive ? through : before.value_or(Datum{step.identity}));
+      s.registers.put(result, lane,
+                      inclusive ? through : before.value_or(LaneValue{step.identity}));
       before = through;
     });
     return;
@@ -183,8 +184,8 @@ void execute(Subgroup& s, const ReduceLanes& step) {
 void execute(Subgroup& s, const Ballot& step) {
   begin_across_lanes(s);
   Registers& registers = s.registers;
-  Datum ballot{registers.truth(step.condition) & s.active(),
-               registers.marked({step.condition, 1}) & s.active()};
+  LaneValue ballot{registers.truth(step.condition) & s.active(),
+                   registers.marked({step.condition, 1}) & s.active()};
   if (ballot.undefined != 0) {
     ballot.origin = registers.get({step.condition, 1}, first_lane(ballot.undefined)).origin;
   }

@@ -15,12 +15,13 @@ ScalarOperands operands_in(const Registers& registers, const Compute& step, std:
 }
 
 /// The result of a lane in which an operand has undefined bits, or the function has no value.
-Datum with_marks(Subgroup& s, const Compute& step, std::uint32_t lane, Bits bits, bool has_value) {
+LaneValue with_marks(Subgroup& s, const Compute& step, std::uint32_t lane, Bits bits,
+                     bool has_value) {
   const ScalarOperands values = operands_in(s.registers, step, lane);
   ScalarOperands undefined{};
-  Datum result{bits};
+  LaneValue result{bits};
   for (std::size_t k = values.size(); k-- > 0;) {
-    const Datum operand = s.registers.get(step.operands[k], lane);
+    const LaneValue operand = s.registers.get(step.operands[k], lane);
     undefined[k] = operand.undefined;
     // The value that a selection passes over is not where its result comes from.
     const bool passed_over = step.function.op == ScalarOp::select && k == (values[0] != 0 ? 2 : 1);
@@ -110,7 +111,7 @@ void execute(Subgroup& s, const Compute& step) {
   }
   for_lanes(lanes, [&](std::uint32_t lane) {
     const bool has_value = !has_lane(batch.without_value, i);
-    Datum value{batch.out[i++]};
+    LaneValue value{batch.out[i++]};
     if (!has_value || has_lane(marked, lane))
       value = with_marks(s, step, lane, value.bits, has_value);
     if (step.watched && value.undefined == 0) watch(s, step, lane, value.bits);
@@ -128,12 +129,12 @@ void execute(Subgroup& s, const Index& step) {
     return registers.fill(result, {indexed(s, step, first_lane(lanes), true)}, s.selection());
   }
   for_lanes(lanes, [&](std::uint32_t lane) {
-    const Datum start = registers.get(base, lane), index = registers.get(step.index, lane);
-    const Datum& suspect = index.undefined != 0 ? index : start;
+    const LaneValue start = registers.get(base, lane), index = registers.get(step.index, lane);
+    const LaneValue& suspect = index.undefined != 0 ? index : start;
     const Bits address = indexed(s, step, lane, suspect.undefined == 0);
     registers.put(
         result, lane,
-        suspect.undefined == 0 ? Datum{address} : Datum::unknown(suspect.origin, address));
+        suspect.undefined == 0 ? LaneValue{address} : LaneValue::unknown(suspect.origin, address));
   });
 }
 

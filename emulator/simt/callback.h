@@ -1,7 +1,7 @@
 // The functions that matrix steps call: per-element operations and decoders.
 #pragma once
 
-#include "emulator/simt/team.h"
+#include "emulator/simt/scope_instance.h"
 
 namespace coopref::simt {
 
@@ -12,7 +12,7 @@ using LaneElements = std::array<std::uint32_t, max_lanes>;
 /// and so for many at once. `pass(subgroup, lanes, elements)` sets the parameters before a call,
 /// and `take(subgroup, lane, element)` reads a result after it.
 template <class Pass, class Take>
-void call_for_elements(const Team& team, const MatrixKind& kind, const Function& function,
+void call_for_elements(const ScopeInstance& team, const MatrixKind& kind, const Function& function,
                        std::size_t count, Pass pass, Take take) {
   team.context.begin_collective();
   const Context::Callbacks callbacks(team.context);
@@ -37,7 +37,7 @@ void call_for_elements(const Team& team, const MatrixKind& kind, const Function&
 
 /// An element from what a callback has returned. The history learns where it became undefined.
 inline Element returned(const Subgroup& s, Scalar result, std::uint32_t lane, History& history) {
-  const Datum value = s.registers.get(result, lane);
+  const LaneValue value = s.registers.get(result, lane);
   if (value.undefined != 0 && !history.origin) history.origin = value.origin;
   return as_element(value);
 }

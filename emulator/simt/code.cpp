@@ -8,14 +8,15 @@ namespace coopref::simt {
 namespace {
 
 template <class S>
-concept IsCollective = requires(Team& team, const S& step) { execute(team, step); };
+concept IsCollective = requires(ScopeInstance& team, const S& step) { execute(team, step); };
 
 template <class S>
 void take(Subgroup& subgroup, const Step& any) {
   const S& step = *std::get_if<S>(&any);
   if constexpr (IsCollective<S>) {
-    subgroup.meet(step.scope, any,
-                  [](Team& team, const Step& same) { execute(team, *std::get_if<S>(&same)); });
+    subgroup.meet(step.scope, any, [](ScopeInstance& team, const Step& same) {
+      execute(team, *std::get_if<S>(&same));
+    });
   } else {
     execute(subgroup, step);
   }
@@ -62,8 +63,8 @@ void choose_kernel(const RowKernels& kernels, const S& step, Operation& operatio
   operation.operands = {*step.done};
 }
 
-/// Kernels run only while no active lane is in doubt, and then there is nothing to settle.
-void choose_kernel(const RowKernels&, const Settle&, Operation& operation) {
+/// Kernels run only while no active lane is under an undefined branch, so no paths need joining.
+void choose_kernel(const RowKernels&, const JoinPaths&, Operation& operation) {
   operation.kernel = [](const RowOperation&, Word*, const Word*, std::uint32_t) { return true; };
 }
 
@@ -112,7 +113,7 @@ const Atomic* as_buffer_atomic(const Step& step) {
 }
 
 bool is_foreign_atomic(const Step& step) {
-  const auto* foreign = std::get_if<Foreign>(&step);
+  const auto* foreign = std::get_if<ExtensionStep>(&step);
   return foreign && foreign->is_atomic;
 }
 

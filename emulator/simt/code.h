@@ -7,7 +7,7 @@
 namespace coopref::simt {
 
 class Subgroup;
-class Team;
+class ScopeInstance;
 
 /// A step, with the functions that take it.
 struct Operation {
@@ -23,7 +23,7 @@ struct Operation {
 };
 
 /// Does a step for all invocations of a scope instance.
-using Collective = void (*)(Team&, const Step&);
+using Collective = void (*)(ScopeInstance&, const Step&);
 
 class Code {
  public:

@@ -33,8 +33,9 @@ void execute(Subgroup& s, const Call& step) { s.call(step.entry); }
 
 void execute(Subgroup& s, const Return&) { s.resume(); }
 
-void execute(Subgroup& s, const Settle& step) {
-  if (s.doubts.lanes() != 0) s.doubts.settle(s.registers, step, s.active());
+void execute(Subgroup& s, const JoinPaths& step) {
+  if (s.undefined_branches.lanes() != 0)
+    s.undefined_branches.join_paths(s.registers, step, s.active());
 }
 
 void execute(Subgroup& s, const Violation& step) {
@@ -47,6 +48,6 @@ void execute(Subgroup& s, const Visit& step) {
   if (step.done) s.registers.fill({*step.done, 1}, {1}, s.registers.select(s.present()));
 }
 
-void execute(Team&, const Converge&) {}
+void execute(ScopeInstance&, const Converge&) {}
 
 }  // namespace coopref::simt

@@ -46,7 +46,7 @@ struct ConstantRead {
 struct Findings {
   std::vector<Report> reports;      // in the order in which they arose
   std::optional<BrokenRule> fatal;  // the breach that ended the run
-  std::set<std::pair<Site, Caveat>> caveats;
+  std::set<std::pair<Site, Inexactness>> caveats;
   std::optional<std::string> first_non_finite;
   std::set<ConstantRead> constant_reads;
 };

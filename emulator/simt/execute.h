@@ -1,7 +1,7 @@
-// What each step does. Those that take a Team are collective.
+// What each step does. Those that take a ScopeInstance are collective.
 #pragma once
 
-#include "emulator/simt/team.h"
+#include "emulator/simt/scope_instance.h"
 #include "emulator/simt/workgroup.h"
 
 namespace coopref::simt {
@@ -26,7 +26,7 @@ void execute(Subgroup& s, const ArrayLength& step);
 void execute(Subgroup& s, const Atomic& step);
 void execute(Subgroup& s, const Fence& step);
 void execute(Subgroup& s, const SubgroupBarrier& step);
-void execute(Team& team, const WorkgroupBarrier& step);
+void execute(ScopeInstance& team, const WorkgroupBarrier& step);
 
 // across_lanes.cpp
 void execute(Subgroup& s, const Shuffle& step);
@@ -39,25 +39,27 @@ void execute(Subgroup& s, const Branch& step);
 void execute(Subgroup& s, const Switch& step);
 void execute(Subgroup& s, const Call& step);
 void execute(Subgroup& s, const Return& step);
-void execute(Subgroup& s, const Settle& step);
+void execute(Subgroup& s, const JoinPaths& step);
 void execute(Subgroup& s, const Violation& step);
 void execute(Subgroup& s, const Visit& step);
-void execute(Team& team, const Converge& step);
-inline void execute(Subgroup& s, const Foreign& step) { step.execute(s, step.operands.get()); }
+void execute(ScopeInstance& team, const Converge& step);
+inline void execute(Subgroup& s, const ExtensionStep& step) {
+  step.execute(s, step.operands.get());
+}
 
 // matrices.cpp
-void execute(Team& team, const FillMatrix& step);
-void execute(Team& team, const MapMatrix& step);
-void execute(Team& team, const MultiplyAdd& step);
-void execute(Team& team, const ReduceMatrix& step);
-void execute(Team& team, const PerElement& step);
+void execute(ScopeInstance& team, const FillMatrix& step);
+void execute(ScopeInstance& team, const MapMatrix& step);
+void execute(ScopeInstance& team, const MultiplyAdd& step);
+void execute(ScopeInstance& team, const ReduceMatrix& step);
+void execute(ScopeInstance& team, const PerElement& step);
 void execute(Subgroup& s, const Coordinate& step);
 
 // transfers.cpp
-void execute(Team& team, const LoadMatrix& step);
-void execute(Team& team, const StoreMatrix& step);
-void execute(Team& team, const LoadTensor& step);
-void execute(Team& team, const StoreTensor& step);
+void execute(ScopeInstance& team, const LoadMatrix& step);
+void execute(ScopeInstance& team, const StoreMatrix& step);
+void execute(ScopeInstance& team, const LoadTensor& step);
+void execute(ScopeInstance& team, const StoreTensor& step);
 
 // vectors.cpp
 void execute(Subgroup& s, const OffsetPointer& step);

@@ -10,7 +10,7 @@ class Subgroup;
 class Workgroup;
 
 /// A step that the front end defines. It finds its state in `Workgroup::units`.
-struct Foreign {
+struct ExtensionStep {
   void (*execute)(Subgroup& subgroup, const void* operands);
   std::shared_ptr<const void> operands;
   bool is_atomic = false;  // it may call `Workgroup::begin_atomic`

@@ -27,16 +27,16 @@ std::optional<std::uint64_t> LaneAccess::find(std::uint64_t distance, std::uint3
   return std::nullopt;
 }
 
-Datum read_datum(const Subgroup& s, const Memory& memory, std::uint64_t offset,
-                 std::uint32_t size) {
-  Datum value{read_bits(memory.data() + offset, size)};
+LaneValue read_datum(const Subgroup& s, const Memory& memory, std::uint64_t offset,
+                     std::uint32_t size) {
+  LaneValue value{read_bits(memory.data() + offset, size)};
   if (s.context.options().checks) value.undefined = memory.undefined_bits(offset, size);
   if (value.undefined != 0) value.origin = memory.origin(offset, size).value_or(s.context.site);
   return value;
 }
 
 void write_datum(Subgroup& s, Memory& memory, std::uint64_t offset, std::uint32_t size,
-                 const Datum& value) {
+                 const LaneValue& value) {
   const Bits undefined = value.undefined & first_lanes(8 * size);
   if (undefined != 0 && memory.storage() == Storage::buffer) {
     s.report_undefined(fmt::format("an undefined value reaches byte {} of {}",

@@ -21,8 +21,9 @@ class LaneAccess {
 };
 
 /// Both move a value with its undefined bits, and look for no race.
-Datum read_datum(const Subgroup& s, const Memory& memory, std::uint64_t offset, std::uint32_t size);
+LaneValue read_datum(const Subgroup& s, const Memory& memory, std::uint64_t offset,
+                     std::uint32_t size);
 void write_datum(Subgroup& s, Memory& memory, std::uint64_t offset, std::uint32_t size,
-                 const Datum& value);
+                 const LaneValue& value);
 
 }  // namespace coopref::simt

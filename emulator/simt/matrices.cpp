@@ -12,7 +12,7 @@ namespace coopref::simt {
 namespace {
 
 bool is_finite(Type type, const Element& element) {
-  return element.leeway.undefined || std::isfinite(to_double(type, element.bits));
+  return element.tolerance.undefined || std::isfinite(to_double(type, element.bits));
 }
 
 bool is_finite(const Matrix& x, std::uint32_t row, std::uint32_t column) {
@@ -21,7 +21,7 @@ bool is_finite(const Matrix& x, std::uint32_t row, std::uint32_t column) {
 
 /// `was_finite(row, column)` tells of the values that an element was made from.
 template <class WasFinite>
-void watch(const Team& team, const Matrix& result, WasFinite was_finite) {
+void watch(const ScopeInstance& team, const Matrix& result, WasFinite was_finite) {
   for (std::uint32_t i = 0; i < result.type.size(); ++i) {
     const std::uint32_t row = i / result.type.columns, column = i % result.type.columns;
     if (is_finite(result, row, column) || !was_finite(row, column)) continue;
@@ -31,8 +31,8 @@ void watch(const Team& team, const Matrix& result, WasFinite was_finite) {
   }
 }
 
-Matrix filled(const Team& team, const MatrixType& type, Scalar operand, History& history) {
-  const Datum value = team.uniform(operand, "the scalar");
+Matrix filled(const ScopeInstance& team, const MatrixType& type, Scalar operand, History& history) {
+  const LaneValue value = team.uniform(operand, "the scalar");
   if (value.undefined != 0) history.add({value.origin});
   return Matrix::filled(type, as_element(value));
 }
@@ -40,8 +40,8 @@ Matrix filled(const Team& team, const MatrixType& type, Scalar operand, History&
 /// A function with fewer operands has the first again in the other places.
 using MapOperands = std::array<const Elements*, 3>;
 
-bool has_leeway(const MapOperands& operands) {
-  return std::ranges::any_of(operands, &Elements::has_leeway);
+bool has_tolerance(const MapOperands& operands) {
+  return std::ranges::any_of(operands, &Elements::has_tolerance);
 }
 
 /// Copies values between packed elements and words, with a loop that the compiler can vectorise.
@@ -75,7 +75,7 @@ bool map_in_rows(const RowKernels& kernels, const ScalarFunction& function,
                  const MapOperands& operands, Elements& result) {
   const bool fits = function.from.width <= 32 && function.to.width <= 32;
   const RowKernel kernel = fits ? kernels.for_function(function) : nullptr;
-  if (!kernel || has_leeway(operands)) return false;
+  if (!kernel || has_tolerance(operands)) return false;
   constexpr std::uint32_t length = max_lanes;
   const RowOperation operation{3 * length,
                                {0, length, 2 * length},
@@ -94,11 +94,11 @@ bool map_in_rows(const RowKernels& kernels, const ScalarFunction& function,
   return true;
 }
 
-void map(const Team& team, const ScalarFunction& function, const MapOperands& operands,
+void map(const ScopeInstance& team, const ScalarFunction& function, const MapOperands& operands,
          Elements& result) {
   Context& context = team.context;
   if (map_in_rows(team.members.front().registers.kernels(), function, operands, result)) return;
-  const bool may_be_undefined = has_leeway(operands);
+  const bool may_be_undefined = has_tolerance(operands);
   std::array<std::array<Bits, ScalarBatch::capacity>, 4> values;
   const auto size = static_cast<std::uint32_t>(result.size());
   for (std::uint32_t first = 0; first < size; first += ScalarBatch::capacity) {
@@ -110,7 +110,7 @@ void map(const Team& team, const ScalarFunction& function, const MapOperands& op
     function(batch);
     for (std::uint32_t i = 0, at = first; i < batch.count; ++i, ++at) {
       bool undefined = may_be_undefined && std::ranges::any_of(operands, [&](const Elements* x) {
-                         return x->leeway(at).undefined;
+                         return x->tolerance(at).undefined;
                        });
       if (!undefined && has_lane(batch.without_value, i) && context.options().checks) {
         context.enforce(function.breach({values[0][i], values[1][i]}));
@@ -127,21 +127,21 @@ Matrix recast(const Matrix& x, Type component) {
   type.component = component;
   Matrix result(type);
   result.elements.bytes() = x.elements.bytes();
-  for (std::size_t i = 0; x.elements.has_leeway() && i < type.size(); ++i) {
-    result.elements.set_leeway(i, x.elements.leeway(i));
+  for (std::size_t i = 0; x.elements.has_tolerance() && i < type.size(); ++i) {
+    result.elements.set_tolerance(i, x.elements.tolerance(i));
   }
   return result;
 }
 
 }  // namespace
 
-void execute(Team& team, const FillMatrix& step) {
+void execute(ScopeInstance& team, const FillMatrix& step) {
   History history;
   Matrix result = filled(team, step.result.kind->type, step.value, history);
   team.set(step.result, std::move(result), history);
 }
 
-void execute(Team& team, const MapMatrix& step) {
+void execute(ScopeInstance& team, const MapMatrix& step) {
   const MatrixValue& first = team.matrix(step.first);
   History history = first.history;
   const auto operand = [&](Register at) {
@@ -173,7 +173,7 @@ void execute(Team& team, const MapMatrix& step) {
   team.set(step.result, std::move(result), history);
 }
 
-void execute(Team& team, const MultiplyAdd& step) {
+void execute(ScopeInstance& team, const MultiplyAdd& step) {
   std::forward_list<Matrix> spare;
   std::array<const Matrix*, 3> operands{};
   History history;
@@ -202,7 +202,7 @@ void execute(Team& team, const MultiplyAdd& step) {
   team.set(step.result, std::move(d), history);
 }
 
-void execute(Team& team, const ReduceMatrix& step) {
+void execute(ScopeInstance& team, const ReduceMatrix& step) {
   const MatrixValue& source = team.matrix(step.source);
   const Function& function = *step.combiner;
   const std::uint32_t width = component_width(*step.result.kind);
@@ -218,7 +218,7 @@ void execute(Team& team, const ReduceMatrix& step) {
   team.set(step.result, std::move(result), history);
 }
 
-void execute(Team& team, const PerElement& step) {
+void execute(ScopeInstance& team, const PerElement& step) {
   const MatrixKind& kind = *step.result.kind;
   const Function& function = *step.function;
   const std::uint32_t width = component_width(kind);
@@ -260,16 +260,16 @@ void execute(Team& team, const PerElement& step) {
 void execute(Subgroup& s, const Coordinate& step) {
   Registers& registers = s.registers;
   for_lanes(s.active(), [&](std::uint32_t lane) {
-    const Datum index = registers.get(step.index, lane);
+    const LaneValue index = registers.get(step.index, lane);
     const auto place =
         coordinate(step.kind->type, step.kind->lanes, registers.invocation(*step.kind, lane),
                    std::min<Bits>(index.bits, ~0U));
     for (std::uint32_t axis = 0; axis < 2; ++axis) {
       const Element& part = place[axis];
       registers.put({step.result + axis, 32}, lane,
-                    index.undefined != 0    ? Datum::unknown(index.origin, part.bits)
-                    : part.leeway.undefined ? s.undefined(part.bits)
-                                            : Datum{part.bits});
+                    index.undefined != 0       ? LaneValue::unknown(index.origin, part.bits)
+                    : part.tolerance.undefined ? s.undefined(part.bits)
+                                               : LaneValue{part.bits});
     }
   });
 }

@@ -79,11 +79,11 @@ void execute(Subgroup& s, const StoreRegisters& step) {
       s, step.pointer, step.value.count,
       [&](Register first, const Selection& lanes) {
         registers.copy(first, step.value, step.has_matrices, lanes);
-        s.doubts.note_assigned({first, step.value.count}, lanes.lanes);
+        s.undefined_branches.note_assigned({first, step.value.count}, lanes.lanes);
       },
       [&](Register at, std::uint32_t index, std::uint32_t width, std::uint32_t lane) {
-        const Datum value = registers.get({step.value.first, width}, lane);
-        registers.set_component(at, lane, index, s.doubts.stored(lane, value));
+        const LaneValue value = registers.get({step.value.first, width}, lane);
+        registers.set_component(at, lane, index, s.undefined_branches.stored(lane, value));
         s.workgroup.note_change();
       });
 }

@@ -13,13 +13,13 @@ namespace coopref::simt {
 using Step =
     std::variant<Compute, Copy, Undefine, ChooseMatrix, Index, LoadRegisters, StoreRegisters, Load,
                  Store, ArrayLength, Atomic, Fence, SubgroupBarrier, Shuffle, ReduceLanes, Ballot,
-                 Jump, Branch, Switch, Call, Return, Settle, Violation, Visit, Converge,
+                 Jump, Branch, Switch, Call, Return, JoinPaths, Violation, Visit, Converge,
                  WorkgroupBarrier, FillMatrix, MapMatrix, MultiplyAdd, ReduceMatrix, PerElement,
                  Coordinate, LoadMatrix, StoreMatrix, EditTensor, LoadTensor, StoreTensor,
-                 OffsetPointer, MultiplyVector, AccumulateVector, Foreign>;
+                 OffsetPointer, MultiplyVector, AccumulateVector, ExtensionStep>;
 
 /// Why an instruction's result may differ from a device's bits.
-enum class Caveat : std::uint8_t {
+enum class Inexactness : std::uint8_t {
   none,
   approximation,
   fusion,
@@ -29,7 +29,7 @@ enum class Caveat : std::uint8_t {
   atomic_order,
   optimal_layout,
 };
-constexpr auto names(Caveat) {
+constexpr auto names(Inexactness) {
   return name_list("", "devices approximate it", "a compiler may fuse or reorder it",
                    "the device chooses the order", "the profile has no measured lane layout",
                    "the profile has no evidence for the summation",
@@ -97,7 +97,7 @@ struct Program {
   bool finds_non_finite = false;
 
   std::vector<std::pair<Site, Breach>> breaches;  // that hold before anything runs
-  std::vector<std::pair<Site, Caveat>> caveats;
+  std::vector<std::pair<Site, Inexactness>> caveats;
   std::function<std::string(Site)> describe;
 
   // Steps point to these.

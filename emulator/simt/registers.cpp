@@ -25,12 +25,12 @@ Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
     if (initial.matrix) {
       matrices_[at] = initial.matrix;
     } else if (initial.undefined_at) {
-      fill({at, 32}, Datum::unknown(*initial.undefined_at, initial.bits), select(present));
+      fill({at, 32}, LaneValue::unknown(*initial.undefined_at, initial.bits), select(present));
     }
   }
 }
 
-void Registers::fill(Scalar to, const Datum& value, const Selection& selection) {
+void Registers::fill(Scalar to, const LaneValue& value, const Selection& selection) {
   const Word* active = selection.row.data();
   for (std::uint32_t i = 0; i < to.words(); ++i) {
     const Register at = to.first + i;
@@ -99,15 +99,16 @@ void Registers::spread(Scalar result, std::span<const Scalar> operands,
 
 void Registers::make_undefined(Register at, Mask lanes, Site origin) {
   for_lanes(lanes, [&](std::uint32_t lane) {
-    if (!matrices_[at]) return put({at, 32}, lane, Datum::unknown(origin, row(at)[lane]));
+    if (!matrices_[at]) return put({at, 32}, lane, LaneValue::unknown(origin, row(at)[lane]));
     for (std::uint32_t i = 0; i < matrices_[at]->kind->lanes.length; ++i) {
-      set_component(at, lane, i, Datum::unknown(origin, component(*matrices_[at], lane, i).bits));
+      set_component(at, lane, i,
+                    LaneValue::unknown(origin, component(*matrices_[at], lane, i).bits));
     }
   });
 }
 
-Datum Registers::get(Scalar from, std::uint32_t lane) const {
-  Datum value{bits(from, lane)};
+LaneValue Registers::get(Scalar from, std::uint32_t lane) const {
+  LaneValue value{bits(from, lane)};
   for (std::uint32_t i = from.words(); i-- > 0;) {
     if (!has_lane(marked_[from.first + i], lane)) continue;
     value.undefined |= Bits{undefined_row(from.first + i)[lane]} << 32 * i & from.mask();
@@ -116,7 +117,7 @@ Datum Registers::get(Scalar from, std::uint32_t lane) const {
   return value;
 }
 
-void Registers::put(Scalar to, std::uint32_t lane, const Datum& value) {
+void Registers::put(Scalar to, std::uint32_t lane, const LaneValue& value) {
   for (std::uint32_t i = 0; i < to.words(); ++i) {
     const Register at = to.first + i;
     row(at)[lane] = static_cast<Word>(value.bits >> 32 * i);
@@ -137,12 +138,12 @@ Element Registers::component(const MatrixValue& matrix, std::uint32_t lane,
 }
 
 void Registers::set_component(Register at, std::uint32_t lane, std::uint32_t index,
-                              const Datum& value) {
+                              const LaneValue& value) {
   const MatrixKind& kind = *matrix(at)->kind;
   SharedMatrix& own = matrices_[at];
   // It stays whole where no other invocation holds the element, and nothing is undefined.
   if (own->whole && (kind.type.scope != Scope::subgroup || kind.lanes.has_copies(kind.type) ||
-                     own->whole->elements.has_leeway() || value.undefined != 0)) {
+                     own->whole->elements.has_tolerance() || value.undefined != 0)) {
     SharedMatrix split = new MatrixValue(kind, own->history);
     split->components.reserve(lanes_ * kind.lanes.length);
     for (std::uint32_t each = 0; each < lanes_; ++each) {

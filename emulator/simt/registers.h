@@ -10,12 +10,12 @@
 namespace coopref::simt {
 
 /// One lane's value. Undefined bits are computed like the others, but mean nothing.
-struct Datum {
+struct LaneValue {
   Bits bits = 0;
   Bits undefined = 0;
   Site origin = 0;  // where they arose
 
-  static Datum unknown(Site origin, Bits bits = 0) { return {bits, ~Bits{0}, origin}; }
+  static LaneValue unknown(Site origin, Bits bits = 0) { return {bits, ~Bits{0}, origin}; }
 };
 
 /// Some lanes, both as a mask and as a row in which they have all bits set.
@@ -58,7 +58,7 @@ class Registers {
   Mask agreeing(Range range, Mask lanes) const {
     return lanes & kernels_.agreeing(row(range.first), range.count, first_lane(lanes), length_);
   }
-  void fill(Scalar to, const Datum& value, const Selection& selection);
+  void fill(Scalar to, const LaneValue& value, const Selection& selection);
   void copy(Register to, Range from, bool has_matrices, const Selection& selection);
   /// Makes a result wholly undefined in the lanes in which an operand has undefined bits, and
   /// defined in the others. Its bits stay.
@@ -76,8 +76,8 @@ class Registers {
     words[0] = static_cast<Word>(bits);
     if (to.width > 32) words[length_] = static_cast<Word>(bits >> 32);
   }
-  Datum get(Scalar from, std::uint32_t lane) const;
-  void put(Scalar to, std::uint32_t lane, const Datum& value);
+  LaneValue get(Scalar from, std::uint32_t lane) const;
+  void put(Scalar to, std::uint32_t lane, const LaneValue& value);
 
   // Matrices.
   const SharedMatrix& matrix(Register at) const {
@@ -90,7 +90,7 @@ class Registers {
     return kind.type.scope == Scope::subgroup ? lane : subgroup_ * lanes_ + lane;
   }
   Element component(const MatrixValue& matrix, std::uint32_t lane, std::uint32_t index) const;
-  void set_component(Register at, std::uint32_t lane, std::uint32_t index, const Datum& value);
+  void set_component(Register at, std::uint32_t lane, std::uint32_t index, const LaneValue& value);
 
   /// Adds all values to a record, by which equal states are recognised.
   void record(std::vector<Word>& state) const;
@@ -112,13 +112,13 @@ class Registers {
   Word* rows_;
 };
 
-inline Element as_element(const Datum& value) {
+inline Element as_element(const LaneValue& value) {
   return {value.bits, {.undefined = value.undefined != 0}};
 }
 
-inline Datum as_datum(const Element& element, const History& history) {
-  if (!element.leeway.undefined) return {element.bits};
-  return Datum::unknown(history.origin.value_or(0), element.bits);
+inline LaneValue as_datum(const Element& element, const History& history) {
+  if (!element.tolerance.undefined) return {element.bits};
+  return LaneValue::unknown(history.origin.value_or(0), element.bits);
 }
 
 }  // namespace coopref::simt

@@ -219,7 +219,7 @@ struct Call {
 struct Return {};
 
 /// Stands where paths join. `chosen` are the values that depend on the path taken.
-struct Settle {
+struct JoinPaths {
   Label join;
   Range chosen;
 };
@@ -229,7 +229,7 @@ struct Violation {
   Breach breach;
 };
 
-/// Records that the instructions with these of the program's caveats have run.
+/// Records that the instructions with these of the program's inexactnesses have run.
 struct Visit {
   std::uint32_t first, count;
   std::optional<Register> done;  // as in Load

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/simt/team.h"
+#include "emulator/simt/scope_instance.h"
 #include "emulator/simt/workgroup.h"
 #include "emulator/support/multiples.h"
 
@@ -20,7 +20,7 @@ Mask lanes_present(const Program& program, std::uint32_t subgroup) {
 
 Subgroup::Subgroup(const Code& code, Context& model, Workgroup& parent, std::uint32_t index)
     : registers(code, index, lanes_present(code.program, index)),
-      doubts(code.program),
+      undefined_branches(code.program),
       context(model),
       workgroup(parent),
       code_(code),
@@ -29,7 +29,7 @@ Subgroup::Subgroup(const Code& code, Context& model, Workgroup& parent, std::uin
       active_(registers.select(present_)) {}
 
 void Subgroup::restart() {
-  doubts.clear();
+  undefined_branches.clear();
   polls_ = 0;
   state_ = State::ready;
   enter(0, stop, present_);
@@ -50,9 +50,9 @@ void Subgroup::take_steps() {
   for (state_ = State::ready; state_ == State::ready;) {
     const Operation* next = code + position_;
     const Mask lanes = active_.lanes;
-    const bool in_doubt = Checks && (doubts.lanes() & lanes) != 0;
+    const bool under_undefined_branch = Checks && (undefined_branches.lanes() & lanes) != 0;
     const Word* const active = lanes == all_usual ? nullptr : active_.row.data();
-    for (; next->kernel && !in_doubt; ++next) {
+    for (; next->kernel && !under_undefined_branch; ++next) {
       const auto& [x, y, z, w] = next->operands;
       if (Checks && ((marked[x] | marked[y] | marked[z] | marked[w]) & lanes) != 0) break;
       if (!next->kernel(next->rows, rows, active, length)) break;
@@ -67,7 +67,8 @@ void Subgroup::take_steps() {
     workgroup.count_steps(next->weight);
     position_ = next->position + 1;
     next->execute(*this, *next->step);
-    if (in_doubt) doubts.note_steps(next->position, next->position + 1, lanes);
+    if (under_undefined_branch)
+      undefined_branches.note_steps(next->position, next->position + 1, lanes);
   }
 }
 
@@ -135,7 +136,7 @@ void Subgroup::meet(Scope scope, const Step& step, Collective collective) {
                              first_lane(present_ & ~active())));
   }
   if (scope == Scope::subgroup) {
-    Team team({this, 1});
+    ScopeInstance team({this, 1});
     collective(team, step);
   } else {
     awaited_ = collective;
@@ -148,7 +149,7 @@ bool Subgroup::meets_with(const Subgroup& other) const {
          std::ranges::equal(callers_, other.callers_, {}, &Waiting::position, &Waiting::position);
 }
 
-void Subgroup::lead(Team& team) {
+void Subgroup::lead(ScopeInstance& team) {
   context.site = site();
   awaited_(team, *code_.operations[position_ - 1].step);
   for (Subgroup& member : team.members) member.state_ = State::ready;

@@ -4,7 +4,7 @@
 // next step comes first in the code run first.
 #pragma once
 
-#include "emulator/simt/doubts.h"
+#include "emulator/simt/undefined_branches.h"
 
 namespace coopref::simt {
 
@@ -23,7 +23,7 @@ class Subgroup {
   Subgroup(const Code& code, Context& model, Workgroup& parent, std::uint32_t index);
 
   Registers registers;
-  Doubts doubts;
+  UndefinedBranches undefined_branches;
   Context& context;
   Workgroup& workgroup;
 
@@ -35,8 +35,8 @@ class Subgroup {
   /// Makes this lane the agent of accesses and the subject of messages.
   void act_as(std::uint32_t lane) const { context.agent.lane = lane; }
   /// A value that the step at hand leaves undefined.
-  Datum undefined(Bits bits = 0) const {
-    return code_.program.checks ? Datum::unknown(context.site, bits) : Datum{bits};
+  LaneValue undefined(Bits bits = 0) const {
+    return code_.program.checks ? LaneValue::unknown(context.site, bits) : LaneValue{bits};
   }
   /// Reports an undefined value that has done harm.
   void report_undefined(std::string_view harm, Site origin) const;
@@ -71,10 +71,11 @@ class Subgroup {
   void call(Label entry) { enter(code_.program.positions[entry], position_, active()); }
   /// Runs a function to its end, in the middle of a collective step.
   void call_back(const Function& function, Mask lanes);
-  /// The active lanes in which the selector of a branch is undefined come into doubt.
+  /// Opens an undefined branch in the active lanes whose selector is undefined.
   void suspect(Scalar selector, Label join) {
     if (const Mask lanes = registers.marked(selector.range()) & active()) [[unlikely]] {
-      doubts.begin(lanes, registers.get(selector, first_lane(lanes)).origin, position_, join);
+      undefined_branches.begin(lanes, registers.get(selector, first_lane(lanes)).origin, position_,
+                               join);
     }
   }
 
@@ -100,8 +101,8 @@ class Subgroup {
   void run();
   State state() const { return state_; }
   bool meets_with(const Subgroup& other) const;
-  /// Does the step that it waits at, and makes the team ready.
-  void lead(Team& team);
+  /// Does the step that it waits at, and makes the scope instance ready.
+  void lead(ScopeInstance& team);
   /// Of the step that it waits at.
   Site site() const { return code_.operations[position_ - 1].site; }
   bool has_atomics_ahead() const;

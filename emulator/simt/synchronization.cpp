@@ -6,34 +6,34 @@ namespace coopref::simt {
 namespace {
 
 /// What an atomic stores, given the old value. It may store nothing.
-std::optional<Datum> new_value(const Subgroup& s, const Atomic& step, std::uint32_t lane,
-                               const Datum& old) {
+std::optional<LaneValue> new_value(const Subgroup& s, const Atomic& step, std::uint32_t lane,
+                                   const LaneValue& old) {
   using enum Atomic::Kind;
   if (step.kind == load) return std::nullopt;
   const std::uint32_t width = step.update.to.width;
-  const Datum operand = s.registers.get({step.operand, width}, lane);
+  const LaneValue operand = s.registers.get({step.operand, width}, lane);
   if (step.kind == store || step.kind == exchange) return operand;
   if (step.kind == compare_exchange) {
-    const Datum comparator = s.registers.get({step.comparator, width}, lane);
+    const LaneValue comparator = s.registers.get({step.comparator, width}, lane);
     if (comparator.bits != old.bits) return std::nullopt;
-    const Datum& suspect = old.undefined != 0 ? old : comparator;
-    return suspect.undefined == 0 ? operand : Datum::unknown(suspect.origin, operand.bits);
+    const LaneValue& suspect = old.undefined != 0 ? old : comparator;
+    return suspect.undefined == 0 ? operand : LaneValue::unknown(suspect.origin, operand.bits);
   }
   const ScalarOperands values = {old.bits, operand.bits};
-  return Datum{step.update.bits(values),
-               step.update.spread(values, {old.undefined, operand.undefined}),
-               old.undefined != 0 ? old.origin : operand.origin};
+  return LaneValue{step.update.bits(values),
+                   step.update.spread(values, {old.undefined, operand.undefined}),
+                   old.undefined != 0 ? old.origin : operand.origin};
 }
 
 /// Gives the old value, and tells whether memory has changed.
-std::pair<Datum, bool> apply_atomic(Subgroup& s, const Atomic& step, std::uint32_t lane) {
+std::pair<LaneValue, bool> apply_atomic(Subgroup& s, const Atomic& step, std::uint32_t lane) {
   const LaneAccess access(s, step.at, lane, step.kind != Atomic::Kind::load);
   Memory& memory = access.memory();
   const std::uint32_t size = step.update.to.width / 8;
   const auto offset = access.find(0, size);
   if (!offset) return {};
-  const Datum old = read_datum(s, memory, *offset, size);
-  const std::optional<Datum> next = new_value(s, step, lane, old);
+  const LaneValue old = read_datum(s, memory, *offset, size);
+  const std::optional<LaneValue> next = new_value(s, step, lane, old);
   if (s.context.races && memory.watched()) {
     using enum RaceDetector::Atomic;
     const bool failed = !next && step.kind == Atomic::Kind::compare_exchange;
@@ -42,7 +42,7 @@ std::pair<Datum, bool> apply_atomic(Subgroup& s, const Atomic& step, std::uint32
                      s.context.races->atomic(memory, s.context.agent, s.context.site, *offset, size,
                                              kind, failed ? step.if_unequal : step.semantics));
   }
-  if (next) write_datum(s, memory, *offset, size, s.doubts.stored(lane, *next));
+  if (next) write_datum(s, memory, *offset, size, s.undefined_branches.stored(lane, *next));
   return {old, next && next->bits != old.bits};
 }
 
@@ -72,7 +72,7 @@ void execute(Subgroup& s, const SubgroupBarrier& step) {
   if (s.context.races) s.context.races->control_barrier(s.index(), s.active(), step.semantics);
 }
 
-void execute(Team& team, const WorkgroupBarrier& step) {
+void execute(ScopeInstance& team, const WorkgroupBarrier& step) {
   if (team.context.races) team.context.races->control_barrier(step.semantics);
 }
 

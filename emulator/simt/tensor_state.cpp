@@ -25,11 +25,11 @@ template <class LayoutOrView>
 void edit_lanes(Subgroup& s, const EditTensor& step, LayoutOrView state, Mask lanes) {
   Registers& registers = s.registers;
   const std::uint32_t lane = first_lane(lanes);
-  Datum field;
+  LaneValue field;
   if (step.edit != TensorEdit::create) {
     for (const Register at : step.operands) {
       if (has_lane(registers.marked()[at], lane))
-        field = Datum::unknown(registers.get({at, 32}, lane).origin);
+        field = LaneValue::unknown(registers.get({at, 32}, lane).origin);
     }
     const auto read = [&](Register at) { return registers.row(at)[lane]; };
     state = read_state(std::move(state), step.operands.front(), read);

@@ -12,7 +12,8 @@ namespace {
 /// that decides the addresses of the elements.
 class Placement {
  public:
-  Placement(const Team& team, const MatrixPointer& start, const MatrixType& type, bool writes)
+  Placement(const ScopeInstance& team, const MatrixPointer& start, const MatrixType& type,
+            bool writes)
       : team_(team),
         address_(team.addressing({start.at.pointer, 64}, "the pointer")),
         place_(team.workgroup.locate(address_, writes)),
@@ -68,11 +69,11 @@ class Placement {
     const std::optional<Site> doubt = team_.doubt();
     context.origin = doubt ? doubt : value.history.origin;
     if (!doubt) return put(*value.whole);
-    Matrix doubtful = *value.whole;
-    for (std::size_t i = 0; i < doubtful.type.size(); ++i) {
-      doubtful.elements.set_leeway(i, {.undefined = true});
+    Matrix undefined_copy = *value.whole;
+    for (std::size_t i = 0; i < undefined_copy.type.size(); ++i) {
+      undefined_copy.elements.set_tolerance(i, {.undefined = true});
     }
-    put(doubtful);
+    put(undefined_copy);
   }
 
  private:
@@ -91,7 +92,7 @@ class Placement {
     });
   }
 
-  const Team& team_;
+  const ScopeInstance& team_;
   Bits address_;
   AddressSpace::Place place_;
   const MatrixPointer& start_;
@@ -110,7 +111,7 @@ class GatheredCalls {
   }
 
   /// No rule says which invocation decodes an element, so call i goes to the holder of element i.
-  void run(const Team& team, const MatrixKind& kind, Bits base, History& history) {
+  void run(const ScopeInstance& team, const MatrixKind& kind, Bits base, History& history) {
     const Function& function = *decoder_.function;
     const auto pass = [&](Subgroup& s, Mask lanes, const LaneElements& elements) {
       const Range block = function.parameters[1], within = function.parameters[2];
@@ -141,7 +142,7 @@ class GatheredCalls {
 };
 
 template <class LoadWith>
-Matrix decode(const Team& team, const LoadTensor& step, Bits base, History& history,
+Matrix decode(const ScopeInstance& team, const LoadTensor& step, Bits base, History& history,
               LoadWith load_with) {
   GatheredCalls scalars(*step.decoder);
   std::optional<GatheredCalls> vectors;
@@ -166,7 +167,7 @@ Matrix decode(const Team& team, const LoadTensor& step, Bits base, History& hist
 
 }  // namespace
 
-void execute(Team& team, const LoadMatrix& step) {
+void execute(ScopeInstance& team, const LoadMatrix& step) {
   const MatrixType& type = step.result.kind->type;
   Placement placement(team, step.place.start, type, false);
   const std::int64_t stride = placement.stride(step.place);
@@ -175,7 +176,7 @@ void execute(Team& team, const LoadMatrix& step) {
   });
 }
 
-void execute(Team& team, const StoreMatrix& step) {
+void execute(ScopeInstance& team, const StoreMatrix& step) {
   const MatrixValue& value = team.matrix(step.source);
   Placement placement(team, step.place.start, value.kind->type, true);
   const std::int64_t stride = placement.stride(step.place);
@@ -184,7 +185,7 @@ void execute(Team& team, const StoreMatrix& step) {
   });
 }
 
-void execute(Team& team, const LoadTensor& step) {
+void execute(ScopeInstance& team, const LoadTensor& step) {
   const MatrixType& type = step.result.kind->type;
   Placement placement(team, step.tensor.start, type, false);
   const TensorLayout layout = placement.layout(step.tensor);
@@ -203,7 +204,7 @@ void execute(Team& team, const LoadTensor& step) {
                  });
 }
 
-void execute(Team& team, const StoreTensor& step) {
+void execute(ScopeInstance& team, const StoreTensor& step) {
   const MatrixValue& value = team.matrix(step.source);
   Placement placement(team, step.tensor.start, value.kind->type, true);
   const TensorLayout layout = placement.layout(step.tensor);

@@ -24,7 +24,7 @@ void multiply_for(Subgroup& s, const MultiplyVector& step, Mask lanes) {
   std::size_t next = 0;
   for_lanes(lanes, [&](std::uint32_t lane) {
     for (std::uint32_t i = 0; i < input.length; ++i) {
-      const Datum value = s.registers.get(component(step.input, input, i), lane);
+      const LaneValue value = s.registers.get(component(step.input, input, i), lane);
       if (value.undefined != 0) context.origin_read = value.origin;
       inputs.set(next++, as_element(value));
     }
@@ -59,16 +59,16 @@ void multiply_for(Subgroup& s, const MultiplyVector& step, Mask lanes) {
 }
 
 /// What a lane adds to one element.
-Datum term_of(const Subgroup& s, const AccumulateVector& step, std::uint32_t lane,
-              std::uint32_t row, std::uint32_t column) {
+LaneValue term_of(const Subgroup& s, const AccumulateVector& step, std::uint32_t lane,
+                  std::uint32_t row, std::uint32_t column) {
   const auto width = static_cast<std::uint32_t>(format_of(step.component).width);
-  const Datum x = s.registers.get({step.first + row, width}, lane);
+  const LaneValue x = s.registers.get({step.first + row, width}, lane);
   if (!step.second) return x;
-  const Datum y = s.registers.get({*step.second + column, width}, lane);
+  const LaneValue y = s.registers.get({*step.second + column, width}, lane);
   const Bits bits = from_double(
       step.target.component, to_double(step.component, x.bits) * to_double(step.component, y.bits));
   if (x.undefined == 0 && y.undefined == 0) return {bits};
-  return Datum::unknown(x.undefined != 0 ? x.origin : y.origin, bits);
+  return LaneValue::unknown(x.undefined != 0 ? x.origin : y.origin, bits);
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ void execute(Subgroup& s, const OffsetPointer& step) {
   for_lanes(s.active(), [&](std::uint32_t lane) {
     s.act_as(lane);
     const Bits address = s.registers.bits({step.pointer, 64}, lane);
-    const Datum offset = s.registers.get(step.offset, lane);
+    const LaneValue offset = s.registers.get(step.offset, lane);
     if (offset.undefined != 0)
       s.report_undefined("an undefined value decides the address", offset.origin);
     const auto [memory, start] = s.workgroup.locate(address, false);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "emulator/simt/team.h"
+#include "emulator/simt/scope_instance.h"
 
 namespace coopref::simt {
 namespace {
@@ -131,7 +131,7 @@ void Workgroup::meet() {
                               other.index(), instead));
   }
   context_.agent = {index_};
-  Team team(subgroups_);
+  ScopeInstance team(subgroups_);
   first.lead(team);
 }
 

@@ -75,7 +75,7 @@ class Workgroup {
   std::deque<Memory> shared_;
   std::vector<Subgroup> subgroups_;
   std::unique_ptr<Units> units_;
-  std::vector<std::uint8_t> visited_;  // by caveat
+  std::vector<std::uint8_t> visited_;  // by inexactness
 
   std::uint32_t index_ = 0;
   std::uint64_t steps_ = 0;  // at the next tick

@@ -26,7 +26,7 @@ class Chain {
     if (const simt::MatrixKind* matrix = whole.matrix) {
       constexpr Bits step = simt::RegisterAddress::component_step;
       b_.use(whole);
-      if (matrix->lanes.evidence == Evidence::assumed) b_.note(Caveat::lane_layout);
+      if (matrix->lanes.evidence == Evidence::assumed) b_.note(Inexactness::lane_layout);
       offset_ += step;
       return advance(index, step, matrix->lanes.length, matrix);
     }

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "emulator/matrix/scalar.h"
-#include "emulator/spirv/spelling.h"
+#include "emulator/spirv/formulas.h"
 
 namespace coopref::spirv {
 namespace {
@@ -102,8 +102,8 @@ Value integer_dot(Builder& b, const Instruction& in, bool x_signed, bool y_signe
 
 /// The sum of the products of the parts.
 Value weighted_sum(Builder& b, const Value& parts, const Value& weights) {
-  if (const auto spelt = emit_spelt_dot(b, parts, weights)) return *spelt;
-  b.note(Caveat::order);
+  if (const auto spelt = emit_dot_by_formula(b, parts, weights)) return *spelt;
+  b.note(Inexactness::order);
   Value sum = compute(b, ScalarOp::fmultiply, {parts[0], weights[0]});
   for (std::uint32_t i = 1; i < weights.type->count; ++i) {
     sum = compute(b, ScalarOp::fma, {parts[i], weights[i], sum});
@@ -297,11 +297,11 @@ void note_inexact(Builder& builder, const Instruction& in) {
   using enum Op;
   if ((in.opcode == OpFAdd || in.opcode == OpFSub) && builder.multiplies_floats &&
       !builder.module.decoration(in.result, spv::Decoration::NoContraction)) {
-    builder.note(Caveat::fusion);
+    builder.note(Inexactness::fusion);
   }
   if (in.opcode == OpFRem || in.opcode == OpFMod ||
       (in.opcode == OpFDiv && !builder.profile.arithmetic.exact_division)) {
-    builder.note(Caveat::approximation);
+    builder.note(Inexactness::approximation);
   }
 }
 

@@ -268,9 +268,9 @@ void Builder::lower(const Instruction& in) {
   }
   if (in.type != 0) use(type(in.type));
   // Matrices come first, since they share their arithmetic's opcodes with scalars.
-  for (const auto family :
-       {lower_matrix, lower_tensor, lower_memory, lower_composite, lower_spelt, lower_arithmetic,
-        lower_conversion, lower_extended, lower_subgroup, lower_synchronization, lower_vector}) {
+  for (const auto family : {lower_matrix, lower_tensor, lower_memory, lower_composite,
+                            lower_by_formula, lower_arithmetic, lower_conversion, lower_extended,
+                            lower_subgroup, lower_synchronization, lower_vector}) {
     if (family(*this, in)) return;
   }
   lacks();
@@ -310,7 +310,7 @@ void Builder::emit_convergence(Scope scope) {
   emit(simt::Converge{scope});
 }
 
-void Builder::note(Caveat caveat) {
+void Builder::note(Inexactness caveat) {
   if (folding_) return;
   if (!visit_) {
     visit_ = position();

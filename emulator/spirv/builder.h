@@ -10,7 +10,7 @@
 
 namespace coopref::spirv {
 
-using simt::Caveat;
+using simt::Inexactness;
 using simt::Label;
 using simt::Range;
 using simt::Register;
@@ -121,7 +121,7 @@ class Builder {
   void emit_violation(const std::optional<Breach>& breach);
   /// Requires that the whole scope executes this block.
   void emit_convergence(Scope scope);
-  void note(Caveat caveat);
+  void note(Inexactness caveat);
   /// Throws Unsupported, naming the instruction.
   [[noreturn]] void lacks(std::string_view what = {}) const { module.lacks(instruction(), what); }
   /// Throws InvalidInput, naming the instruction, for a fault that validation lets through.
@@ -167,7 +167,7 @@ bool lower_conversion(Builder& builder, const Instruction& in);
 bool lower_extended(Builder& builder, const Instruction& in);
 bool lower_matrix(Builder& builder, const Instruction& in);
 bool lower_memory(Builder& builder, const Instruction& in);
-bool lower_spelt(Builder& builder, const Instruction& in);
+bool lower_by_formula(Builder& builder, const Instruction& in);
 bool lower_subgroup(Builder& builder, const Instruction& in);
 bool lower_tensor(Builder& builder, const Instruction& in);
 bool lower_vector(Builder& builder, const Instruction& in);

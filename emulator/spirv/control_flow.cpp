@@ -166,7 +166,7 @@ class FunctionLowering {
         if (b_.is_known(only)) b_.alias(phi->result, only);
       }
     }
-    if (block.is_join) emit_settle(block.label, block.phi_registers);
+    if (block.is_join) emit_join(block.label, block.phi_registers);
     for (const Instruction& in : block.body) {
       b_.begin(in);
       switch (in.opcode) {
@@ -189,7 +189,7 @@ class FunctionLowering {
           emit_passing(function_.result, b_.value(in[0]));
           [[fallthrough]];
         case Op::OpReturn:
-          emit_settle(function_.exit, function_.result);
+          emit_join(function_.exit, function_.result);
           b_.emit(simt::Return{});
           break;
         case Op::OpUnreachable:
@@ -201,8 +201,8 @@ class FunctionLowering {
     }
   }
 
-  void emit_settle(Label join, Range chosen) {
-    if (b_.program.checks) b_.emit(simt::Settle{join, chosen});
+  void emit_join(Label join, Range chosen) {
+    if (b_.program.checks) b_.emit(simt::JoinPaths{join, chosen});
   }
 
   /// Copies an argument or a result.

@@ -114,7 +114,7 @@ Value emit_conversion(Builder& builder, Op opcode, const Value& x, const DataTyp
 
 bool lower_conversion(Builder& builder, const Instruction& in) {
   if (in.opcode != Op::OpBitcast && !conversion_operation(in.opcode)) return false;
-  if (may_skip_rounding(builder, in)) builder.note(Caveat::fusion);
+  if (may_skip_rounding(builder, in)) builder.note(Inexactness::fusion);
   builder.alias(in.result,
                 emit_conversion(builder, in.opcode, builder.value(in[0]), builder.type(in.type)));
   return true;

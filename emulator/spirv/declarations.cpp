@@ -50,7 +50,7 @@ class Declarations {
       declare(in);
     }
     b_.begin(*entry_);
-    settle_launch();
+    choose_launch();
     declare_built_ins(b_);
     for (const auto& [name, text] : unused_) {
       // Hosts pass the same ids to many shaders, but a name that matches nothing is a slip.
@@ -240,7 +240,7 @@ class Declarations {
 
   void declare_matrix(const Instruction& in) {
     // Its lane layout needs the launch, whose constants glslang may declare after it.
-    settle_launch();
+    choose_launch();
     declare_matrix_type(b_, in);
   }
 
@@ -257,7 +257,7 @@ class Declarations {
     return b_.literal(id);
   }
 
-  void settle_launch() {
+  void choose_launch() {
     simt::Program& program = b_.program;
     if (program.invocations() != 0) return;
     constexpr std::uint32_t most = 1 << 12;

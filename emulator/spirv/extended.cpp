@@ -1,8 +1,8 @@
 // The instructions of GLSL.std.450.
 #include "emulator/spirv/arithmetic.h"
 #include "emulator/spirv/extended_set.h"
+#include "emulator/spirv/formulas.h"
 #include "emulator/spirv/memory_access.h"
-#include "emulator/spirv/spelling.h"
 
 namespace coopref::spirv {
 namespace {
@@ -71,11 +71,11 @@ std::optional<ScalarOp> scalar_operation(Glsl which) {
 Value emit_function(Builder& b, ScalarOp op, const DataType& type,
                     const std::vector<Value>& operands) {
   if (const auto function = spelt_as(op)) {
-    if (const auto spelt = emit_spelt(b, *function, operands)) return *spelt;
+    if (const auto spelt = emit_by_formula(b, *function, operands)) return *spelt;
   }
-  if (is_approximate(op)) b.note(Caveat::approximation);
+  if (is_approximate(op)) b.note(Inexactness::approximation);
   // Unlike OpFmaKHR, the extended instruction may round twice.
-  if (op == ScalarOp::fma) b.note(Caveat::fusion);
+  if (op == ScalarOp::fma) b.note(Inexactness::fusion);
   if (operands.empty()) b.reject("it has no operands");
   ScalarFunction function{op, scalar_type_of(b, *operands.at(0).type), scalar_type_of(b, type)};
   if (op >= ScalarOp::fmin && op <= ScalarOp::fclamp) {
@@ -127,7 +127,7 @@ class Compound {
       case UnpackSnorm2x16:
       case UnpackUnorm4x8:
       case UnpackUnorm2x16:
-        b_.note(Caveat::approximation);
+        b_.note(Inexactness::approximation);
         return unpack(which == UnpackSnorm4x8 || which == UnpackSnorm2x16);
       case Length:
         return length(x_[0]);
@@ -136,7 +136,7 @@ class Compound {
       case Normalize:
         return normalized(x_[0]);
       default:
-        b_.note(Caveat::approximation);
+        b_.note(Inexactness::approximation);
         return geometry(which);
     }
   }
@@ -159,14 +159,15 @@ class Compound {
     return emit_function(b_, *scalar_operation(which), *operands[0].type, operands);
   }
   Value squared_length(const Value& x) {
-    if (x.type->is_scalar()) b_.note(Caveat::fusion);  // a compiler may see that it is abs(x)
+    if (x.type->is_scalar()) b_.note(Inexactness::fusion);  // a compiler may see that it is abs(x)
     return emit_dot(b_, x, x);
   }
   Value length(const Value& x) { return apply(Sqrt, {squared_length(x)}); }
   Value normalized(const Value& x) {
     const Value square = squared_length(x);
-    if (const auto spelt = emit_spelt(b_, Spelt::normalize, {x, square})) return *spelt;
-    b_.note(Caveat::approximation);
+    if (const auto spelt = emit_by_formula(b_, FormulaFunction::normalize, {x, square}))
+      return *spelt;
+    b_.note(Inexactness::approximation);
     return compute(b_, ScalarOp::fdivide, {x, apply(Sqrt, {square})});
   }
   Value if_negative(const Value& x, const Value& yes, const Value& no) {

@@ -4,8 +4,8 @@
 #include "emulator/matrix/scalar.h"
 #include "emulator/matrix/typing.h"
 #include "emulator/spirv/arithmetic.h"
+#include "emulator/spirv/formulas.h"
 #include "emulator/spirv/memory_access.h"
-#include "emulator/spirv/spelling.h"
 
 namespace coopref::spirv {
 namespace {
@@ -110,7 +110,8 @@ class MatrixLowering {
     const MulAddRequest request = request_for(a, b, c, saturating, {});
     b_.summary.products.push_back(request);
     const Form* form = b_.profile.capabilities.find_form(request, b_.program.launch);
-    if (is_floating() && (!form || form->evidence == Evidence::assumed)) b_.note(Caveat::summation);
+    if (is_floating() && (!form || form->evidence == Evidence::assumed))
+      b_.note(Inexactness::summation);
     b_.emit(simt::MultiplyAdd{to_.scope,
                               result(),
                               {operand(0).first, operand(1).first, operand(2).first},
@@ -228,7 +229,7 @@ class MatrixLowering {
         std::ranges::any_of(b_.profile.reductions, [&](const ReductionRule& rule) {
           return rule.type == type_of(0) && rule.type == to_ && rule.mask == mask;
         });
-    if (!measured && is_floating()) b_.note(Caveat::order);
+    if (!measured && is_floating()) b_.note(Inexactness::order);
     const auto* combiner = callback(in_[2], {type_.element->words, type_.element->words});
     b_.emit(simt::ReduceMatrix{to_.scope, result(), operand(0).first, mask, combiner});
   }
@@ -268,7 +269,7 @@ bool lower_matrix(Builder& b, const Instruction& in) {
   } else if (in.opcode == Op::OpCooperativeMatrixGetCoordinateEXT) {
     const simt::MatrixKind* kind = b.matrix_value(in[0]).type->matrix;
     if (b.type(in.type).words != 2) b.reject("its result is no pair");
-    if (kind->lanes.evidence == Evidence::assumed) b.note(Caveat::lane_layout);
+    if (kind->lanes.evidence == Evidence::assumed) b.note(Inexactness::lane_layout);
     b.emit(simt::Coordinate{b.define(in).first, kind, b.value(in[1]).scalar()});
   } else {
     return in.type != 0 && b.type(in.type).is_matrix() && MatrixLowering(b, in).lower();

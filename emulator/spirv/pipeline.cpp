@@ -4,7 +4,7 @@
 
 #include "emulator/matrix/typing.h"
 #include "emulator/numeric/float_environment.h"
-#include "emulator/spirv/spelling.h"
+#include "emulator/spirv/formulas.h"
 
 namespace coopref::spirv {
 namespace {

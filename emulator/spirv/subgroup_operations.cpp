@@ -105,7 +105,7 @@ Value emit_reduction(Builder& b, ScalarOp op, const Value& value, Span span = Sp
 Value lower_reduction(Builder& b, const Instruction& in, ScalarOp op) {
   const auto operation = static_cast<GroupOperation>(in[1]);
   if (operation > GroupOperation::ClusteredReduce) b.lacks("partitions");
-  if (op == ScalarOp::fadd || op == ScalarOp::fmultiply) b.note(Caveat::order);
+  if (op == ScalarOp::fadd || op == ScalarOp::fmultiply) b.note(Inexactness::order);
   return emit_reduction(b, op, b.value(in[2]),
                         operation == GroupOperation::InclusiveScan   ? Span::inclusive
                         : operation == GroupOperation::ExclusiveScan ? Span::exclusive

@@ -54,7 +54,7 @@ void lower_atomic(Builder& b, const Instruction& in, simt::Atomic::Kind kind, Sc
   const Value pointer = b.value(in[0]);
   const DataType& type = target_of(b, pointer);
   if (type.width < 8) b.lacks("vectors");
-  if (kind != load && kind != store) b.note(Caveat::atomic_order);
+  if (kind != load && kind != store) b.note(Inexactness::atomic_order);
   const bool compares = kind == compare_exchange;
   const ScalarType scalar = scalar_type_of(b, type);
   const auto operand = [&](std::size_t i) {

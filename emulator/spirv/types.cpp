@@ -177,7 +177,7 @@ void declare_matrix_type(Builder& b, const Instruction& in) {
     if (!check_listed(b.profile.capabilities, launch, other)) matrix = other;
   }
   const std::uint64_t copies = matrix.scope == Scope::subgroup ? launch.subgroups : 1;
-  const std::uint64_t bytes = matrix.size() * (component.size + sizeof(Leeway));
+  const std::uint64_t bytes = matrix.size() * (component.size + sizeof(Tolerance));
   b.reserve(bytes);  // for the lane layout
   b.program.matrices.push_back(
       {matrix, lane_layout(b.profile, matrix, launch.invocations(matrix.scope))});

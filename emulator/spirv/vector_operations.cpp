@@ -48,7 +48,7 @@ VectorLayout vector_layout(const Builder& b, Id id) {
 
 void note_layout(Builder& b, VectorLayout layout) {
   if (is_optimal(layout) && b.profile.capabilities.vectors.layout_evidence == Evidence::assumed)
-    b.note(Caveat::optimal_layout);
+    b.note(Inexactness::optimal_layout);
 }
 
 /// With a sign, integers have that in place of their type's.
@@ -130,7 +130,7 @@ void multiply_vector(Builder& b, const Instruction& in) {
   const VectorForm* form =
       b.profile.capabilities.vectors.find_form(product.types, has_bias, product.transposed);
   if (is_float(to.component) && (!form || form->evidence == Evidence::assumed))
-    b.note(Caveat::summation);
+    b.note(Inexactness::summation);
   note_layout(b, product.layout);
   b.emit(step);
 }
@@ -180,7 +180,7 @@ void accumulate_vector(Builder& b, const Instruction& in) {
                  .at = memory_operand(b, pointer, {}, true),
                  .update = {ScalarOp::fadd, added, added},
                  .operand = b.temporary(scalar).first};
-  b.note(Caveat::atomic_order);
+  b.note(Inexactness::atomic_order);
   b.emit(step);
 }
 

@@ -15,11 +15,6 @@
 // What the members of CoopMat call. Like all of `core`, it is not for users.
 namespace coopref::core {
 
-enum class Arithmetic : std::uint8_t { add, subtract, multiply, divide, remainder };
-
-using Combine = std::function<Bits(Bits, Bits)>;
-using Map = std::function<Bits(std::uint32_t row, std::uint32_t column, std::span<const Bits>)>;
-
 Value filled(const Kind& kind, Bits value);
 Value apply(Arithmetic op, const Value& x, const Value& y);
 Value negate(const Value& x);

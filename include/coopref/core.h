@@ -69,6 +69,13 @@ struct Value {
   std::shared_ptr<State> state{};  // none while every element is undefined; copied on write
 };
 
+enum class Arithmetic : std::uint8_t { add, subtract, multiply, divide, remainder };
+
+using Combine = std::function<Bits(Bits, Bits)>;
+using Map = std::function<Bits(std::uint32_t row, std::uint32_t column, std::span<const Bits>)>;
+
+// The operations on values are declared in coopmat.h, beside the members that call them.
+
 /// "wmma" if the profile tells that instruction apart for this type; else any path will do.
 std::string_view wmma_path(Type a);
 

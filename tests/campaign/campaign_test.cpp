@@ -38,7 +38,8 @@ std::string text_of(const Summary& summary) {
   return text;
 }
 
-std::vector<Shaper> shapers_for(const std::string& device, std::vector<KnownFinding> known = {}) {
+std::vector<CaseSource> shapers_for(const std::string& device,
+                                    std::vector<KnownFinding> known = {}) {
   const Capabilities listed = load_profile(device).capabilities;
   return {{listed, Generator(listed, std::nullopt), std::move(known)}};
 }

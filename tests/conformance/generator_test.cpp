@@ -29,7 +29,8 @@ int count_profile_cases(const std::string& device, bool with_profile, int count)
     EXPECT_NO_THROW({
       validate(test);
       EXPECT_EQ(why_unsupported(test, own.capabilities).value_or(""), "");
-      found += !expect(test, profile).reliance.portable;  // throws if undefined or without evidence
+      found +=
+          !expect(test, profile).portability.portable;  // throws if undefined or without evidence
     }) << device
        << ", case " << index;
   }
@@ -148,8 +149,8 @@ TEST(Generator, ACounterexampleShrinksToASmallDefinedCase) {
     // At most three loads, the multiply-add and a store.
     EXPECT_LE(smallest.program.body.size(), 5) << listing(smallest);
     EXPECT_EQ(smallest.launch.workgroups * smallest.launch.subgroups, 1);
-    EXPECT_GE(expect(smallest, profile).reliance.portable,
-              expect(drawn.value(), profile).reliance.portable);
+    EXPECT_GE(expect(smallest, profile).portability.portable,
+              expect(drawn.value(), profile).portability.portable);
     return;
   }
 }

@@ -86,7 +86,7 @@ TEST(Judge, ExpectsNothingWithoutEvidence) {
   Profile guessed = load_profile("exact");
   for (Form& form : guessed.capabilities.forms) form.evidence = Evidence::assumed;
   EXPECT_TRUE(holds(message_of<Unsupported>([&] { expect(inexact, guessed); }), "no evidence"));
-  EXPECT_TRUE(expect(storing(one, {product}), guessed).reliance.portable);
+  EXPECT_TRUE(expect(storing(one, {product}), guessed).portability.portable);
 }
 
 TEST(Judge, DeviationsFailOnlyAStrictRun) {

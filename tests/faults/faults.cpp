@@ -192,12 +192,13 @@ std::vector<Fault> of_strided_access() {
           }),
       before<op::Load>("specialized-stride-keeps-its-default",
                        [](Frame&, op::Load& load) {
-                         if (load.stride.spelling == Spelling::specialization)
+                         if (load.stride.spelling == ConstantKind::specialization)
                            load.stride = expr::u32(1);
                        }),
       before<op::Load>("crash-on-a-struct-member",
                        [](Frame& f, op::Load& load) {
-                         if (f.program().matrices[load.result.index].home == Home::member)
+                         if (f.program().matrices[load.result.index].home ==
+                             MatrixPlacement::member)
                            throw Error("Segmentation fault");
                        }),
       after<op::Fill>("fill-of-halves-sets-every-other",

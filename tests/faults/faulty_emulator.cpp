@@ -61,7 +61,7 @@ Judgement FaultyEmulator::judge(const Case& test, const Expectation& expected) c
   try {
     return compare(test, expected, run(test));
   } catch (const Error& error) {
-    return {Verdict::crash, expected.reliance.portable, Phase::run, error.what()};
+    return {Verdict::crash, expected.portability.portable, Phase::run, error.what()};
   }
 }
 

@@ -46,7 +46,7 @@ TEST(MulAdd, TheLastAdditionWrapsOrSaturates) {
   EXPECT_EQ(product(machine, {u8, u8, u32}, 1, 1, 0x7FFFFFF8, true).bits, 0x80000008);
   EXPECT_EQ(product(machine, {u8, u8, u32}, 1, 1, 0xFFFFFFF8, true).bits, 0xFFFFFFFF);
   EXPECT_EQ(product(machine, {s8, s8, s32}, 1, 1, 0xFFFFFFF8, true).bits, 8);
-  EXPECT_TRUE(machine.reliance().portable);
+  EXPECT_TRUE(machine.portability().portable);
 }
 
 TEST(Elementwise, IntegersWrapAndDivisionTruncates) {
@@ -132,7 +132,7 @@ TEST(Reduce, EachMaskHasItsGroups) {
   EXPECT_EQ(sums(ReduceMask::column, 1, 4), (Values{17, 34, 68, 136}));
   EXPECT_EQ(sums(ReduceMask::row_and_column, 3, 1), (Values{255, 255, 255}));
   EXPECT_EQ(sums(ReduceMask::two_by_two, 1, 2), (Values{51, 204}));
-  EXPECT_TRUE(machine.reliance().portable);
+  EXPECT_TRUE(machine.portability().portable);
 }
 
 TEST(UndefinedValues, TravelThroughSharedMemoryAndMulAddByElement) {
@@ -151,7 +151,7 @@ TEST(UndefinedValues, TravelThroughSharedMemoryAndMulAddByElement) {
   const Matrix d = load(machine, c.type, {shared, 0, 4}, 8, rows);
   for (std::uint32_t i = 0; i < 64; ++i) {
     const bool undefined = i / 8 == 7 || i % 8 == 6 || i == 9;
-    EXPECT_EQ(d.elements.leeway(i).undefined, undefined) << i;
+    EXPECT_EQ(d.elements.tolerance(i).undefined, undefined) << i;
     EXPECT_TRUE(undefined || d.elements.bits(i) == 0xC1000000) << i;  // -8
   }
 
@@ -196,7 +196,7 @@ TEST(Lanes, ACoordinateNamesTheElementOfAComponent) {
   const LaneLayout layout = lane_layout(cached_profile("sm90"), type, 32);
   const auto [row, column] = coordinate(type, layout, 13, 3);
   EXPECT_EQ((Values{row.bits, column.bits}), (Values{11, 3}));
-  for (const Element& part : coordinate(type, layout, 13, 4)) EXPECT_TRUE(part.leeway.undefined);
+  for (const Element& part : coordinate(type, layout, 13, 4)) EXPECT_TRUE(part.tolerance.undefined);
 }
 
 TEST(Lanes, AShuffleMovesElementsAndLosesNone) {
@@ -214,7 +214,7 @@ TEST(Lanes, AShuffleMovesElementsAndLosesNone) {
 std::string_view class_of(const std::string& profile, const std::function<void(Machine&)>& run) {
   Machine machine(profile);
   run(machine);
-  return machine.reliance().portable ? "portable" : name_of(machine.reliance().evidence);
+  return machine.portability().portable ? "portable" : name_of(machine.portability().evidence);
 }
 
 TEST(Choices, ALaneLayoutIsMeasuredOrAssumed) {

@@ -114,7 +114,7 @@ void expect_tiles(const Path& stem, const std::function<Matrix(const Matrix&)>& 
     const Type type = result.type.component;
     for (std::size_t i = 0; i < 256; ++i) {
       const Bits recorded = read_bits(&outputs[(first + i) * size_of(type)], size_of(type));
-      if (result.elements.leeway(i).any_nan && std::isnan(to_double(type, recorded))) continue;
+      if (result.elements.tolerance(i).any_nan && std::isnan(to_double(type, recorded))) continue;
       ASSERT_EQ(result.elements.bits(i), recorded) << stem << ", element " << first + i;
     }
   }
@@ -136,7 +136,7 @@ void expect_elementwise(const Path& folder) {
     expect_tiles(folder / name,
                  [&](const Matrix& x) { return reduce(machine, x, x.type, mask, sum); });
   }
-  EXPECT_EQ(machine.reliance().evidence, Evidence::measured);
+  EXPECT_EQ(machine.portability().evidence, Evidence::measured);
 }
 
 TEST(Recordings, TensorAccesses) { expect_tensors(recordings / "tensor", 100); }

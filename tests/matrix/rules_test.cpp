@@ -236,7 +236,7 @@ constexpr Rule of_shaders[] = {
     Rule::async_race,        Rule::proxy_fence,     Rule::tensor_map_fence, Rule::mbarrier_phase,
     Rule::absent_block,      Rule::wgmma_registers, Rule::cp_async_proxy,   Rule::read_proxy,
     Rule::early_accumulator, Rule::wgmma_fence,     Rule::narrow_scope,     Rule::invalid_operand,
-    Rule::mbarrier_state,    Rule::vector_layout,   Rule::modified_matrix};
+    Rule::mbarrier_state,    Rule::vector_layout,   Rule::modified_matrix,  Rule::sparse_metadata};
 
 /// These entries are the device's choice, and Choices in operations_test.cpp has them.
 constexpr int choices[] = {18, 19, 20, 21, 22, 32, 33};

@@ -35,7 +35,7 @@ TEST(CaseFile, AHandWrittenOneRuns) {
   for (int i = 0; i < 64; ++i) expected[i] = 2 * i;
   const Expectation result = interpret(load_text(doubling), exact);
   EXPECT_EQ(result.buffers(), (Buffers{expected, {}}));
-  EXPECT_TRUE(result.reliance.portable);
+  EXPECT_TRUE(result.portability.portable);
 }
 
 TEST(CaseFile, AByteOrderMarkAndCrlfChangeNothing) {
@@ -166,7 +166,7 @@ Case of_maintenance1() {
 TEST(Maintenance1, ItsOperationsArePortable) {
   const Expectation result = interpret(of_maintenance1(), exact);
   EXPECT_EQ(result.buffers()[0], (Bytes{100, 210, 101, 211, 102, 212, 103, 263 - 256}));
-  EXPECT_TRUE(result.reliance.portable);
+  EXPECT_TRUE(result.portability.portable);
 }
 
 TEST(Maintenance1, OnlyACaseThatHasItTakesFormatTwo) {
@@ -202,7 +202,7 @@ TEST(Interpreter, ShuffledLanesChangeOnlyWhatDependsOnTheLayout) {
          op::Invocations{{op::SetComponent{m0, zero, expr::binary(Operator::add, own, addend)}}},
          store_rows(m0, a1, 8)});
     for (int i = 0; i < 128; ++i) test.inputs[0][i] = i;
-    EXPECT_FALSE(interpret(test, exact).reliance.portable);
+    EXPECT_FALSE(interpret(test, exact).portability.portable);
     return interpret(test, exact, {.lane_shuffle = 1}).buffers() ==
            interpret(test, exact).buffers();
   };

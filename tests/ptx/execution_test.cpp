@@ -216,7 +216,7 @@ TEST(PtxFloats, FusingCanBeTurnedOffAndIsNoted) {
       {1}};
   const Outcome fused = run(snippet);
   EXPECT_EQ(fused.out[0], 0x3a000400);
-  EXPECT_THAT(fused.caveats, testing::ElementsAre(simt::Caveat::fusion));
+  EXPECT_THAT(fused.caveats, testing::ElementsAre(simt::Inexactness::fusion));
   snippet.options.fuses = false;
   EXPECT_EQ(run(snippet).out[0], 0x3a000000);
 }

@@ -34,7 +34,7 @@ struct Outcome {
   std::vector<std::uint32_t> out;
   std::vector<std::string> messages;  // the reports, and last the breach that ended the run
   std::string printed;
-  std::set<simt::Caveat> caveats;
+  std::set<simt::Inexactness> caveats;
 };
 
 Outcome run(const Snippet& snippet);

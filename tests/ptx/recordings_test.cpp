@@ -15,8 +15,9 @@ std::size_t expect_recorded_bytes(const char* kind, bool checks) {
     SCOPED_TRACE(name);
     ++count;
     const Replay replayed = replay(folder, {.checks = checks, .threads = checks ? 1U : 2U});
-    const bool is_noted = std::ranges::count(replayed.findings.caveats, simt::Caveat::approximation,
-                                             &std::pair<simt::Site, simt::Caveat>::second) > 0;
+    const bool is_noted =
+        std::ranges::count(replayed.findings.caveats, simt::Inexactness::approximation,
+                           &std::pair<simt::Site, simt::Inexactness>::second) > 0;
     EXPECT_EQ(is_noted, name == "rsqrt.approx.f64");
     if (!is_noted) {
       EXPECT_EQ(difference(folder, replayed), "");

@@ -2,7 +2,7 @@
 
 namespace coopref::ptx {
 
-bool Witness::covers(Knowledge::Claim claim, const Event& event, std::uint32_t lane) const {
+bool Viewpoint::covers(Knowledge::Claim claim, const Event& event, std::uint32_t lane) const {
   const auto has = [&](std::uint32_t each) {
     return causality.time_of(known[claim], event.source, each) >= event.time;
   };
@@ -14,7 +14,7 @@ bool Witness::covers(Knowledge::Claim claim, const Event& event, std::uint32_t l
   return !event.collective;
 }
 
-bool Witness::surely_follows(const Event& event) const {
+bool Viewpoint::surely_follows(const Event& event) const {
   const auto [actor, block, unit] = event.source;
   const auto has = [&](Knowledge::Claim claim, const Source& source) {
     const bool is_alone = std::has_single_bit(event.lanes);
@@ -31,7 +31,7 @@ bool Witness::surely_follows(const Event& event) const {
           (actor == Actor::thread && has(Knowledge::reached, {Actor::wgmma, block, unit / 4})));
 }
 
-bool Witness::follows(const Event& event, std::uint32_t lane) const {
+bool Viewpoint::follows(const Event& event, std::uint32_t lane) const {
   return surely_follows(event) || covers(Knowledge::ordered, event, lane) ||
          (!writes(event.role) && covers(Knowledge::reached, event, lane));
 }

@@ -36,7 +36,7 @@ struct Event {
 };
 
 /// A viewpoint from which earlier events are judged.
-struct Witness {
+struct Viewpoint {
   const Causality& causality;
   const Knowledge& known;
 

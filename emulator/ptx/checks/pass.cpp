@@ -4,8 +4,8 @@ namespace coopref::ptx {
 
 using simt::Mask;
 
-Watch::Pass::Pass(Watch& watch, const Event& event, const Memory& memory,
-                  const KeepsValue& keeps_value)
+RaceChecker::Pass::Pass(RaceChecker& watch, const Event& event, const Memory& memory,
+                        const KeepsValue& keeps_value)
     : watch_(watch),
       event_(event),
       memory_(memory),
@@ -13,7 +13,7 @@ Watch::Pass::Pass(Watch& watch, const Event& event, const Memory& memory,
       ledger_(watch.ledgers_[fmt::underlying(memory.storage())]),
       role_(event.role),
       origin_(memory.location(0)),
-      settled_(2 * ++watch.passes_),
+      harmless_(2 * ++watch.passes_),
       entry_(ledger_.enter(event)) {
   ledger_.has_narrow_atomics |= event.narrow;
   for (const Role other : {Role::store, Role::load, Role::strong_store, Role::strong_load}) {
@@ -23,12 +23,12 @@ Watch::Pass::Pass(Watch& watch, const Event& event, const Memory& memory,
 }
 
 template <class Visit>
-void Watch::Pass::for_cells(std::uint64_t offset, std::uint64_t size, Visit visit) {
+void RaceChecker::Pass::for_cells(std::uint64_t offset, std::uint64_t size, Visit visit) {
   for (std::uint64_t at = origin_ + offset, end = at + size; at < end;) {
-    Ledger::Page& page = ledger_.page(at / Ledger::Page::size);
-    const std::uint32_t first = at % Ledger::Page::size;
-    for (Ledger::Cell& cell :
-         page.cells_of(first, std::min<std::uint64_t>(first + end - at, Ledger::Page::size))) {
+    AccessHistory::Page& page = ledger_.page(at / AccessHistory::Page::size);
+    const std::uint32_t first = at % AccessHistory::Page::size;
+    for (AccessHistory::Cell& cell : page.cells_of(
+             first, std::min<std::uint64_t>(first + end - at, AccessHistory::Page::size))) {
       visit(cell, Span{at - origin_, 1U << page.shift});
       at += 1U << page.shift;
     }
@@ -36,55 +36,56 @@ void Watch::Pass::for_cells(std::uint64_t offset, std::uint64_t size, Visit visi
 }
 
 template <class Visit>
-void Watch::Pass::for_unsettled(const Ledger::Cell& cell, Visit visit) {
+void RaceChecker::Pass::for_each_suspect(const AccessHistory::Cell& cell, Visit visit) {
   for (std::size_t role = 0; role < cell.size(); ++role) {
-    for (Ledger::Set set = cell[role] & rivals_[role]; set != 0; set = ledger_.older(set)) {
-      if (!is_settled(ledger_.newest(set))) visit(ledger_.newest(set));
+    for (AccessHistory::Set set = cell[role] & rivals_[role]; set != 0; set = ledger_.older(set)) {
+      if (!is_harmless(ledger_.newest(set))) visit(ledger_.newest(set));
     }
   }
 }
 
-void Watch::Pass::touch(std::uint64_t offset, std::uint64_t size, std::uint32_t lane) {
-  const Ledger::Stamp stamp = Ledger::stamp(entry_, lane);
-  for_cells(offset, size, [&](Ledger::Cell& cell, const Span& span) {
-    for_unsettled(cell, [&](Ledger::Stamp earlier) { judge(earlier, lane, span); });
+void RaceChecker::Pass::touch(std::uint64_t offset, std::uint64_t size, std::uint32_t lane) {
+  const AccessHistory::Stamp stamp = AccessHistory::stamp(entry_, lane);
+  for_cells(offset, size, [&](AccessHistory::Cell& cell, const Span& span) {
+    for_each_suspect(cell, [&](AccessHistory::Stamp earlier) { judge(earlier, lane, span); });
     if (role_ == Role::store) {
       cell = {stamp};
     } else {
-      Ledger::Set& set = cell[fmt::underlying(role_)];
+      AccessHistory::Set& set = cell[fmt::underlying(role_)];
       set = set == 0 ? stamp : joined(stamp, set);
     }
   });
 }
 
-bool Watch::Pass::is_quiet(std::uint64_t offset, std::uint32_t size) {
+bool RaceChecker::Pass::is_quiet(std::uint64_t offset, std::uint32_t size) {
   bool quiet = true;
-  for_cells(offset, size, [&](const Ledger::Cell& cell, const Span&) {
-    for_unsettled(cell, [&](Ledger::Stamp) { quiet = false; });
+  for_cells(offset, size, [&](const AccessHistory::Cell& cell, const Span&) {
+    for_each_suspect(cell, [&](AccessHistory::Stamp) { quiet = false; });
   });
   return quiet;
 }
 
-Ledger::Set Watch::Pass::join(Ledger::Stamp stamp, Ledger::Set set) {
-  const std::uint32_t lane = Ledger::lane_of(stamp);
+AccessHistory::Set RaceChecker::Pass::join(AccessHistory::Stamp stamp, AccessHistory::Set set) {
+  const std::uint32_t lane = AccessHistory::lane_of(stamp);
   for (; set != 0; set = ledger_.older(set)) {
-    const Ledger::Stamp newest = ledger_.newest(set);
+    const AccessHistory::Stamp newest = ledger_.newest(set);
     const Event& earlier = ledger_.event(newest);
-    const bool same_actor = earlier.source == event_.source && Ledger::lane_of(newest) == lane &&
+    const bool same_actor = earlier.source == event_.source &&
+                            AccessHistory::lane_of(newest) == lane &&
                             (lane != Agent::all || earlier.lanes == event_.lanes);
-    if (!same_actor && !is_settled(newest)) break;
+    if (!same_actor && !is_harmless(newest)) break;
   }
   return ledger_.with(stamp, set);
 }
 
 template <class Predicate>
-bool Watch::Pass::for_all_viewers(Predicate holds) const {
+bool RaceChecker::Pass::for_all_viewers(Predicate holds) const {
   return std::ranges::all_of(watch_.viewers_, [&](const auto& viewer) {
-    return holds(viewer.first, Witness{watch_.causality, *viewer.second});
+    return holds(viewer.first, Viewpoint{watch_.causality, *viewer.second});
   });
 }
 
-bool Watch::Pass::is_fenced(const Event& earlier, std::uint32_t its_lane) const {
+bool RaceChecker::Pass::is_fenced(const Event& earlier, std::uint32_t its_lane) const {
   Knowledge::Claim claim =
       memory_.storage() == Storage::shared ? Knowledge::fenced_shared : Knowledge::fenced_global;
   if (event_.proxy == Proxy::tensor_map && writes(earlier.role)) {
@@ -94,13 +95,13 @@ bool Watch::Pass::is_fenced(const Event& earlier, std::uint32_t its_lane) const 
   } else if (event_.proxy != Proxy::async || earlier.proxy != Proxy::generic) {
     return true;
   }
-  return for_all_viewers([&](std::uint32_t, const Witness& witness) {
+  return for_all_viewers([&](std::uint32_t, const Viewpoint& witness) {
     return witness.covers(claim, earlier, its_lane);
   });
 }
 
-bool Watch::Pass::settles(const Event& earlier) const {
-  const bool is_known = for_all_viewers([&](std::uint32_t warp, const Witness& witness) {
+bool RaceChecker::Pass::cannot_race_with(const Event& earlier) const {
+  const bool is_known = for_all_viewers([&](std::uint32_t warp, const Viewpoint& witness) {
     const bool is_own = (earlier.collective || event_.collective) &&
                         earlier.agent.subgroup == warp &&
                         earlier.source == watch_.causality.source(Actor::thread, warp);
@@ -112,12 +113,12 @@ bool Watch::Pass::settles(const Event& earlier) const {
           is_fenced(earlier, Agent::all));
 }
 
-bool Watch::Pass::is_ordered(const Event& earlier, std::uint32_t its_lane,
-                             std::uint32_t lane) const {
+bool RaceChecker::Pass::is_ordered(const Event& earlier, std::uint32_t its_lane,
+                                   std::uint32_t lane) const {
   const Actor actor = earlier.source.actor;
   const Mask its_lanes = its_lane == Agent::all ? earlier.lanes : simt::lane_bit(its_lane);
   const Mask lanes = lane == Agent::all ? event_.lanes : simt::lane_bit(lane);
-  return for_all_viewers([&](std::uint32_t warp, const Witness& witness) {
+  return for_all_viewers([&](std::uint32_t warp, const Viewpoint& witness) {
     const bool same_warp = actor < Actor::wgmma && earlier.agent.subgroup == warp &&
                            earlier.source == watch_.causality.source(actor, warp);
     if (same_warp && actor == Actor::thread && (earlier.collective || event_.collective)) {
@@ -132,9 +133,9 @@ bool Watch::Pass::is_ordered(const Event& earlier, std::uint32_t its_lane,
   });
 }
 
-void Watch::Pass::judge(Ledger::Stamp stamp, std::uint32_t lane, Span span) {
+void RaceChecker::Pass::judge(AccessHistory::Stamp stamp, std::uint32_t lane, Span span) {
   const Event& earlier = ledger_.event(stamp);
-  const std::uint32_t its_lane = Ledger::lane_of(stamp);
+  const std::uint32_t its_lane = AccessHistory::lane_of(stamp);
   if (is_strong(event_.role) && is_strong(earlier.role) &&
       (event_.source.block == earlier.source.block || !(event_.narrow || earlier.narrow))) {
     return;
@@ -160,10 +161,10 @@ void Watch::Pass::judge(Ledger::Stamp stamp, std::uint32_t lane, Span span) {
   if (is_fenced(earlier, its_lane)) return;
   const auto [rule, problem] = missing_fence(earlier);
   report(rule, problem);
-  ledger_.verdicts()[Ledger::entry_of(stamp)] = 0;
+  ledger_.verdicts()[AccessHistory::entry_of(stamp)] = 0;
 }
 
-std::pair<Rule, std::string_view> Watch::Pass::race_with(const Event& earlier) const {
+std::pair<Rule, std::string_view> RaceChecker::Pass::race_with(const Event& earlier) const {
   // By Actor.
   constexpr auto remedies = name_list(
       ", and no barrier orders that before this asynchronous operation",
@@ -181,7 +182,7 @@ std::pair<Rule, std::string_view> Watch::Pass::race_with(const Event& earlier) c
           ", and nothing orders the two"};
 }
 
-std::pair<Rule, std::string_view> Watch::Pass::missing_fence(const Event& earlier) const {
+std::pair<Rule, std::string_view> RaceChecker::Pass::missing_fence(const Event& earlier) const {
   if (event_.proxy == Proxy::tensor_map) {
     return {Rule::tensor_map_fence,
             "; a tensor map needs a release and then an acquire of fence.proxy.tensormap between"};

@@ -91,7 +91,7 @@ bool Builder::writes_in_place(std::size_t index) {
   std::vector<simt::Range> read_later;
   for (std::size_t i = program.code.size(); !source; --i) {
     auto* step =
-        i > settled_steps_ ? std::get_if<simt::Compute>(&program.code[i - 1].step) : nullptr;
+        i > committed_steps_ ? std::get_if<simt::Compute>(&program.code[i - 1].step) : nullptr;
     if (!step) return false;
     if (step->result == from.at) source = step;
     for (std::size_t k = 0; !source && k < step->operands.size(); ++k) {
@@ -116,7 +116,7 @@ bool Builder::writes_in_place(std::size_t index) {
   return true;
 }
 
-void Builder::settle() {
+void Builder::commit_assignments() {
   for (std::size_t i = 0; i < assignments_.size();) i += !writes_in_place(i);
   for (auto later = assignments_.begin(); later != assignments_.end(); ++later) {
     const bool is_overwritten =
@@ -128,10 +128,10 @@ void Builder::settle() {
   for (const auto& [to, from] : assignments_) emit(simt::Copy{to, {place(from), 1}});
   assignments_.clear();
   next_temporary_ = 1;
-  settled_steps_ = program.code.size();
+  committed_steps_ = program.code.size();
 }
 
-void Builder::note(simt::Caveat caveat) {
+void Builder::note(simt::Inexactness caveat) {
   emit(simt::Visit{static_cast<std::uint32_t>(program.caveats.size()), 1});
   program.caveats.emplace_back(site, caveat);
 }

@@ -22,14 +22,14 @@ class Builder {
   Value special(SpecialRegister::Kind kind, std::uint32_t axis = 0);
   /// Registers of its own.
   Value variable(std::uint32_t width);
-  /// It lasts until `settle`.
+  /// It lasts until `commit_assignments`.
   Value temporary(std::uint32_t width);
   Scalar place(const Value& value);
   std::shared_ptr<const FragmentLayout> layout(const FragmentShape& shape);
 
-  /// The assignments since the last `settle` take place at the next one, all at once.
+  /// The assignments since the last commit take place at the next one, all at once.
   void assign(const Value& to, const Value& from);
-  void settle();
+  void commit_assignments();
 
   void emit(simt::Step step) { program.code.push_back({std::move(step), site}); }
   /// A step of PTX's own.
@@ -37,7 +37,7 @@ class Builder {
   void add(Step step, bool is_atomic = false) {
     emit(as_foreign(std::move(step), is_atomic));
   }
-  void note(simt::Caveat caveat);
+  void note(simt::Inexactness caveat);
 
   simt::Label new_label();
   /// The step before it must leave, or this jumps there, so that parked lanes join in.
@@ -60,7 +60,7 @@ class Builder {
   std::map<Bits, Register> constants_;
   std::map<FragmentShape, std::shared_ptr<const FragmentLayout>> layouts_;
   Register next_temporary_ = 1;
-  std::size_t settled_steps_ = 0;
+  std::size_t committed_steps_ = 0;
   std::vector<Assignment> assignments_;
 };
 

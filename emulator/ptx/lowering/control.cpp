@@ -35,7 +35,7 @@ void copy_variable(Line& in, const syntax::Operand& to, const syntax::Operand& f
     unit = std::min<std::uint64_t>(
         {8, target.alignment, source.alignment, std::bit_floor(size - done)});
     store(in.b, local_place(in, to, done), load(in.b, local_place(in, from, done), 8 * unit));
-    in.b.settle();
+    in.b.commit_assignments();
   }
 }
 
@@ -61,7 +61,7 @@ void pass(Line& in, const Routine& callee, Operands given, Operands declared, bo
       in.b.assign(callee.registers[inner.index], argument(in, outer, width));
     }
   }
-  in.b.settle();
+  in.b.commit_assignments();
 }
 
 void call_system(Line& in, std::string_view name, Operands results, Operands arguments) {

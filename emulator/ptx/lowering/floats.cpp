@@ -51,7 +51,7 @@ void add_floats(Line& in) {
   // Of two products, the first is fused.
   const std::size_t fused = factors_of(in, 1, floats) ? 1 : 2;
   const Factors* product = factors_of(in, fused, floats);
-  if (product) in.b.note(simt::Caveat::fusion);
+  if (product) in.b.note(simt::Inexactness::fusion);
   write_elements(in, type, [&](std::uint32_t i) {
     const auto term = [&](std::size_t index) { return element_of(in.read(index, type), type, i); };
     if (!product)

@@ -11,7 +11,7 @@ using enum Approximation;
 const FunctionUnit* unit_for(Line& in) {
   static const Profile hopper = load_profile("sm90");
   if (in.b.program.profile->function_unit) return in.b.program.profile->function_unit;
-  in.b.note(simt::Caveat::approximation);
+  in.b.note(simt::Inexactness::approximation);
   return hopper.function_unit;
 }
 
@@ -91,7 +91,7 @@ void approximate_f64(Line& in, Approximation function, const Suffix& type, const
   const Value x = in.read(1, type);
   if (function != rcp && function != rsqrt) in.lack();
   if (!f.type.flush) {
-    in.b.note(simt::Caveat::approximation);
+    in.b.note(simt::Inexactness::approximation);
     const auto inverse_root = [](const ScalarOperands& operands) {
       const long double root =
           std::sqrt(static_cast<long double>(std::bit_cast<double>(operands[0])));

@@ -54,7 +54,7 @@ void lower_instruction(Line& in) {
   }
   note_wgmma_registers(in);
   lower_operation(in);
-  b.settle();
+  b.commit_assignments();
   if (after) b.set_label(*after);
 }
 

@@ -44,7 +44,7 @@ const Summation* summation_for(Line& in, std::string_view path, const MulAddType
   if (!form && !of_warpgroup && types == MulAddTypes{Type::f64, Type::f64, Type::f64})
     return &chain;
   if (!form || !form->summation) in.lack(fmt::format("a form of the profile {}", profile.name));
-  if (form->evidence == Evidence::assumed) in.b.note(simt::Caveat::summation);
+  if (form->evidence == Evidence::assumed) in.b.note(simt::Inexactness::summation);
   return &*form->summation;
 }
 

@@ -102,7 +102,7 @@ void execute(Warp& w, const step::Store& step) {
 void execute(Warp& w, const step::Atomic& step) {
   const std::uint32_t size = step.update.size();
   Rows rows(w, step.at, w.active(), {size, size, true});
-  const auto give = [&](std::uint32_t lane, const simt::Datum& old) {
+  const auto give = [&](std::uint32_t lane, const simt::LaneValue& old) {
     if (step.result) w.registers.put({*step.result, 8 * size}, lane, old);
   };
   while (const Row* row = rows.next()) {

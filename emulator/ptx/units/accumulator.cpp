@@ -184,7 +184,8 @@ void Accumulator::read_shared(std::span<Warp> warps, const step::Wgmma& step, Us
   for (std::uint32_t i = 0; !shared.all_defined() && i < offsets_.size(); ++i) {
     if (shared.is_defined(offsets_[i], piece_size)) continue;
     for (std::uint32_t element = 0; element < elements; ++element) {
-      const simt::Datum value = simt::read_datum(w.s, shared, offsets_[i] + element * size, size);
+      const simt::LaneValue value =
+          simt::read_datum(w.s, shared, offsets_[i] + element * size, size);
       if (value.undefined == 0) continue;
       std::uint32_t at = i / pieces, at_k = i % pieces * elements + element;
       if (!along_k) std::swap(at, at_k);

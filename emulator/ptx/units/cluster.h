@@ -1,7 +1,7 @@
 // The blocks that run together. To the machine they are one workgroup.
 #pragma once
 
-#include "emulator/ptx/checks/watch.h"
+#include "emulator/ptx/checks/race_checker.h"
 #include "emulator/ptx/units/grid.h"
 #include "emulator/ptx/units/warp.h"
 #include "emulator/ptx/units/warpgroup.h"
@@ -17,7 +17,7 @@ class Cluster : public simt::Units {
   std::vector<Block> blocks;
   std::vector<Warp> warps;
   std::vector<Warpgroup> warpgroups;
-  std::optional<Watch> watch;  // with checks
+  std::optional<RaceChecker> watch;  // with checks
   std::uint32_t index = 0;
   std::uint64_t clock = 0;
   std::array<Bytes, 3> operands;  // room for those of an mma, by Use
@@ -38,7 +38,7 @@ class Cluster : public simt::Units {
 
 /// Runs a step of steps.h as one of the machine's.
 template <class Step>
-simt::Foreign as_foreign(Step step, bool is_atomic = false) {
+simt::ExtensionStep as_foreign(Step step, bool is_atomic = false) {
   const auto take = [](simt::Subgroup& s, const void* operands) {
     execute(static_cast<Cluster&>(s.workgroup.units()).warps[s.index()],
             *static_cast<const Step*>(operands));

@@ -110,7 +110,7 @@ void Fragment::for_undefined(
   const std::uint32_t bits = std::min(shape().bits, 32U);
   for (std::uint32_t word = 0; word < layout->words(); ++word) {
     simt::for_lanes(registers.marked({words[word], 1}), [&](std::uint32_t lane) {
-      const simt::Datum value = registers.get({words[word], 32}, lane);
+      const simt::LaneValue value = registers.get({words[word], 32}, lane);
       for (std::uint32_t i = 0; i < 32 / bits; ++i) {
         if ((value.undefined >> i * bits & simt::first_lanes(bits)) == 0) continue;
         const std::uint32_t place = places_of(*layout, word)[i * fragment_lanes + lane];

@@ -17,7 +17,7 @@ bool gather_members(Warp& w, Register members) { return w.gather(members_of_acti
 template <class Combine>
 void across_members(Warp& w, Register result, Register members, Scalar value, Combine combine) {
   if (!gather_members(w, members)) return;
-  std::array<simt::Datum, warp_size> results;
+  std::array<simt::LaneValue, warp_size> results;
   simt::for_lanes(w.active(), [&](std::uint32_t lane) {
     const Mask others = (w.registers.row(members)[lane] & w.active()) | simt::lane_bit(lane);
     const Mask undefined = w.registers.marked(value.range()) & others;
@@ -69,17 +69,17 @@ void execute(Warp& w, const step::Shuffle& step) {
 
 void try_shuffle(Warp& w) {
   Mask passing = 0;
-  std::array<simt::Datum, warp_size> results;
+  std::array<simt::LaneValue, warp_size> results;
   simt::for_lanes(w.at_shuffle, [&](std::uint32_t lane) {
     const step::Shuffle& own = w.shuffles[lane];
     if ((w.registers.row(own.members)[lane] & w.live & ~w.at_shuffle) != 0) return;
     passing |= simt::lane_bit(lane);
-    const simt::Datum source = w.registers.get(own.source, lane);
+    const simt::LaneValue source = w.registers.get(own.source, lane);
     const auto other = static_cast<std::uint32_t>(source.bits);
-    simt::Datum& result = results[lane];
+    simt::LaneValue& result = results[lane];
     result = simt::has_lane(w.at_shuffle, other) ? w.registers.get(w.shuffles[other].value, other)
                                                  : w.s.undefined();
-    if (source.undefined != 0) result = simt::Datum::unknown(source.origin, result.bits);
+    if (source.undefined != 0) result = simt::LaneValue::unknown(source.origin, result.bits);
   });
   simt::for_lanes(passing, [&](std::uint32_t lane) {
     w.registers.put({w.shuffles[lane].result, 32}, lane, results[lane]);

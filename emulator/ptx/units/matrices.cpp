@@ -101,9 +101,9 @@ void load_matrices(Warp& w, const step::MoveMatrices& step, Rows& rows) {
   matrices.to_registers();
   for (const Row& row : suspects) {
     matrices.for_elements(row, [&](Scalar value, auto lane, auto half, std::uint64_t offset) {
-      const simt::Datum element = simt::read_datum(w.s, row.memory(), offset, 2);
+      const simt::LaneValue element = simt::read_datum(w.s, row.memory(), offset, 2);
       if (element.undefined == 0) return;
-      const simt::Datum word = w.registers.get(value, lane);
+      const simt::LaneValue word = w.registers.get(value, lane);
       w.registers.put(value, lane,
                       {word.bits, word.undefined | element.undefined << 16 * half, element.origin});
     });
@@ -120,7 +120,7 @@ void store_matrices(Warp& w, const step::MoveMatrices& step, Rows& rows) {
     row->write(matrices.line(0));
     if (std::ranges::none_of(step.values, is_marked)) continue;
     matrices.for_elements(*row, [&](Scalar value, auto lane, auto half, std::uint64_t offset) {
-      const simt::Datum word = w.registers.get(value, lane);
+      const simt::LaneValue word = w.registers.get(value, lane);
       simt::write_datum(w.s, row->memory(), offset, 2,
                         {word.bits >> 16 * half, word.undefined >> 16 * half, word.origin});
     });
@@ -198,7 +198,7 @@ void execute(Warp& w, const step::MoveFragment& step) {
           w.s, at.memory(), at.offset, size,
           {read_bits(&elements[place * size], size), undefined, taint.origin()});
     }
-    const simt::Datum value = simt::read_datum(w.s, at.memory(), at.offset, size);
+    const simt::LaneValue value = simt::read_datum(w.s, at.memory(), at.offset, size);
     write_bits(&elements[place * size], size, value.bits >> shift & simt::first_lanes(shape.bits));
     if (value.undefined != 0) taint.add(whole, row, column, value.origin);
   });

@@ -99,7 +99,7 @@ void MbarrierUse::end_phase_if_complete() {
   if (w_.watch) {
     const Causality& causality = w_.watch->causality;
     for (const Event& wait : std::exchange(barrier.waits, {})) {
-      if (Witness{causality, barrier.offered}.follows(wait, Agent::all)) continue;
+      if (Viewpoint{causality, barrier.offered}.follows(wait, Agent::all)) continue;
       if (!w_.watch->is_news(Rule::mbarrier_phase)) continue;
       w_.s.act_as(simt::first_lane(who_.lanes));
       w_.context.report(Rule::mbarrier_phase,

@@ -203,13 +203,14 @@ void copy_bytes(Warp& w, Memory& to, std::uint64_t to_offset, const Memory& from
   }
 }
 
-simt::Datum update_element(Warp& w, const Update& update, Memory& memory, std::uint64_t offset,
-                           const simt::Datum& operand, const simt::Datum& comparator) {
-  const simt::Datum old = simt::read_datum(w.s, memory, offset, update.size());
-  simt::Datum next{update(memory.storage(), old.bits, operand.bits, comparator.bits)};
-  for (const simt::Datum* source : {&old, &operand, &comparator}) {
+simt::LaneValue update_element(Warp& w, const Update& update, Memory& memory, std::uint64_t offset,
+                               const simt::LaneValue& operand, const simt::LaneValue& comparator) {
+  const simt::LaneValue old = simt::read_datum(w.s, memory, offset, update.size());
+  simt::LaneValue next{update(memory.storage(), old.bits, operand.bits, comparator.bits)};
+  for (const simt::LaneValue* source : {&old, &operand, &comparator}) {
     const bool matters = source != &old || !update.replaces();
-    if (matters && source->undefined != 0) next = simt::Datum::unknown(source->origin, next.bits);
+    if (matters && source->undefined != 0)
+      next = simt::LaneValue::unknown(source->origin, next.bits);
   }
   simt::write_datum(w.s, memory, offset, update.size(), next);
   if (next.bits != old.bits) w.s.workgroup.note_change();

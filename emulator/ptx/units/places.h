@@ -75,7 +75,7 @@ class Rows {
   Row row_;
 };
 
-// These tell the Watch of an event, if races can happen there.
+// These tell the RaceChecker of an event, if races can happen there.
 void watch_row(Warp& w, const Event& event, const Row& row, const std::uint8_t* values = nullptr);
 void watch_runs(Warp& w, const Event& event, const Area& area,
                 std::span<const std::uint64_t> offsets, std::uint32_t size,
@@ -89,8 +89,9 @@ inline void watch_run(Warp& w, const Event& event, const Location& at, std::uint
 void copy_bytes(Warp& w, Memory& to, std::uint64_t to_offset, const Memory& from,
                 std::uint64_t from_offset, std::uint64_t size);
 /// Updates one element, and gives its old value.
-simt::Datum update_element(Warp& w, const Update& update, Memory& memory, std::uint64_t offset,
-                           const simt::Datum& operand, const simt::Datum& comparator = {});
+simt::LaneValue update_element(Warp& w, const Update& update, Memory& memory, std::uint64_t offset,
+                               const simt::LaneValue& operand,
+                               const simt::LaneValue& comparator = {});
 
 /// The XOR of TMA and wgmma, on a shared address (ISA 5.5.7). A width of 16 changes nothing.
 constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t width,

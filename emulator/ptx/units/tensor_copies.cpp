@@ -120,7 +120,7 @@ void load_box(Warp& w, std::uint32_t lane, const Box& box, BulkCopy& copy, const
     }
     if (!w.watch || !from || from->memory().is_defined(from->offset, size)) continue;
     for (std::uint32_t i = 0; i < size; ++i) {
-      const simt::Datum value = simt::read_datum(w.s, from->memory(), from->offset + i, 1);
+      const simt::LaneValue value = simt::read_datum(w.s, from->memory(), from->offset + i, 1);
       shared.set_undefined(box.place(to.offset, index, line.first + i), 1, value.undefined,
                            value.origin);
     }

@@ -20,7 +20,7 @@ void Warp::reset() {
 }
 
 Bits Warp::defined(Scalar from, std::uint32_t lane, std::string_view what) const {
-  const simt::Datum value = registers.get(from, lane);
+  const simt::LaneValue value = registers.get(from, lane);
   if (value.undefined != 0) {
     s.act_as(lane);
     s.report_undefined(fmt::format("an undefined value decides {}", what), value.origin);

@@ -9,7 +9,7 @@ namespace coopref::ptx {
 
 class Cluster;
 class Warpgroup;
-class Watch;
+class RaceChecker;
 
 class Warp {
  public:
@@ -32,7 +32,7 @@ class Warp {
   Cluster& cluster;
   Block& block;
   Warpgroup& group;
-  Watch* const watch;         // null without checks
+  RaceChecker* const watch;   // null without checks
   const std::uint32_t index;  // in the block
 
   Mask live = 0;  // the lanes that have not ended

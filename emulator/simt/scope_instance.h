@@ -5,9 +5,9 @@
 
 namespace coopref::simt {
 
-class Team {
+class ScopeInstance {
  public:
-  explicit Team(std::span<Subgroup> subgroups)
+  explicit ScopeInstance(std::span<Subgroup> subgroups)
       : members(subgroups),
         context(subgroups.front().context),
         workgroup(subgroups.front().workgroup) {}
@@ -20,7 +20,7 @@ class Team {
   std::optional<Site> doubt() const;
 
   /// An operand that all invocations must agree on; `what` names it in messages.
-  Datum uniform(Scalar operand, std::string_view what) const;
+  LaneValue uniform(Scalar operand, std::string_view what) const;
   /// The same for one that decides an address, and so must be defined.
   Bits addressing(Scalar operand, std::string_view what) const;
 

@@ -5,7 +5,7 @@
 
 namespace coopref {
 
-struct Leeway {
+struct Tolerance {
   float bound = 0;         // in a portable run, how far legal multiply-adds may move the value
   bool any_zero = false;   // a computed zero, whose sign a portable run leaves open
   bool any_nan = false;    // a computed NaN, whose bits no one promises
@@ -14,14 +14,14 @@ struct Leeway {
   bool none() const { return bound == 0 && !any_zero && !any_nan && !undefined; }
 };
 
-/// A byte of a stored element that has leeway.
-struct StoredLeeway {
+/// A byte of a stored element that has tolerance.
+struct StoredTolerance {
   float bound = 0;
   bool any_zero = false, any_nan = false;
   Type type = Type::u8;
   std::uint8_t position = 0;  // of this byte in its element
 
-  Leeway leeway() const { return {bound, any_zero, any_nan}; }
+  Tolerance tolerance() const { return {bound, any_zero, any_nan}; }
 };
 
 }  // namespace coopref

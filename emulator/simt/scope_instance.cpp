@@ -1,4 +1,4 @@
-#include "emulator/simt/team.h"
+#include "emulator/simt/scope_instance.h"
 
 #include <algorithm>
 
@@ -6,18 +6,19 @@
 
 namespace coopref::simt {
 
-std::optional<Site> Team::doubt() const {
+std::optional<Site> ScopeInstance::doubt() const {
   for (const Subgroup& member : members) {
-    if (const Mask lanes = member.doubts.lanes()) return member.doubts.origin(first_lane(lanes));
+    if (const Mask lanes = member.undefined_branches.lanes())
+      return member.undefined_branches.origin(first_lane(lanes));
   }
   return std::nullopt;
 }
 
-Datum Team::uniform(Scalar operand, std::string_view what) const {
+LaneValue ScopeInstance::uniform(Scalar operand, std::string_view what) const {
   const Bits bits = members.front().registers.bits(operand, 0);
   for (const Subgroup& member : members) {
     if (const Mask lanes = member.registers.marked(operand.range()) & member.present()) {
-      return Datum::unknown(member.registers.get(operand, first_lane(lanes)).origin, bits);
+      return LaneValue::unknown(member.registers.get(operand, first_lane(lanes)).origin, bits);
     }
   }
   for (const Subgroup& member : members) {
@@ -39,15 +40,15 @@ Datum Team::uniform(Scalar operand, std::string_view what) const {
   return {bits};
 }
 
-Bits Team::addressing(Scalar operand, std::string_view what) const {
-  const Datum value = uniform(operand, what);
+Bits ScopeInstance::addressing(Scalar operand, std::string_view what) const {
+  const LaneValue value = uniform(operand, what);
   if (value.undefined != 0) {
     members.front().report_undefined(fmt::format("{} is undefined", what), value.origin);
   }
   return value.bits;
 }
 
-const MatrixValue& Team::matrix(Register at) const {
+const MatrixValue& ScopeInstance::matrix(Register at) const {
   const SharedMatrix& first = members.front().registers.matrix(at);
   const auto shares = [&](const Subgroup& each) { return each.registers.matrix(at) == first; };
   if (first->whole && std::ranges::all_of(members, shares)) return *first;
@@ -57,7 +58,7 @@ const MatrixValue& Team::matrix(Register at) const {
   return *first;
 }
 
-Matrix Team::joined(Register at) const {
+Matrix ScopeInstance::joined(Register at) const {
   const MatrixKind& kind = *members.front().registers.matrix(at)->kind;
   const auto for_components = [&](auto visit) {
     for (const Subgroup& member : members) {
@@ -83,13 +84,13 @@ Matrix Team::joined(Register at) const {
   return matrix;
 }
 
-void Team::set(const MatrixRegister& to, Matrix&& matrix, const History& history) const {
+void ScopeInstance::set(const MatrixRegister& to, Matrix&& matrix, const History& history) const {
   // Each step on a matrix stands for those of a lane on its components.
   workgroup.count_steps(to.kind->lanes.length);
   workgroup.note_change();
   SharedMatrix shared = new MatrixValue(*to.kind, std::move(matrix), history);
   std::optional<Site>& origin = shared->history.origin;
-  if (!shared->whole->elements.has_leeway()) {
+  if (!shared->whole->elements.has_tolerance()) {
     origin.reset();
   } else if (!origin) {
     origin = context.site;

@@ -8,10 +8,10 @@ namespace coopref::spirv {
 /// Must follow the execution modes, and precede the functions.
 void plan_contractions(Builder& builder);
 
-/// Empty if the profile does not know how the function is spelt for the present instruction.
-std::optional<Value> emit_spelt(Builder& builder, Spelt function,
-                                const std::vector<Value>& operands);
-std::optional<Value> emit_spelt_dot(Builder& builder, const Value& x, const Value& y);
+/// Empty if the profile has no formula of the function for the present instruction.
+std::optional<Value> emit_by_formula(Builder& builder, FormulaFunction function,
+                                     const std::vector<Value>& operands);
+std::optional<Value> emit_dot_by_formula(Builder& builder, const Value& x, const Value& y);
 
 /// Keeps the factors of a product of cooperative matrices, if a sum will fuse them.
 void keep_matrix_factors(Builder& builder, const Instruction& product);

@@ -1,4 +1,4 @@
-#include "emulator/spirv/spelling.h"
+#include "emulator/spirv/formulas.h"
 
 #include <algorithm>
 
@@ -87,14 +87,15 @@ bool gathers_factors(const Builder& b, const Instruction& in) {
 
 /// A compiler folds constants by its own arithmetic, and has shorter ways for some pairs of
 /// functions. NVIDIA's takes those in spite of NoContraction.
-bool may_be_rewritten(const Builder& b, Spelt function, const std::vector<Value>& operands) {
+bool may_be_rewritten(const Builder& b, FormulaFunction function,
+                      const std::vector<Value>& operands) {
   const Instruction& in = b.instruction();
   const auto is_constant = [&](const Value& value) { return b.is_constant(value.range()); };
-  if (function == Spelt::pow || function == Spelt::smoothstep)
+  if (function == FormulaFunction::pow || function == FormulaFunction::smoothstep)
     return std::ranges::any_of(operands, is_constant);
   if (std::ranges::all_of(operands, is_constant)) return true;
-  if (function == Spelt::exp) return is_a_product(b, in[2]);
-  if (function != Spelt::divide) return false;
+  if (function == FormulaFunction::exp) return is_a_product(b, in[2]);
+  if (function != FormulaFunction::divide) return false;
   if (is_constant(operands[1])) {
     const DataType& scalar = operands[1].type->scalar();
     return !has_exact_reciprocal(scalar.format,
@@ -134,8 +135,8 @@ std::optional<FusedSum> as_fused_sum(Builder& builder, const Instruction& sum) {
   return fused;
 }
 
-std::optional<Value> emit_spelt(Builder& builder, Spelt function,
-                                const std::vector<Value>& operands) {
+std::optional<Value> emit_by_formula(Builder& builder, FormulaFunction function,
+                                     const std::vector<Value>& operands) {
   const Instruction& in = builder.instruction();
   const Compiler& compiler = builder.profile.compiler;
   if (compiler.rules.empty() || builder.folding() ||
@@ -144,33 +145,35 @@ std::optional<Value> emit_spelt(Builder& builder, Spelt function,
   const Type type = operands[0].type->scalar().format;
   const auto formula = compiler.formula(function, type, controls_of(builder, in));
   if (!formula) return std::nullopt;
-  if (compiler.evidence == Evidence::assumed) builder.note(Caveat::approximation);
-  if (may_be_rewritten(builder, function, operands)) builder.note(Caveat::fusion);
+  if (compiler.evidence == Evidence::assumed) builder.note(Inexactness::approximation);
+  if (may_be_rewritten(builder, function, operands)) builder.note(Inexactness::fusion);
   const std::vector<Value> last =
       emit_formula(builder, *formula, operands, builder.contractions.products.contains(in.result));
   return last.size() == 1 ? last[0] : emit_product(builder, in, last);
 }
 
-std::optional<Value> emit_spelt_dot(Builder& builder, const Value& x, const Value& y) {
+std::optional<Value> emit_dot_by_formula(Builder& builder, const Value& x, const Value& y) {
   if (!x.type->element->is_scalar() || x.type->count < 2 || x.type->count > 4) return std::nullopt;
   std::vector<Value> components;
   for (const Value& vector : {x, y}) {
     for (std::uint32_t i = 0; i < x.type->count; ++i) components.push_back(vector[i]);
   }
-  const auto function = static_cast<Spelt>(fmt::underlying(Spelt::dot2) + x.type->count - 2);
-  return emit_spelt(builder, function, components);
+  const auto function =
+      static_cast<FormulaFunction>(fmt::underlying(FormulaFunction::dot2) + x.type->count - 2);
+  return emit_by_formula(builder, function, components);
 }
 
-bool lower_spelt(Builder& builder, const Instruction& in) {
+bool lower_by_formula(Builder& builder, const Instruction& in) {
   std::optional<Value> result;
   if (in.opcode == Op::OpFDiv || in.opcode == Op::OpFMod) {
-    result = emit_spelt(builder, in.opcode == Op::OpFDiv ? Spelt::divide : Spelt::mod,
-                        operands_of(builder, in));
+    result = emit_by_formula(
+        builder, in.opcode == Op::OpFDiv ? FormulaFunction::divide : FormulaFunction::mod,
+        operands_of(builder, in));
   } else if (in.opcode == Op::OpFAdd || in.opcode == Op::OpFSub) {
     result = emit_fused_sum(builder, in);
-    if (result) builder.note(Caveat::fusion);
+    if (result) builder.note(Inexactness::fusion);
   } else if (in.opcode == Op::OpFMul || in.opcode == Op::OpVectorTimesScalar) {
-    if (gathers_factors(builder, in)) builder.note(Caveat::fusion);
+    if (gathers_factors(builder, in)) builder.note(Inexactness::fusion);
     result = emit_product(builder, in, operands_of(builder, in));
   }
   if (result) builder.alias(in.result, *result);

@@ -9,7 +9,7 @@
 
 namespace coopref::ptx {
 
-class Ledger {
+class AccessHistory {
  public:
   /// The number of an entry, and in the low bits one of its lanes or `every_lane`.
   using Stamp = std::uint32_t;

@@ -1,10 +1,10 @@
-#include "emulator/ptx/checks/ledger.h"
+#include "emulator/ptx/checks/access_history.h"
 
 #include <set>
 
 namespace coopref::ptx {
 
-std::uint32_t Ledger::enter(const Event& event) {
+std::uint32_t AccessHistory::enter(const Event& event) {
   if (entries_.size() + nodes_.size() > room_) collect_garbage();
   std::uint32_t& recent = recent_entries_[event.site % recent_entries_.size()];
   if (recent == 0 || entries_[recent] != event) {
@@ -16,13 +16,13 @@ std::uint32_t Ledger::enter(const Event& event) {
   return recent;
 }
 
-void Ledger::Page::refine(int finer) {
+void AccessHistory::Page::refine(int finer) {
   const int more = std::exchange(shift, finer) - finer;
   cells.resize(cells.size() << more);
   for (std::size_t i = cells.size(); i-- > 0;) cells[i] = cells[i >> more];
 }
 
-Ledger::Page& Ledger::find_page(std::uint64_t number) {
+AccessHistory::Page& AccessHistory::find_page(std::uint64_t number) {
   if (const auto found = pages_.find(number); found != pages_.end()) return found->second;
   if (spare_pages_.empty()) return pages_[number];
   Pages::node_type spare = std::move(spare_pages_.back());
@@ -33,7 +33,7 @@ Ledger::Page& Ledger::find_page(std::uint64_t number) {
   return pages_.insert(std::move(spare)).position->second;
 }
 
-void Ledger::clear() {
+void AccessHistory::clear() {
   if (entries_.size() == 1) return;
   while (!pages_.empty()) spare_pages_.push_back(pages_.extract(pages_.begin()));
   entries_.resize(1);
@@ -43,8 +43,8 @@ void Ledger::clear() {
   has_narrow_atomics = false;
 }
 
-void Ledger::collect_garbage() {
-  Ledger kept;
+void AccessHistory::collect_garbage() {
+  AccessHistory kept;
   std::vector<std::uint32_t> new_numbers(entries_.size());
   const auto keep = [&](Stamp old) {
     std::uint32_t& number = new_numbers[old >> lane_bits];

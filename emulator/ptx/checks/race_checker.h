@@ -6,19 +6,19 @@
 #include <optional>
 
 #include "emulator/memory/footprints.h"
-#include "emulator/ptx/checks/ledger.h"
+#include "emulator/ptx/checks/access_history.h"
 #include "emulator/ptx/checks/signals.h"
 #include "emulator/simt/workgroup.h"
 
 namespace coopref::ptx {
 
 /// Each call comes before the bytes move.
-class Watch {
+class RaceChecker {
  public:
   /// If nothing can order clusters, `footprints` find the races between them. Without any, one
   /// Watch must see all clusters.
-  Watch(simt::Workgroup& workgroup, Context& context, std::uint32_t threads_in_block,
-        std::uint32_t blocks, std::optional<races::Footprints> footprints);
+  RaceChecker(simt::Workgroup& workgroup, Context& context, std::uint32_t threads_in_block,
+              std::uint32_t blocks, std::optional<races::Footprints> footprints);
 
   Causality causality;
   Signals signals{causality};
@@ -57,7 +57,7 @@ class Watch {
 
   simt::Workgroup& workgroup_;
   Context& context_;
-  std::array<Ledger, 2> ledgers_;  // by Storage
+  std::array<AccessHistory, 2> ledgers_;  // by Storage
   std::uint64_t passes_ = 0;
   std::vector<std::pair<std::uint32_t, const Knowledge*>>
       viewers_;  // of a pass, with their warps, or `Agent::all`

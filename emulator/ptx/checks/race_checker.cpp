@@ -1,4 +1,4 @@
-#include "emulator/ptx/checks/watch.h"
+#include "emulator/ptx/checks/race_checker.h"
 
 #include "emulator/ptx/checks/pass.h"
 
@@ -6,14 +6,15 @@ namespace coopref::ptx {
 
 using simt::Mask;
 
-Watch::Watch(simt::Workgroup& workgroup, Context& context, std::uint32_t threads_in_block,
-             std::uint32_t blocks, std::optional<races::Footprints> footprints)
+RaceChecker::RaceChecker(simt::Workgroup& workgroup, Context& context,
+                         std::uint32_t threads_in_block, std::uint32_t blocks,
+                         std::optional<races::Footprints> footprints)
     : causality(threads_in_block, blocks),
       workgroup_(workgroup),
       context_(context),
       footprints_(std::move(footprints)) {}
 
-void Watch::begin(std::uint32_t cluster) {
+void RaceChecker::begin(std::uint32_t cluster) {
   causality.begin(cluster);
   visits_.clear();
   for (const Storage storage : {Storage::buffer, Storage::shared}) {
@@ -23,13 +24,13 @@ void Watch::begin(std::uint32_t cluster) {
   }
 }
 
-Event Watch::event(const Threads& who, Role role, Actor actor) const {
+Event RaceChecker::event(const Threads& who, Role role, Actor actor) const {
   return {causality.source(actor, who.warp),    causality.now(), context_.site,
           {context_.agent.workgroup, who.warp}, who.lanes,       role};
 }
 
-void Watch::touch(const Event& event, const Memory& memory, const LaneRow<std::uint64_t>& row,
-                  const std::uint8_t* values) {
+void RaceChecker::touch(const Event& event, const Memory& memory, const LaneRow<std::uint64_t>& row,
+                        const std::uint8_t* values) {
   const auto lanes = static_cast<Mask>(row.lanes);
   const std::uint32_t warp = event.agent.subgroup;
   // The lanes store one after another.
@@ -68,8 +69,9 @@ void Watch::touch(const Event& event, const Memory& memory, const LaneRow<std::u
   touch_footprints(event, memory, keeps_value);
 }
 
-void Watch::touch(const Event& event, const Memory& memory, std::span<const std::uint64_t> offsets,
-                  std::uint32_t size, std::uint32_t warps, const std::uint8_t* values) {
+void RaceChecker::touch(const Event& event, const Memory& memory,
+                        std::span<const std::uint64_t> offsets, std::uint32_t size,
+                        std::uint32_t warps, const std::uint8_t* values) {
   viewers_.clear();
   for (std::uint32_t warp = event.agent.subgroup; warp < event.agent.subgroup + warps; ++warp) {
     causality.known(warp).each(event.lanes, [&](const Knowledge& known, Mask) {
@@ -99,8 +101,8 @@ void Watch::touch(const Event& event, const Memory& memory, std::span<const std:
   }
 }
 
-void Watch::touch_footprints(const Event& event, const Memory& memory,
-                             const races::RaceList::KeepsValue& keeps_value) {
+void RaceChecker::touch_footprints(const Event& event, const Memory& memory,
+                                   const races::RaceList::KeepsValue& keeps_value) {
   races::Record record{
       .act = {.agent = event.agent,
               .coherence = {.reach = event.narrow ? Reach::workgroup : Reach::device},
@@ -119,11 +121,11 @@ void Watch::touch_footprints(const Event& event, const Memory& memory,
   }
 }
 
-void Watch::visit(const Event& event, std::uint32_t rank) {
+void RaceChecker::visit(const Event& event, std::uint32_t rank) {
   const std::uint32_t warps = causality.warps_in_block(), warp = event.agent.subgroup;
   visits_.insert_or_assign({rank, event.source, event.lanes}, event);
   if (rank == warp / warps) return;
-  const Witness witness{causality, causality.known(warp).of(simt::first_lane(event.lanes))};
+  const Viewpoint witness{causality, causality.known(warp).of(simt::first_lane(event.lanes))};
   for (std::uint32_t other = rank * warps; other < (rank + 1) * warps; ++other) {
     const Event start{.source = causality.source(Actor::thread, other),
                       .time = 1,
@@ -141,9 +143,10 @@ void Watch::visit(const Event& event, std::uint32_t rank) {
                   rank));
 }
 
-void Watch::end_block(std::uint32_t rank, const Knowledge& known) {
+void RaceChecker::end_block(std::uint32_t rank, const Knowledge& known) {
   for (const auto& [key, event] : visits_) {
-    if (std::get<0>(key) != rank || Witness{causality, known}.follows(event, Agent::all)) continue;
+    if (std::get<0>(key) != rank || Viewpoint{causality, known}.follows(event, Agent::all))
+      continue;
     const bool is_own = event.agent.subgroup / causality.warps_in_block() == rank;
     const Rule rule = is_own ? Rule::async_race : Rule::absent_block;
     context_.site = event.site;
@@ -157,13 +160,13 @@ void Watch::end_block(std::uint32_t rank, const Knowledge& known) {
   }
 }
 
-std::string Watch::describe(const Event& event, std::uint32_t lane) const {
+std::string RaceChecker::describe(const Event& event, std::uint32_t lane) const {
   Agent agent = event.agent;
   agent.lane = std::has_single_bit(event.lanes) ? simt::first_lane(event.lanes) : lane;
   return context_.describe(event.site, agent);
 }
 
-bool Watch::is_news(Rule rule) {
+bool RaceChecker::is_news(Rule rule) {
   if (has_told(rule)) return false;
   told_.resize(std::max<std::size_t>(told_.size(), context_.site + 1));
   told_[context_.site].set(fmt::underlying(rule));
