@@ -60,7 +60,7 @@ class SlangWriter : private SlangAccesses {
     line("}}");
   }
 
-  std::vector<MatrixId> at_home(Home home) const {
+  std::vector<MatrixId> at_home(MatrixPlacement home) const {
     std::vector<MatrixId> ids;
     for (MatrixId id; id.index < program_.matrices.size(); ++id.index) {
       if (program_.matrices[id.index].home == home) ids.push_back(id);
@@ -68,18 +68,20 @@ class SlangWriter : private SlangAccesses {
     return ids;
   }
 
-  void declare(Home home, std::string_view qualifier = "") {
+  void declare(MatrixPlacement home, std::string_view qualifier = "") {
     for (const MatrixId id : at_home(home))
       line("{};", declaration(id, matrix_type(id), qualifier));
   }
 
   void write_body() {
-    declare(Home::global, "static ");
+    declare(MatrixPlacement::global, "static ");
     std::vector<std::string> parameters;
-    for (const MatrixId id : at_home(Home::parameter))
+    for (const MatrixId id : at_home(MatrixPlacement::parameter))
       parameters.push_back(declaration(id, matrix_type(id), "inout "));
     line("void body({}) {{", fmt::join(parameters, ", "));
-    for (const Home home : {Home::local, Home::array, Home::member}) declare(home);
+    for (const MatrixPlacement home :
+         {MatrixPlacement::local, MatrixPlacement::array, MatrixPlacement::member})
+      declare(home);
     write_layouts_and_views();
     write_block(program_.body);
     line("}}");
@@ -106,8 +108,8 @@ class SlangWriter : private SlangAccesses {
       line("subgroup_id = WaveGetWaveIndex();");
       line("invocation_id = subgroup_id * WaveGetLaneCount() + WaveGetLaneIndex();");
     }
-    declare(Home::parameter);
-    line("body({});", fmt::join(at_home(Home::parameter), ", "));
+    declare(MatrixPlacement::parameter);
+    line("body({});", fmt::join(at_home(MatrixPlacement::parameter), ", "));
     line("}}");
   }
 
@@ -164,11 +166,11 @@ class SlangWriter : private SlangAccesses {
       line("OpCapability CooperativeMatrixConversionsNV;");
       line("OpExtension \"SPV_NV_cooperative_matrix2\";");
     }
-    line("OpDecorate %saturated SaturatedToLargestFloat8NormalConversionEXT;");
     line("%saturated:$${} = {} $source;", matrix_type(conversion.result),
          is_float(from.component)            ? "OpFConvert"
          : is_signed_integer(from.component) ? "OpConvertSToF"
                                              : "OpConvertUToF");
+    line("OpDecorate %saturated SaturatedToLargestFloat8NormalConversionEXT;");
     line("result:$${} = OpCopyObject %saturated;", matrix_type(conversion.result));
     line("}};");
     line("}}");
