@@ -24,6 +24,12 @@ expect 2 "is for shaders" "${scale[@]}" --profile sm90 --robust
 expect 2 "scale" exec kernels.ptx --profile sm90
 expect 2 "are for a .ptx file" exec "$tests/../examples/softmax.comp" --profile exact --arg 1
 
+# Hopper's TMA writes on from the end of a line to the next multiple of 16 bytes.
+store=(exec "$tests/cuda/tma_store.ptx" --profile sm90 --arg map:@D:u8:17:64:0)
+expect 0 '"errors": []' "${store[@]}" --buffer D=zeros:u8:64 --save D=d.bin --json
+[[ $(tr -d '\0' <d.bin | wc -c) == 32 ]] || fail "expected 32 bytes to be written"
+expect 3 "out-of-bounds" "${store[@]}" --buffer D=zeros:u8:17
+
 # The command's own CUDA runner is a client of the driver too.
 expect 0 "the device gives the same bits" emulate --profile sm90 -- \
   "$coopref" "${scale[@]}" --arg @D --arg @X --arg 3 --device cuda
