@@ -34,7 +34,6 @@ dependencies:
   - vulkan-validation-layers=1.4.341
   - glslang=16.6
   - spirv-tools=2026.4 # must be as new as glslang
-  - spirv-headers=1.4.350 # for its grammar; glslang has a newer spirv.hpp11
   - mesa-lavapipe=26.2
   # CUDA
   - cuda-version=13.0

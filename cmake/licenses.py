@@ -19,7 +19,6 @@ COMPILED_IN = [
     "libstdcxx",
     "libvulkan-headers",
     "nlohmann_json",
-    "spirv-headers",
 ]
 
 

@@ -11,15 +11,5 @@ add_library(coopref::spirv ALIAS coopref_spirv)
 target_link_libraries(coopref_spirv
   PUBLIC coopref::emulator glslang::glslang
   PRIVATE glslang::glslang-default-resource-limits SPIRV-Tools)
-
-# The table is made now, and not by the build, so that the linter finds it.
-find_file(GLSL_GRAMMAR extinst.glsl.std.450.grammar.json REQUIRED PATH_SUFFIXES include/spirv/unified1)
-file(READ ${GLSL_GRAMMAR} grammar)
-string(REGEX MATCHALL "\"opname\" *: *\"[A-Za-z0-9]+" instructions "${grammar}")
-list(TRANSFORM instructions REPLACE ".*\"(.+)" "X(\\1)")
-list(JOIN instructions "\n" lines)
-file(CONFIGURE OUTPUT tables/glsl_instructions.inc CONTENT "${lines}\n")
-target_include_directories(coopref_spirv PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/tables)
-
 # Gives spirv.hpp11 the names of its enumerators.
 target_compile_definitions(coopref_spirv PRIVATE SPV_ENABLE_UTILITY_CODE)

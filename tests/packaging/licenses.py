@@ -15,7 +15,7 @@ OWN = re.compile(
     r"|libexec/coopref/lib/(libcoopref_vulkan\.so|coopref/cuda/libcuda(rt)?\.so\.\d+)"
 )
 # These leave no file of their own to find.
-HEADERS = ["cli11", "libboost-headers", "libvulkan-headers", "nlohmann_json", "spirv-headers"]
+HEADERS = ["cli11", "libboost-headers", "libvulkan-headers", "nlohmann_json"]
 
 
 def is_binary(path: Path) -> bool:
