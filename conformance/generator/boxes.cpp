@@ -60,6 +60,7 @@ class BoxWriter {
     if (!flat) spans_.insert(spans_.begin(), rest);
     if (rank() > 2 && choices_.percent(20)) {
       std::vector<std::uint32_t> order;
+      order.reserve(rank());
       for (std::uint32_t axis = 0; axis < rank(); ++axis) order.push_back(axis);
       choices_.shuffle(order);
       use_view(std::move(order));
@@ -115,6 +116,7 @@ class BoxWriter {
 
   std::vector<Expr> numbers(Operands values) {
     std::vector<Expr> all;
+    all.reserve(values.size());
     for (const std::uint32_t value : values) all.push_back(draft_.number(value));
     return all;
   }

@@ -105,6 +105,7 @@ std::vector<ReproducerFile> for_vulkan(const CaseFile& file, const Kernel& kerne
   for (const auto& [id, value] : kernel.specialization)
     constants.push_back(read_bits(value.data(), value.size()));
   std::vector<std::uint32_t> pushed;
+  pushed.reserve(kernel.addresses.size());
   for (const Kernel::Address& address : kernel.addresses) pushed.push_back(address.target);
   const std::string launch = fmt::format(
       "const std::uint32_t workgroups = {}, subgroup_size = {};\n"

@@ -36,8 +36,9 @@ std::optional<Box> box_of(const TensorLayout& layout, const MatrixType& type, bo
   for (std::uint32_t axis = 0; axis <= last; ++axis) {
     const std::int64_t offset = layout.offset[axis], span = layout.span[axis];
     const std::uint64_t stride = layout.stride[axis];
+    elements *= span;
     if (layout.block_size[axis] != 1 || layout.dimension[axis] == 0 || (stores && offset < 0) ||
-        offset + span > INT32_MAX || (elements *= span) > type.size()) {
+        offset + span > INT32_MAX || elements > type.size()) {
       return std::nullopt;
     }
     const bool fits =

@@ -135,6 +135,7 @@ class SlangWriter : private SlangAccesses {
   }
 
   void emit(const op::MulAdd& product) {
+    if (product.sparsity) throw Unsupported("Slang has no sparse multiply-add");
     line("{} = coopMatMulAdd<{}, {}>({}, {}, {});", name(product.result),
          type_name(program_[product.result].component), product.saturating, name(product.a),
          name(product.b), name(product.c));
@@ -197,6 +198,7 @@ class SlangWriter : private SlangAccesses {
   /// The extras reach the function as what a lambda captures.
   void emit(const op::PerElement& each) {
     std::vector<std::string> sources;
+    sources.reserve(each.sources.size());
     std::string parameters = "uint row, uint column", arguments = "row, column";
     for (const MatrixId source : each.sources) {
       parameters += fmt::format(", {} x{}", type_name(program_[source].component), sources.size());

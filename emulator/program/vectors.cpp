@@ -60,6 +60,10 @@ std::optional<std::string> vector_problem(const Program& program, const Statemen
     if (expr->type != Type::u32)
       return fmt::format("offsets and strides are u32, not {}", expr->type);
   }
+  for (const ArrayId* id : parts_of(statement).arrays) {
+    if (!has_arithmetic(program[*id].scalar))
+      return fmt::format("vectors cannot lie in an array of {}", program[*id].scalar);
+  }
   const auto result = vector_defined_by(statement);
   if (!result) return std::nullopt;
   if (result->length == 0 || result->length > max_vector_length)

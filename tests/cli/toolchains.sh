@@ -10,6 +10,8 @@ expect 0 "pass:" "${fuzz[@]}" --optimize --count "$2" --known "$known" --out pas
 suite=(suite --device spirv --language slang --filter 'arithmetic.subgroup_32.f16_8x8_a*.add')
 expect 0 "Pass: 2" "${suite[@]}"
 expect 0 "CoopMat<half" show "$known/slang/nan-minus-itself.json" --language slang
+sed 's/"op": "mul-add"/&, "sparsity": 5/; s/"format": 1/"format": 2/' "$tests/../examples/multiply_add.json" >sparse.json
+expect 4 "Slang has no sparse" show sparse.json --language slang
 expect 2 "is not glsl or slang" "${fuzz[@]}" --language hlsl
 expect 2 "--optimize is for" fuzz --device ptx --optimize
 

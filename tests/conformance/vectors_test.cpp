@@ -135,10 +135,11 @@ TEST_F(Networks, ShrinkToTheStatementAtFault) {
 }
 
 TEST(VectorStatements, AreValidated) {
-  const auto problem = [](const std::function<void(Block&)>& change) -> std::string {
+  const auto problem = [](const std::function<void(Block&)>& change,
+                          Type stored = Type::u32) -> std::string {
     Case test;
     const ArrayId in = test.add({.length = 64}, Bytes(256)),
-                  out = test.add({.length = 4}, Bytes(16));
+                  out = test.add({.scalar = stored, .length = 16 / size_of(stored)}, Bytes(16));
     const Expr zero = expr::u32(0);
     Block body = {op::LoadVector{{0}, in, zero, Type::s8, 4},
                   op::VectorMulAdd{{1},
@@ -162,6 +163,7 @@ TEST(VectorStatements, AreValidated) {
   };
   using testing::HasSubstr;
   EXPECT_EQ(problem([](Block&) {}), "");
+  EXPECT_THAT(problem([](Block&) {}, Type::bf16), HasSubstr("an array of bf16"));
   EXPECT_THAT(problem([](Block& b) { b[1].as<op::VectorMulAdd>()->k = 5; }),
               HasSubstr("ask for a vector of 5 s8"));
   EXPECT_THAT(problem([](Block& b) { b[1].as<op::VectorMulAdd>()->stride.reset(); }),
