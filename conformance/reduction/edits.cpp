@@ -57,6 +57,20 @@ void add_statement_edits(Edits& edits, const Case& test, const Observations& see
       edits.emplace_back([=](Case& c) { stop_early(c, i + 1, *result); });
   }
   const auto statements = all_statements(body);
+  // What a loop loads for its next iteration does not show in the first, unless it is stored.
+  for (std::size_t i = 0; i < body.size(); ++i) {
+    const auto* loop = body[i].as<op::Loop>();
+    if (!loop) continue;
+    const std::size_t number = std::ranges::find(statements, &body[i]) - statements.begin();
+    for (std::size_t j = 0; j < loop->body.size(); ++j) {
+      const auto result = result_of(loop->body[j]);
+      if (!result) continue;
+      edits.emplace_back([=](Case& c) {
+        inline_block(c, number, 0);
+        stop_early(c, i + j + 1, *result);
+      });
+    }
+  }
   for (std::size_t i = statements.size(); i-- > 0;) {
     edits.emplace_back([=](Case& c) { replace_statement(c, i, {}); });
     for (std::size_t which = 0; which < parts_of(*statements[i]).blocks.size(); ++which) {
