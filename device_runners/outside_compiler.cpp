@@ -54,7 +54,7 @@ void OutsideCompiler::compile(const std::string& source, const std::string& modu
   on_the_machine([&] {
     write_file(paths[0], source);
     write_file(paths[1], module);
-    write_file(paths[3], passes);
+    if (command_.names("{passes}")) write_file(paths[3], passes);
   });
   const auto [status, output] = command_.run(paths);
   const std::string said = output.empty() ? "" : ":\n" + output;

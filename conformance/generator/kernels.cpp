@@ -33,7 +33,8 @@ class TiledProduct {
       sums_.push_back(producers_.fresh(sum, product_.addend));
 
     const Feed feed = choices.one_of({Feed::direct, Feed::prefetched, Feed::double_buffered});
-    const bool quantised = draft_.offers(Feature::block_loads) && choices.percent(35);
+    const bool quantised = draft_.offers(Feature::tensor_addressing) &&
+                           draft_.offers(Feature::block_loads) && choices.percent(35);
     for (std::uint32_t i = 0; i < rows_ + columns; ++i) {
       const MatrixType& type = i < rows_ ? product_.a : product_.b;
       Factor& factor = factors_.emplace_back(

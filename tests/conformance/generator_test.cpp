@@ -47,7 +47,7 @@ TEST(Generator, ASeedGivesTheSameCasesEverywhere) {
     for (int index = 0; index < 40; ++index) texts += case_text({generator.generate(3, index)});
   }
   EXPECT_EQ(fmt::format("version {}: {:016x}", generator_version, digest(texts)),
-            "version 2: a377bccb18786e82")
+            "version 3: cafc642f7a99d906")
       << "if the change is meant, raise generator_version and write the new text here";
 }
 

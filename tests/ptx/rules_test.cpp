@@ -278,6 +278,7 @@ INSTANTIATE_TEST_SUITE_P(Twins, PtxRule, testing::ValuesIn(all_twins),
 
 TEST(PtxRules, AllHaveTwins) {
   for (const Rule rule : all_of<Rule>()) {
+    if (rule == Rule::vector_layout || rule == Rule::modified_matrix) continue;  // SPIR-V's
     const bool is_of_ptx = (rule >= Rule::async_race && can_be_allowed(rule)) ||
                            rule == Rule::invalid_operand || rule == Rule::mbarrier_state;
     EXPECT_TRUE(!is_of_ptx || std::ranges::count(all_twins, rule, &Twins::rule) > 0)
