@@ -85,7 +85,7 @@ bool Suppressions::cover(std::string_view rule, const std::string& kernel) const
 }
 
 std::string Suppressions::line_for(const Finding& finding) {
-  const std::string line = fmt::format("{} {}", finding.rule, pattern_for(finding.kernel));
+  std::string line = fmt::format("{} {}", finding.rule, pattern_for(finding.kernel));
   if (finding.place.empty()) return line;
   // Without its folders, the line also holds on another machine.
   return fmt::format("{} {}", line,

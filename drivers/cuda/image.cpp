@@ -74,7 +74,7 @@ std::string expand(const FatEntry& entry, Image stored) {
   std::string text(entry.plain_size, '\0');
   require_sound(
       entry.flags & FatEntry::lz4
-          ? LZ4_decompress_safe(as_text(packed).data(), text.data(),
+          ? LZ4_decompress_safe(reinterpret_cast<const char*>(packed.data()), text.data(),
                                 static_cast<int>(packed.size()), static_cast<int>(text.size())) >= 0
           : !ZSTD_isError(ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())));
   return text;

@@ -22,8 +22,10 @@
 namespace coopref::icd {
 
 // To implement a command, define it. It may throw. One without a definition is unsupported.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a function
 #define COMMAND(name, level) \
   [[gnu::weak, gnu::visibility("hidden")]] std::remove_pointer_t<PFN_##name> name;
+// NOLINTEND(bugprone-macro-parentheses)
 #define ALIAS(name, original)
 #include "commands.inc"
 #undef COMMAND

@@ -9,7 +9,7 @@ namespace coopref::icd {
 
 struct ShaderModule {
   explicit ShaderModule(const VkShaderModuleCreateInfo& info)
-      : words(info.pCode, info.pCode + info.codeSize / sizeof *info.pCode) {}
+      : words(info.pCode, info.pCode + info.codeSize / 4) {}
 
   std::vector<std::uint32_t> words;
   std::string name;

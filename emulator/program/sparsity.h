@@ -5,8 +5,8 @@
 
 namespace coopref {
 
-/// A byte for each element, as Product::kept has. Every `sparsity` gives valid metadata, and 0 keeps
-/// the first half of each group.
+/// A byte for each element, as Product::kept has. Every `sparsity` gives valid metadata, and 0
+/// keeps the first half of each group.
 Bytes kept_by(std::uint32_t sparsity, const MatrixType& a);
 
 }  // namespace coopref

@@ -132,6 +132,7 @@ TEST(Driver, ThreadsMakePipelinesWithConstantsAtOnce) {
     VkPipeline made[4];
     {
       std::vector<std::jthread> threads;
+      threads.reserve(4);
       for (std::uint32_t k = 0; k < 4; ++k) {
         threads.emplace_back([&, k] {
           const VkSpecializationMapEntry entry{7, 0, sizeof k};

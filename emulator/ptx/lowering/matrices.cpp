@@ -10,11 +10,11 @@ namespace {
 Shape take_shape(Line& in) {
   const auto text = in.take_if(
       [](std::string_view each) { return each.starts_with('m') && each.find('k') != each.npos; });
+  if (!text) in.lack();
   Shape shape{};
+  const std::string digits(*text);
   // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): three digits cannot overflow.
-  if (!text ||
-      std::sscanf(std::string(*text).c_str(), "m%3un%3uk%3u", &shape.m, &shape.n, &shape.k) != 3)
-    in.lack();
+  if (std::sscanf(digits.c_str(), "m%3un%3uk%3u", &shape.m, &shape.n, &shape.k) != 3) in.lack();
   if (shape.m % 8 != 0 || shape.n % 8 != 0 || shape.m * shape.n * shape.k == 0 || shape.n > 256)
     in.lack();
   return shape;

@@ -151,7 +151,8 @@ class Parser {
     while (in_.accept("[")) {
       sized = sized && !in_.at("]");
       const Bits count = in_.at("]") ? 1 : in_.integer();
-      if (count >= largest_variable || (declared.size *= count) > largest_variable) {
+      declared.size *= count;
+      if (count >= largest_variable || declared.size > largest_variable) {
         in_.fail("a variable has over 4 GiB");
       }
       in_.expect("]");

@@ -1,6 +1,7 @@
 #include "emulator/ptx/syntax/scopes.h"
 
 #include <charconv>
+#include <ranges>
 
 namespace coopref::ptx::syntax {
 namespace {
@@ -84,15 +85,15 @@ std::optional<Operand> Scopes::find(std::string_view name) {
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   std::uint32_t number = ~0U;
   std::from_chars(name.data() + stem.size(), name.data() + name.size(), number);
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    if (const auto found = scope->names.find(name); found != scope->names.end()) {
+  for (auto& scope : scopes_ | std::views::reverse) {
+    if (const auto found = scope.names.find(name); found != scope.names.end()) {
       return Operand{found->second.first, false, found->second.second};
     }
     // Of the many registers that compilers declare, only those that are used take room.
-    const auto found = scope->numbered.find(stem);
-    if (found == scope->numbered.end() || number >= found->second.count) continue;
+    const auto found = scope.numbered.find(stem);
+    if (found == scope.numbered.end() || number >= found->second.count) continue;
     const std::uint32_t index = new_register(found->second.width);
-    scope->names.try_emplace(name, Operand::Kind::reg, index);
+    scope.names.try_emplace(name, Operand::Kind::reg, index);
     return Operand{Operand::Kind::reg, false, index};
   }
   return std::nullopt;

@@ -33,7 +33,7 @@ std::string Grid::describe(const Agent& agent) const {
   if (agent.workgroup == Agent::all) return "another block";
   const std::uint32_t warps = divide_up(threads_in_block(), warp_size);
   const bool has_warp = agent.subgroup != Agent::all;
-  const std::string block = fmt::format(
+  std::string block = fmt::format(
       "{}block ({})", has_warp || blocks_in_cluster() == 1 ? "" : "the cluster of ",
       fmt::join(block_position(agent.workgroup, has_warp ? agent.subgroup / warps : 0), ","));
   if (!has_warp) return block;
@@ -50,7 +50,8 @@ Buffer* Grid::buffer_near(Bits address) {
 
 void Grid::print(std::uint32_t cluster_index, std::string text) {
   const std::scoped_lock lock(prints_mutex_);
-  if ((printed_bytes_ += text.size() + 64) > 256 << 20) {
+  printed_bytes_ += text.size() + 64;
+  if (printed_bytes_ > 256 << 20) {
     throw Unsupported("one launch prints over 256 MiB");
   }
   prints_.emplace(cluster_index, std::move(text));
