@@ -4,9 +4,9 @@ add_library(coopref_ptx STATIC
   checks/causality.cpp checks/event.cpp checks/access_history.cpp checks/pass.cpp
   checks/signals.cpp checks/race_checker.cpp
   units/accesses.cpp units/accumulator.cpp units/barriers.cpp units/cluster.cpp units/copies.cpp
-  units/fragment.cpp units/grid.cpp units/lanes.cpp units/matrices.cpp units/mbarriers.cpp
-  units/metadata.cpp units/places.cpp units/print.cpp units/products.cpp units/tensor_copies.cpp
-  units/update.cpp units/warp.cpp units/warpgroup.cpp
+  units/exchanges.cpp units/fragment.cpp units/grid.cpp units/lanes.cpp units/matrices.cpp
+  units/mbarriers.cpp units/metadata.cpp units/places.cpp units/print.cpp units/products.cpp
+  units/tensor_copies.cpp units/update.cpp units/warp.cpp units/warpgroup.cpp
   lowering/barriers.cpp lowering/bits.cpp lowering/builder.cpp lowering/comparisons.cpp
   lowering/control.cpp lowering/conversions.cpp lowering/copies.cpp lowering/floats.cpp
   lowering/functions.cpp lowering/integers.cpp lowering/line.cpp lowering/lower.cpp

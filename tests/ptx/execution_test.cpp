@@ -36,6 +36,23 @@ TEST(PtxControl, LanesMeetAtDifferentCopiesOfAShuffle) {
                64, [](std::uint32_t i) { return i % 2 == 1 ? i ^ 1 : (i ^ 3) + 100; });
 }
 
+TEST(PtxControl, LanesMeetAtDifferentCopiesOfAnyExchange) {
+  const auto in_both_arms = [](const std::string& instruction) {
+    const std::string arm = instruction + " st.global.u32 [mine], r2; ret;\n";
+    return "and.b32 r0, tid, 1; setp.eq.u32 p, r0, 0; setp.lt.u32 q, tid, 5; shr.u32 r1, tid, 2;\n"
+           "@p bra even;\n" +
+           arm + "even: " + arm;
+  };
+  expect_words({in_both_arms("vote.sync.ballot.b32 r2, q, -1;"), {32}}, 32,
+               [](std::uint32_t) { return 0b11111; });
+  expect_words({in_both_arms("match.any.sync.b32 r2, r1, -1;"), {32}}, 32,
+               [](std::uint32_t i) { return 0xFU << (i / 4 * 4); });
+  expect_words({in_both_arms("redux.sync.add.u32 r2, tid, -1;"), {32}}, 32,
+               [](std::uint32_t) { return 31 * 32 / 2; });
+  expect_words({in_both_arms("elect.sync r2|q, -1; selp.u32 r2, 7, r2, q;"), {32}}, 32,
+               [](std::uint32_t i) { return i == 0 ? 7 : 0; });
+}
+
 TEST(PtxControl, LanesOfOneWarpTakeALockInTurn) {
   expect_words({R"(
     lock: atom.acquire.gpu.global.cas.b32 r0, [out + 4], 0, 1; setp.ne.u32 p, r0, 0; @p bra lock;

@@ -4,19 +4,24 @@
 namespace coopref::ptx {
 namespace {
 
-/// Waits for the members, and gives their mask.
-Value gather_lanes(Line& in, std::size_t index) {
+using step::Exchange;
+
+Value read_members(Line& in, std::size_t index) {
   if (!in.take("sync")) in.lack();
-  const Value members = in.read(index, 32);
-  in.b.add(step::Gather{members.scalar().first});
-  return members;
+  return in.read(index, 32);
 }
 
-Value ballot(const Value& condition) {
-  const Register test = condition.scalar().first;
-  const Value lanes = condition.builder->temporary(64);
-  condition.builder->emit(simt::Ballot{lanes.halves[0].at, test});
-  return lanes.low();
+Value among(const Value& members, const Exchange::Kind& kind, const Value& x) {
+  const Register mask = members.scalar().first;
+  const Scalar value = x.scalar();
+  const Value result = x.builder->temporary(32);
+  x.builder->add(Exchange{kind, result.halves[0].at, mask, value});
+  return result;
+}
+
+/// The members that have not ended.
+Value living(const Value& members) {
+  return among(members, Exchange::Ballot{}, members.builder->constant(1, 1));
 }
 
 Value from_lane(const Value& x, const Value& lane) {
@@ -32,7 +37,7 @@ Value own_lane(Line& in) { return in.b.special(SpecialRegister::Kind::laneid); }
 void shuffle(Line& in) {
   enum Mode : std::uint8_t { up, down, butterfly, indexed };
   const auto mode = in.take_one("up", "down", "bfly", "idx");
-  if (!mode || !in.take("b32") || !in.take("sync")) in.lack();
+  if (!mode || !in.take("b32")) in.lack();
   const Value lane = own_lane(in), given = in.read(2, 32) & 31, control = in.read(3, 32);
   const Value segments = control >> 8 & 31, first = lane & segments,
               bound = first | (control & ~segments & 31);
@@ -42,10 +47,8 @@ void shuffle(Line& in) {
                                            : first | (given & ~segments);
   const Value is_outside = mode == up ? less(source, bound, true) : less(bound, source);
   const auto results = in.elements(0);
-  const Value read = in.b.temporary(32);
-  in.b.add(step::Shuffle{read.halves[0].at, in.read(4, 32).scalar().first, in.read(1, 32).scalar(),
-                         select(is_outside, lane, source).scalar()});
-  in.write(results[0], read);
+  const Exchange::Shuffle from{select(is_outside, lane, source).scalar()};
+  in.write(results[0], among(read_members(in, 4), from, in.read(1, 32)));
   if (results.size() > 1) in.write(results[1], ~is_outside);
 }
 
@@ -53,18 +56,19 @@ void vote(Line& in) {
   const auto mode = in.take_one("all", "any", "uni", "ballot");
   if (!mode) in.lack();
   in.type();
-  const Value members = gather_lanes(in, 2), condition = in.read(1, 1);
-  const Value ayes = ballot(condition) & members, noes = ballot(~condition) & members;
+  const Value members = read_members(in, 2), condition = in.read(1, 1);
+  const Value ayes = among(members, Exchange::Ballot{}, condition),
+              noes = among(members, Exchange::Ballot{}, ~condition);
   in.write(
       std::array{equal(noes, 0), ~equal(ayes, 0), equal(ayes, 0) | equal(noes, 0), ayes}[*mode]);
 }
 
 void match(Line& in) {
   const bool of_all = in.take_one("any", "all") == 1;
-  const Value members = gather_lanes(in, 2), alike = in.b.temporary(32);
-  in.b.add(step::Match{alike.halves[0].at, members.scalar().first, in.read(1, in.type()).scalar()});
+  const Value members = read_members(in, 2),
+              alike = among(members, Exchange::Match{}, in.read(1, in.type()));
   if (!of_all) return in.write(alike);
-  const Value agree = equal(alike, members & ballot(in.b.constant(1, 1)));
+  const Value agree = equal(alike, living(members));
   const auto results = in.elements(0);
   in.write(results[0], select(agree, alike, alike.like(0)));
   if (results.size() > 1) in.write(results[1], agree);
@@ -77,19 +81,23 @@ void reduce_across_lanes(Line& in) {
   if (!found || type.format || type.width != 32) in.lack();
   const std::array ops = {
       iadd, type.is_signed ? smin : umin, type.is_signed ? smax : umax, bit_and, bit_or, bit_xor};
-  const Value members = gather_lanes(in, 2), result = in.b.temporary(32);
-  in.b.add(step::Reduce{
-      {ops[*found]}, result.halves[0].at, in.read(1, 32).scalar().first, members.scalar().first});
-  in.write(result);
+  in.write(among(read_members(in, 2), Exchange::Reduce{{ops[*found]}}, in.read(1, 32)));
 }
 
 /// An H100 elects the lowest lane.
 void elect(Line& in) {
-  const Value members = gather_lanes(in, 1);
-  const Value leader = apply(ScalarOp::lowest_bit, members & ballot(in.b.constant(1, 1)));
+  const Value leader = apply(ScalarOp::lowest_bit, living(read_members(in, 1)));
   const auto results = in.elements(0, 2);
   in.write(results[0], leader);
   in.write(results[1], equal(leader, own_lane(in)));
+}
+
+void active_mask(Line& in) {
+  in.take("b32");
+  const Register always = in.b.constant(1, 1).scalar().first;
+  const Value lanes = in.b.temporary(64);
+  in.b.emit(simt::Ballot{lanes.halves[0].at, always});
+  in.write(lanes.low());
 }
 
 /// A lane holds two neighbours of a row, and gets two of a column.
@@ -114,11 +122,7 @@ Lowerers warp_instructions() {
       {"redux", reduce_across_lanes},
       {"elect", elect},
       {"movmatrix", transpose_matrix},
-      {"activemask",
-       [](Line& in) {
-         in.take("b32");
-         in.write(ballot(in.b.constant(1, 1)));
-       }},
+      {"activemask", active_mask},
   };
 }
 

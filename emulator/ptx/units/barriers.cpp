@@ -144,7 +144,7 @@ void execute(Warp& w, const step::Exit&) {
   if (w.watch) w.block.ended |= w.watch->causality.release(w.threads());
   w.note_exit();
   w.s.wake(std::exchange(w.gathering, 0));
-  try_shuffle(w);
+  try_exchange(w);
   try_warp_barrier(w);
   for (NamedBarrier& barrier : w.block.barriers) {
     count_if_whole(w, barrier);

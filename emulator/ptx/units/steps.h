@@ -113,22 +113,25 @@ struct WarpBarrier {
   Register members;
 };
 
-/// Since sm_70 the members may execute different copies of the instruction (PTX ISA, shfl.sync),
-/// and compilers do copy it into both arms of a branch.
-struct Shuffle {
-  Register result, members;
-  Scalar value, source;
-};
+/// Gives each lane a result that is made of its members' values. Since sm_70 the members may
+/// execute different copies of the instruction (PTX ISA, shfl.sync), and compilers do copy it into
+/// both arms of a branch.
+struct Exchange {
+  struct Shuffle {
+    Scalar source;
+  };
+  /// The mask of the members whose value is true.
+  struct Ballot {};
+  /// The mask of the members that have the lane's own value.
+  struct Match {};
+  struct Reduce {
+    ScalarFunction combine;
+  };
+  using Kind = std::variant<Shuffle, Ballot, Match, Reduce>;
 
-/// Gives each lane the mask of the members that have its value.
-struct Match {
+  Kind kind;
   Register result, members;
   Scalar value;
-};
-
-struct Reduce {
-  ScalarFunction combine;
-  Register result, value, members;
 };
 
 // Control.

@@ -37,11 +37,11 @@ class Warp {
 
   Mask live = 0;  // the lanes that have not ended
   // The lanes that sleep for each reason.
-  Mask gathering = 0, polling = 0, at_warp_barrier = 0, at_shuffle = 0, at_cluster_barrier = 0;
+  Mask gathering = 0, polling = 0, at_warp_barrier = 0, at_exchange = 0, at_cluster_barrier = 0;
   std::vector<Wait> waits;
 
-  std::array<Word, warp_size> warp_barrier_members{};  // by lane
-  std::array<step::Shuffle, warp_size> shuffles{};     // that the lanes wait at
+  std::array<Word, warp_size> warp_barrier_members{};        // by lane
+  std::array<const step::Exchange*, warp_size> exchanges{};  // that the lanes wait at
   Mask cluster_arrivals = 0;
   std::uint32_t voters = 0, ayes = 0;  // at its last barrier
 
@@ -79,12 +79,12 @@ class Warp {
 void execute(Warp& w, const step::Evaluate& step);
 void execute(Warp& w, const step::ReadClock& step);
 void execute(Warp& w, const step::RequireDefined& step);
+
+// exchanges.cpp
 void execute(Warp& w, const step::Gather& step);
-void execute(Warp& w, const step::Shuffle& step);
-/// Lets the lanes go on whose members have all come to a shuffle, or have ended.
-void try_shuffle(Warp& w);
-void execute(Warp& w, const step::Match& step);
-void execute(Warp& w, const step::Reduce& step);
+void execute(Warp& w, const step::Exchange& step);
+/// Lets the lanes go on whose members have all come to an exchange of their kind, or have ended.
+void try_exchange(Warp& w);
 
 // accesses.cpp
 void execute(Warp& w, const step::Load& step);
