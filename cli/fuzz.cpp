@@ -7,6 +7,7 @@
 #include "cli/progress_bar.h"
 #include "cli/work_arguments.h"
 #include "conformance/campaign/campaign.h"
+#include "emulator/support/counted.h"
 #include "emulator/support/files.h"
 
 namespace coopref::cli {
@@ -94,9 +95,10 @@ class Printer : public CampaignListener {
     const auto cases = static_cast<double>(progress.earlier + progress.cases);
     const double by_time =
         options_.time ? (progress.earlier_time + progress.elapsed) / *options_.time : 0;
-    bar_.show(std::max(cases / static_cast<double>(progress.planned), by_time),
-              fmt::format("{} cases, {:.0f}/s, {} findings", progress.earlier + progress.cases,
-                          rate(), progress.findings));
+    bar_.show(
+        std::max(cases / static_cast<double>(progress.planned), by_time),
+        fmt::format("{}, {:.0f}/s, {}", counted(progress.earlier + progress.cases, "case", "cases"),
+                    rate(), counted(progress.findings, "finding", "findings")));
   }
 
   void found(const TestedDevice& device, const Finding& finding) override {
@@ -112,12 +114,15 @@ class Printer : public CampaignListener {
     bar_.clear();
     if (progress_.cases == 0) return;
     const Device::Seconds percent = progress_.job_time / 100;
+    const std::string compiling =
+        progress_.compiling > Device::Seconds::zero()
+            ? fmt::format(", and {:.0f} % in the device's compiler", progress_.compiling / percent)
+            : "";
     fmt::print(
         stderr,
-        "{} cases in {:.0f} s, {:.1f} a second. The jobs spent {:.0f} % of their time in the "
-        "device's compiler and {:.0f} % on reducing.\n",
-        progress_.cases, progress_.elapsed.count(), rate(), progress_.compiling / percent,
-        progress_.reducing / percent);
+        "{} in {:.0f} s, {:.1f} a second. The jobs spent {:.0f} % of their time on reducing{}.\n",
+        counted(progress_.cases, "case", "cases"), progress_.elapsed.count(), rate(),
+        progress_.reducing / percent, compiling);
   }
 
  private:

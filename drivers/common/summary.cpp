@@ -4,6 +4,7 @@
 #include <set>
 
 #include "drivers/common/suppressions.h"
+#include "emulator/support/counted.h"
 
 namespace coopref::drivers {
 namespace {
@@ -14,10 +15,6 @@ std::size_t count_of(std::span<const Finding> findings, Severity severity) {
 
 std::size_t count_breaches(std::span<const Finding> findings) {
   return count_of(findings, Severity::fatal) + count_of(findings, Severity::breach);
-}
-
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
 }  // namespace
