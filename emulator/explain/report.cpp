@@ -16,7 +16,7 @@ class Report {
  public:
   Report(const Gemm& gemm, const Observed& observed) : gemm_(gemm), observed_(observed) {}
 
-  void add(const SearchResult& search) {
+  void add(const SearchResult& search, std::span<const Profile> tried) {
     json_["matches"] = Json::array();
     if (!search.matches.empty()) line("These give the same bits in every element:");
     for (const Recipe& recipe : search.matches) {
@@ -32,7 +32,11 @@ class Report {
     for (const Recipe& recipe : search.rivals) {
       for (const std::string& form : recipe.flags) line("  {}", add_match(form, recipe));
     }
-    if (search.matches.empty()) line("No profile and order gives these bits.");
+    if (search.matches.empty() && tried.size() == 1) {
+      line("No order gives these bits under {}, the only profile that was tried.", tried[0].name);
+    } else if (search.matches.empty()) {
+      line("No profile and order gives these bits.");
+    }
     if (const auto& nearest = search.nearest) {
       json_["nearest"] = {{"flags", flags(nearest->flags[0], *nearest)},
                           {"equal_share", search.nearest_share}};
@@ -175,7 +179,7 @@ Explanation explain_result(const Gemm& gemm, const Observed& observed, const Sea
   const SearchResult search = search_recipes(gemm, observed, options);
   if (search.matches.empty() && !search.nearest) refuse(gemm.operands(), options);
   Report report(gemm, observed);
-  report.add(search);
+  report.add(search, options.profiles);
   bool explained = !search.matches.empty();
   if (!explained) {
     const GemmSettings settings{.order = options.order, .threads = options.threads};

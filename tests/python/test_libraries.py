@@ -98,6 +98,13 @@ def test_a_c_that_was_added_last_is_found_without_flags():
         coopref.gemm(x["A"], x["B"], x["C"], profile="sm90", types="bf16,bf16,f32")
 
 
+def test_explain_says_when_it_has_tried_only_one_profile():
+    x = {k: v.view(np.float32) for k, v in arrays_of("linear_tf32_64_64_64").items()}
+    assert explain(x["A"], x["B"], x["D"])["matches"]
+    said = run("explain", "a.npy", "b.npy", "got.npy", "--profile", "exact").stdout
+    assert "under exact, the only profile that was tried" in said
+
+
 def test_the_bound_of_explain_allows_for_tf32_but_for_no_more():
     x = {k: v.view(np.float32) for k, v in arrays_of("linear_tf32_64_64_64").items()}
     x["D"][3, 5] = np.nextafter(x["D"][3, 5], np.float32(0))
