@@ -157,12 +157,4 @@ std::vector<std::filesystem::path> case_paths(const std::filesystem::path& path)
   return paths;
 }
 
-std::string replay_command(const std::filesystem::path& path, const DeviceId& device,
-                           const std::vector<std::string>& flags, bool strict) {
-  std::string command = fmt::format("coopref run {} --device {}{}", shell_word(path.native()),
-                                    device, strict ? " --strict" : "");
-  for (const std::string& word : flags) command += " " + shell_word(word);
-  return command;
-}
-
 }  // namespace coopref

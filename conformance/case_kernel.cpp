@@ -1,5 +1,6 @@
-// The part of case_file.h that needs the back ends.
+// The part of case_file.h that needs the runners, which the readers' fuzzers do without.
 #include "conformance/case_file.h"
+#include "conformance/markup.h"
 #include "device_runners/cuda/capabilities.h"
 
 namespace coopref {
@@ -20,6 +21,14 @@ std::string own_source(const CaseFile& file, Api api) {
   const bool has_prelude =
       takes_cuda(api) && file.test.program.toolchain.language == Language::glsl;
   return has_prelude ? source.substr(source.rfind("extern \"C\" __global__")) : source;
+}
+
+std::string replay_command(const std::filesystem::path& path, const DeviceId& device,
+                           const std::vector<std::string>& flags, bool strict) {
+  std::string command = fmt::format("coopref run {} --device {}{}", shell_word(path.native()),
+                                    device, strict ? " --strict" : "");
+  for (const std::string& word : flags) command += " " + shell_word(word);
+  return command;
 }
 
 }  // namespace coopref

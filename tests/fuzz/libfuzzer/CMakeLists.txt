@@ -18,6 +18,6 @@ target_link_libraries(mutators
 
 add_executable(fuzz_readers
   ../case.cpp ../npy.cpp ../profile.cpp ../ptx.cpp ../spirv.cpp
-  ${PROJECT_SOURCE_DIR}/conformance/case_file.cpp)
+  ${PROJECT_SOURCE_DIR}/conformance/case_file.cpp ${PROJECT_SOURCE_DIR}/conformance/markup.cpp)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 target_link_libraries(fuzz_readers PRIVATE mutators coopref::ptx coopref::spirv SPIRV-Tools)
