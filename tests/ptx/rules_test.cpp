@@ -188,6 +188,11 @@ const Twins all_twins[] = {
   // Bulk copies and mbarriers.
   {"BoxReadEarly", Rule::async_race, "needs a wait for the phase of its mbarrier", {32},
    one_mbarrier + expect_box + load_box + "<<||WAIT(bar, 0)>> ld.shared.u32 r0, [slot]; WAIT(bar, 0)"},
+  {"TryThatMayFail", Rule::async_race, "cp.async.bulk.tensor", {}, one_mbarrier + expect_box + load_box +
+   "mbarrier.try_wait.parity.shared.b64 p, [bar], 0; @p bra ready; <<||WAIT(bar, 0)>> ready: ld.shared.u32 r0, [slot]; WAIT(bar, 0)"},
+  {"TestAfterAnotherThreadHasWaited", Rule::out_of_bounds, "bytes -4 to -1 of out", {}, one_mbarrier + expect_box + load_box +
+   "@!first bra others; WAIT(bar, 0) others: <<||bar.sync 0;>> mbarrier.test_wait.parity.shared.b64 p, [bar], 0;"
+   "@!p ld.global.u32 r0, [out - 4];"},
   {"CopyPublishesOnlyItself", Rule::data_race, "reads byte 1024", {}, one_mbarrier + "<<" + expect_box + "||>>" +
    "@first st.shared.u32 [s + 1024], 1; <<||" + expect_box + ">>" + load_box + "WAIT(bar, 0) setp.ge.u32 p, tid, 32; @p ld.shared.u32 r0, [s + 1024];"},
   {"BlockEndsDuringAStore", Rule::async_race, "its block may end", {},

@@ -1,6 +1,7 @@
 // The state that the warps of one block share.
 #pragma once
 
+#include <bitset>
 #include <map>
 
 #include "emulator/memory/memory.h"
@@ -34,6 +35,9 @@ struct Mbarrier {
 
   Knowledge offered, completed;
   std::vector<Event> waits;  // that have seen the last phase end
+  bool has_copy = false;     // one that completes in the present phase
+  /// The warps of the block whose next test finds the last phase's copies still in flight.
+  std::bitset<32> early;
 };
 
 struct Block {

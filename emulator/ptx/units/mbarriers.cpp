@@ -38,6 +38,25 @@ void for_mbarriers(Warp& w, const AddressOperand& at, simt::Range other, Visit v
   }
 }
 
+/// Whether a thread knows that the phase before the present one has ended.
+bool knows_last_phase(const Warp& w, const Knowledge& known, const Mbarrier& barrier) {
+  return w.watch->causality.time_of(known[Knowledge::reached], barrier.source) + 1 >= barrier.time;
+}
+
+/// Copies finish at once here, so what a kernel does after a failed test would seldom be checked.
+/// On a GPU they may be in flight for any thread that has not learnt otherwise. So each warp's
+/// first test of such a phase fails.
+bool comes_too_early(const Warp& w, Mask lanes, Mbarrier& barrier) {
+  const auto warp = static_cast<std::size_t>(&w - w.block.warps.data());
+  if (!barrier.early[warp]) return false;
+  bool is_known = false;
+  w.watch->causality.known(w.s.index()).each(lanes, [&](const Knowledge& known, Mask) {
+    is_known = is_known || knows_last_phase(w, known, barrier);
+  });
+  barrier.early[warp] = is_known;
+  return !is_known;
+}
+
 }  // namespace
 
 MbarrierUse::MbarrierUse(Warp& w, Mask lanes, const Location& at, Role role)
@@ -56,6 +75,7 @@ Event MbarrierUse::copy_event(Role role, Proxy proxy) const {
 
 void MbarrierUse::complete_copy(std::int64_t bytes) {
   if (w_.watch) offer(w_.watch->causality.progress(who_));
+  barrier.has_copy = true;
   expect(-bytes);
 }
 
@@ -81,9 +101,8 @@ void MbarrierUse::arrive(std::int64_t count) {
 void MbarrierUse::check_phase() {
   w_.s.workgroup.note_change();
   if (!w_.watch || barrier.phase == 0) return;
-  const Causality& causality = w_.watch->causality;
-  causality.known(who_.warp).each(who_.lanes, [&](const Knowledge& known, Mask lanes) {
-    if (causality.time_of(known[Knowledge::reached], barrier.source) + 1 >= barrier.time) return;
+  w_.watch->causality.known(who_.warp).each(who_.lanes, [&](const Knowledge& known, Mask lanes) {
+    if (knows_last_phase(w_, known, barrier)) return;
     if (!w_.watch->is_news(Rule::mbarrier_phase)) return;
     w_.s.act_as(simt::first_lane(lanes));
     w_.context.report(
@@ -109,6 +128,7 @@ void MbarrierUse::end_phase_if_complete() {
     }
     barrier.offered[Knowledge::reached] |= causality.clock(barrier.source, barrier.time);
     barrier.completed = barrier.offered;
+    barrier.early = std::exchange(barrier.has_copy, false) ? ~0U : 0U;
   }
   ++barrier.phase;
   ++barrier.time;
@@ -205,6 +225,7 @@ void execute(Warp& w, const step::MbarrierTest& step) {
       unfinished = at.offset;
       return;
     }
+    if (comes_too_early(w, lanes, barrier)) return;
     passed |= lanes;
     if (!w.watch) return;
     const Threads who{w.s.index(), lanes};
