@@ -5,6 +5,7 @@
 
 #include "emulator/program/support.h"
 #include "emulator/program/walk.h"
+#include "emulator/support/counted.h"
 
 namespace coopref {
 namespace {
@@ -118,8 +119,8 @@ Judgement compare(const Case& test, const Expectation& expected, Buffers outputs
   const Mismatch& first = violation == found.end() ? found.front() : *violation;
   judgement.verdict = first.verdict;
   judgement.detail =
-      fmt::format("{} element{}; the first{} is {} element {} of {} (byte {}): expected {}, got {}",
-                  found.size(), found.size() == 1 ? " differs" : "s differ",
+      fmt::format("{}; the first{} is {} element {} of {} (byte {}): expected {}, got {}",
+                  counted(found.size(), "element differs", "elements differ"),
                   &first == &found.front() ? "" : " beyond its bound", first.type,
                   first.offset / size_of(first.type), first.array, first.offset,
                   describe(first.type, first.expected), describe(first.type, first.actual));

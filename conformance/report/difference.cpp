@@ -6,6 +6,7 @@
 #include "emulator/matrix/tensor_address.h"
 #include "emulator/program/frame.h"
 #include "emulator/program/walk.h"
+#include "emulator/support/counted.h"
 
 namespace coopref {
 namespace {
@@ -223,8 +224,8 @@ std::optional<Difference> find_difference(const CaseFile& file) {
   }
   if (worst) Hints(difference).add();
   if (!stray.empty() && !stores.empty())
-    difference.hints.push_back(fmt::format("{} {} where no matrix is stored", stray.size(),
-                                           stray.size() == 1 ? "byte differs" : "bytes differ"));
+    difference.hints.push_back(fmt::format("{} where no matrix is stored",
+                                           counted(stray.size(), "byte differs", "bytes differ")));
   return difference;
 }
 
