@@ -3,9 +3,9 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/emulator/numeric/kernels/kerne
   TARGET_DIRECTORY coopref_emulator PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=fuzzer-no-link;-DHWY_COMPILE_ONLY_STATIC")
 
+include(../readers.cmake)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(SPIRV-Tools REQUIRED)
 find_package(glslang REQUIRED)
 
 # Coverage of the mutators would only mislead the search.
@@ -16,8 +16,6 @@ target_compile_options(mutators PRIVATE -fno-sanitize=all)
 target_link_libraries(mutators
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json SPIRV-Tools glslang::glslang)
 
-add_executable(fuzz_readers
-  ../case.cpp ../npy.cpp ../profile.cpp ../ptx.cpp ../spirv.cpp
-  ${PROJECT_SOURCE_DIR}/conformance/case_file.cpp ${PROJECT_SOURCE_DIR}/conformance/markup.cpp)
+add_executable(fuzz_readers ${reader_sources})
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzz_readers PRIVATE mutators coopref::ptx coopref::spirv SPIRV-Tools)
+target_link_libraries(fuzz_readers PRIVATE mutators ${reader_libraries})
