@@ -1,6 +1,7 @@
 // A small Vulkan program, which reaches the driver through the system's loader.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
