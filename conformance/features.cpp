@@ -50,7 +50,7 @@ class Collector {
       if (program_.toolchain.language != Language::slang)
         found_.merge(instruction_features(selection_, statement));
       found_.merge(toolchain_features(program_, statement));
-      found_.merge(vector_features(statement));
+      found_.merge(vector_features(program_, statement));
       all.push_back(found_);
 
       Features inner = enclosing;
@@ -58,6 +58,7 @@ class Collector {
       for (const Expr* control : parts.expressions) {
         for_each_node(*control, [&](const Expr& node) {
           if (node.kind == Expr::Kind::subgroup_id) inner.insert("in:control-by-subgroup");
+          if (node.kind == Expr::Kind::invocation_id) inner.insert("in:control-by-invocation");
         });
       }
       for (const Block* nested : parts.blocks) block(*nested, inner);
@@ -268,7 +269,7 @@ Features possible_features(const Capabilities& listed) {
   [&]<class... Op>(const std::variant<Op...>*) {
     add("op", name_list(Op::name...));
   }(static_cast<const op::Any*>(nullptr));
-  add("in", name_list("loop", "branch", "control-by-subgroup"));
+  add("in", name_list("loop", "branch", "control-by-subgroup", "control-by-invocation"));
   add("loop", name_list("unrolled"));
   add("kernel", kernel_shapes);
   add("scope", names(Scope{}));

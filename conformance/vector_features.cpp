@@ -1,5 +1,7 @@
 #include "conformance/vector_features.h"
 
+#include "device_runners/vulkan/back_end.h"
+#include "emulator/program/vectors.h"
 #include "emulator/program/walk.h"
 
 namespace coopref {
@@ -14,7 +16,9 @@ std::string feature_of_types(const VectorTypes& types) {
 
 }  // namespace
 
-Features vector_features(const Statement& statement) {
+Features vector_features(const Program& program, const Statement& statement) {
+  if (const auto* store = statement.as<op::StoreVector>())
+    return is_coherent(program, store->array) ? Features{"vector:coherent-store"} : Features{};
   if (const auto* arithmetic = statement.as<op::VectorArithmetic>())
     return {fmt::format("vector-arithmetic:{}", arithmetic->operation)};
   const auto* product = statement.as<op::VectorMulAdd>();
@@ -24,6 +28,11 @@ Features vector_features(const Statement& statement) {
   if (product->bias) found.insert("vector:bias");
   if (product->transposed) found.insert("vector:transposed");
   if (product->m % 8 != 0 || product->k % 8 != 0) found.insert("vector:ragged");
+  if (const auto& stride = product->stride) {
+    if (product_of(*product).matrix(0).line_size() % 16 != 0) found.insert("vector:padded-lines");
+    if (stride->kind != Expr::Kind::constant || stride->spelling == ConstantKind::runtime)
+      found.insert("vector:stride-at-run-time");
+  }
   for (const Expr* expr : parts_of(statement).expressions) {
     for_each_node(*expr, [&](const Expr& node) {
       if (node.kind == Expr::Kind::invocation_id) found.insert("vector:offset-by-invocation");
@@ -33,8 +42,10 @@ Features vector_features(const Statement& statement) {
 }
 
 Features possible_vector_features(const VectorCapabilities& listed) {
-  Features all = {"vector:bias", "vector:transposed", "vector:ragged",
-                  "vector:offset-by-invocation"};
+  Features all = {
+      "vector:bias",          "vector:transposed",         "vector:ragged",
+      "vector:padded-lines",  "vector:stride-at-run-time", "vector:offset-by-invocation",
+      "vector:coherent-store"};
   for (const Operator op : all_of<Operator>()) {
     if (op <= Operator::maximum) all.insert(fmt::format("vector-arithmetic:{}", op));
   }

@@ -5,7 +5,7 @@
 
 namespace coopref {
 
-Features vector_features(const Statement& statement);
+Features vector_features(const Program& program, const Statement& statement);
 /// All that those can be on a device. A product's types are the ones that it lists.
 Features possible_vector_features(const VectorCapabilities& listed);
 

@@ -95,28 +95,18 @@ class GlslWriter : private GlslVectors {
       kernel_.bindings.push_back({0, buffer, buffer});
     };
     ArrayId id;
-    for (const auto& [read, written] : array_uses(program_)) {
+    for (const ArrayUse& use : array_uses(program_)) {
       const Array& array = program_[id];
       const std::string type = type_name(array.scalar, array.width);
       if (array.storage == Storage::shared) {
         line("shared {} {}[{}];", type, id, array.length);
       } else {
-        // Barriers order only the accesses to a coherent buffer, a second write among them.
-        bind(id.index,
-             !written                ? "readonly "
-             : read || has_barrier() ? "coherent "
-                                     : "",
-             type, format_as(id));
+        const char* if_written = is_coherent(program_, id) ? "coherent " : "";
+        bind(id.index, use.written ? if_written : "readonly ", type, format_as(id));
       }
       ++id.index;
     }
     bind(id.index, "readonly ", "uint", "constants");
-  }
-
-  bool has_barrier() const {
-    return std::ranges::any_of(all_statements(program_.body), [](const Statement* statement) {
-      return statement->as<op::Barrier>();
-    });
   }
 
   void write_function(FunctionId id) {
@@ -398,6 +388,13 @@ class GlslWriter : private GlslVectors {
 };
 
 }  // namespace
+
+bool is_coherent(const Program& program, ArrayId array) {
+  const auto [read, written] = array_uses(program)[array.index];
+  const auto is_barrier = [](const Statement* statement) { return statement->as<op::Barrier>(); };
+  return program[array].storage == Storage::buffer && written &&
+         (read || std::ranges::any_of(all_statements(program.body), is_barrier));
+}
 
 Kernel lower_to_glsl(const Case& test, const DeviceInfo& device) {
   return GlslWriter(with_stand_ins(test), device).kernel();
