@@ -17,8 +17,10 @@ std::string feature_of_types(const VectorTypes& types) {
 }  // namespace
 
 Features vector_features(const Program& program, const Statement& statement) {
-  if (const auto* store = statement.as<op::StoreVector>())
-    return is_coherent(program, store->array) ? Features{"vector:coherent-store"} : Features{};
+  if (statement.as<op::LoadVector>() || statement.as<op::StoreVector>()) {
+    const ArrayId array = *parts_of(statement).arrays.front();
+    return is_coherent(program, array) ? Features{"vector:coherent"} : Features{};
+  }
   if (const auto* arithmetic = statement.as<op::VectorArithmetic>())
     return {fmt::format("vector-arithmetic:{}", arithmetic->operation)};
   const auto* product = statement.as<op::VectorMulAdd>();
@@ -42,10 +44,9 @@ Features vector_features(const Program& program, const Statement& statement) {
 }
 
 Features possible_vector_features(const VectorCapabilities& listed) {
-  Features all = {
-      "vector:bias",          "vector:transposed",         "vector:ragged",
-      "vector:padded-lines",  "vector:stride-at-run-time", "vector:offset-by-invocation",
-      "vector:coherent-store"};
+  Features all = {"vector:bias",         "vector:transposed",         "vector:ragged",
+                  "vector:padded-lines", "vector:stride-at-run-time", "vector:offset-by-invocation",
+                  "vector:coherent"};
   for (const Operator op : all_of<Operator>()) {
     if (op <= Operator::maximum) all.insert(fmt::format("vector-arithmetic:{}", op));
   }

@@ -250,6 +250,16 @@ void require_spelling_for_cuda(const Case& test, const DeviceInfo& device) {
   for_each_expression(test.program,
                       [&](const Expr& node) { shows_lanes |= node.kind == Expr::Kind::length; });
   if (shows_lanes) throw Unsupported("Slang on CUDA has a lane layout that no profile states");
+  // Slang refuses both on purpose, with a message that says so.
+  for (const Statement* statement : all_statements(test.program.body)) {
+    const auto* store = statement->as<op::Store>();
+    if (!store) continue;
+    const Array& array = test.program[store->array];
+    if (size_of(test.program[store->source].component) == 1)
+      throw Unsupported("Slang on CUDA stores no matrix of 8-bit components");
+    if (array.storage == Storage::shared && array.width > 1)
+      throw Unsupported("Slang on CUDA stores no matrix in a shared array of vectors");
+  }
 }
 
 }  // namespace
