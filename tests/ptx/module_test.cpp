@@ -101,6 +101,30 @@ TEST(PtxModule, WhatCooprefLacksIsNamedBeforeAnythingRuns) {
   EXPECT_NO_THROW(compiled(module_of(".entry other() { novel; } .entry k() { ret; }")));
 }
 
+TEST(PtxModule, ValidTextThatCooprefLacksIsNoMistake) {
+  for (const char* body :
+       {".reg .b32 %r<2>; vabsdiff4.u32.u32.u32.add %r0, %r1.b0000, r2, r3;",
+        "vadd.u32.u32.u32 r0.h1, r1.b0, r2.h0, r3;", "vmad.s32.s32.u32 r0, r1, r2, -r3;",
+        ".reg .pred p; lop3.or.b32 r0|p, r1, r2, r3, 0x3f, p;", "mov.u32 r0, 7 % 4;",
+        "mov.u32 r0, (1 < 2) ? 3 : 4;", "mov.u64 d, (.u64) 5;", "mov.f32 r0, 1.5 * 2.0;",
+        ".shared .b32 s[8]; ld.shared.u32 r0, s[4];"}) {
+    EXPECT_THROW(compile_body(body), Unsupported) << body;
+  }
+  EXPECT_THROW(compile_body("vadd.u32.u32.u32 r0, %r1.b0, r2;"), InvalidInput);
+  EXPECT_NO_THROW(compiled(
+      module_of(".entry other() { .reg .b32 %r; vadd.u32.u32.u32 %r, %r.b0, %r; } .entry k() {}")));
+}
+
+TEST(PtxModule, ARefusalNamesTheSourceLine) {
+  const auto compile = [](std::string_view line) {
+    compiled(module_of(fmt::format(R"(.file 1 "/src/a.cu" .entry k() {{ .loc 1 7 3 {} }})", line)));
+  };
+  EXPECT_THAT([&] { compile("novel;"); },
+              ThrowsMessage<Unsupported>("a.ptx:4: coopref lacks novel (at a.cu:7)"));
+  EXPECT_THAT([&] { compile("add.u32;"); },
+              ThrowsMessage<InvalidInput>(HasSubstr("too few operands (at a.cu:7)")));
+}
+
 TEST(PtxModule, NeedsAProfileOfItsArchitecture) {
   const Module hopper = module_of(".entry k() {}", "sm_90");
   EXPECT_THAT([&] { compiled(hopper, "sm89"); },

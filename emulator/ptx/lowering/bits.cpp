@@ -133,6 +133,7 @@ Lowerers bit_instructions() {
        }},
       {"lop3",
        [](Line& in) {
+         if (in.take_one("and", "or")) in.lack();
          in.take("b32");
          in.write(by_truth_table(in.immediate(4),
                                  std::array{in.read(1, 32), in.read(2, 32), in.read(3, 32)}));

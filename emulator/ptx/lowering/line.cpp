@@ -29,6 +29,13 @@ std::optional<Suffix> suffix_named(std::string_view name) {
   return std::nullopt;
 }
 
+/// Adds the instruction's line in the PTX, and in the source if that is known.
+std::string located(const Line& in, std::string_view message) {
+  const std::string source = in.kernel.unit.source_of(in.instruction);
+  return fmt::format("{}:{}: {}{}", in.kernel.unit.name, in.instruction.ptx_line, message,
+                     source.empty() ? "" : fmt::format(" (at {})", source));
+}
+
 }  // namespace
 
 Bits window_of(Space space) {
@@ -268,14 +275,13 @@ void Line::finish() const {
 }
 
 void Line::fail(std::string_view problem) const {
-  throw InvalidInput(fmt::format("{}:{}: {}: {}", kernel.unit.name, instruction.ptx_line,
-                                 instruction.spelling(), problem));
+  throw InvalidInput(located(*this, fmt::format("{}: {}", instruction.spelling(), problem)));
 }
 
 void Line::lack(std::string_view what) const {
-  throw Unsupported(fmt::format("{}:{}: coopref lacks {}{}{}", kernel.unit.name,
-                                instruction.ptx_line, what, what.empty() ? "" : ", in ",
-                                instruction.spelling()));
+  throw Unsupported(
+      located(*this, fmt::format("coopref lacks {}{}{}", what, what.empty() ? "" : ", in ",
+                                 instruction.spelling())));
 }
 
 }  // namespace coopref::ptx

@@ -85,7 +85,7 @@ Token Lexer::scan() {
     ++length;
   } else if (is_in_word(first) || first == '%' || first == '.') {
     token.kind = first == '.' ? dotted : word;
-    // A special register keeps its ".x", and a modifier its "::cta".
+    // A name with % keeps its ".x" or ".b0", and a modifier its "::cta".
     while (is_in_word(char_at(length)) || (first == '%' && char_at(length) == '.') ||
            (first == '.' && char_at(length) == ':' && char_at(length + 1) == ':')) {
       length += char_at(length) == ':' ? 2 : 1;
@@ -121,6 +121,10 @@ std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {
 
 void Lexer::fail(std::string_view problem, std::uint32_t line) const {
   throw InvalidInput(fmt::format("{}:{}: {}", name_, line != 0 ? line : last_line_, problem));
+}
+
+void Lexer::lack(std::string_view what) const {
+  throw Unsupported(fmt::format("{}:{}: coopref lacks {}", name_, next_.line, what));
 }
 
 void Lexer::fail_expecting(std::string_view what) const {
@@ -162,6 +166,7 @@ bool Lexer::at_constant() const {
 Operand Lexer::unary(int depth) {
   constexpr int deepest = 64;
   if (depth > deepest) fail(fmt::format("an expression has over {} levels", deepest));
+  if (at(".u64") || at(".s64")) lack("casts in constants");
   if (!at_constant()) fail_expecting("a number");
   const Token token = take();
   if (token.kind == Token::Kind::number) return number(token.text);
@@ -183,11 +188,13 @@ Operand Lexer::expression(int least_precedence, int depth) {
     const std::string_view mark = take().text;
     const Operand right = expression(precedence(mark), depth + 1);
     if (left.kind != Operand::Kind::integer || right.kind != left.kind) {
-      fail("coopref computes only expressions of integers");
+      lack("expressions of floats");
     }
     if (mark == "/" && right.bits == 0) fail("a constant is divided by 0");
     left.bits = combined(mark[0], left.bits, right.bits);
   }
+  if (at("%") || at("<") || at(">") || at("=") || at("!") || at("?"))
+    lack("remainders, comparisons and conditions in constants");
   return left;
 }
 

@@ -36,6 +36,8 @@ class Lexer {
   /// Throws InvalidInput, with the line of the last token taken unless another is given.
   [[noreturn]] void fail(std::string_view problem, std::uint32_t line = 0) const;
   [[noreturn]] void fail_expecting(std::string_view what) const;
+  /// Throws Unsupported, for what is valid PTX.
+  [[noreturn]] void lack(std::string_view what) const;
 
  private:
   void skip_space();

@@ -72,9 +72,7 @@ class Parser {
     }
   }
 
-  [[noreturn]] void unsupported(std::string_view what) const {
-    throw Unsupported(fmt::format("{}:{}: coopref lacks {}", unit_.name, in_.peek().line, what));
-  }
+  [[noreturn]] void unsupported(std::string_view what) const { in_.lack(what); }
 
   void skip_statement() {
     while (in_.take().text != ";") continue;
@@ -336,6 +334,8 @@ class Parser {
     made.mnemonic = in_.expect(word, "an instruction");
     if (!made.guard && in_.accept(":")) return label(made.mnemonic);
     while (in_.at(dotted)) made.modifiers.push_back(in_.take().text.substr(1));
+    // Only vmad negates registers, and coopref lacks it.
+    while (made.mnemonic == "vmad" && !in_.at(";")) in_.take();
     while (!in_.accept(";")) {
       if (!made.operands.empty() && !in_.accept(",")) in_.fail_expecting("\",\" or \";\"");
       made.operands.push_back(made.mnemonic == "call" && in_.at("(") ? group(Kind::list, ")")
@@ -363,6 +363,8 @@ class Parser {
     const bool negated = in_.accept("!");
     const std::uint32_t line = in_.peek().line;
     Operand found = scopes_.resolve(in_.expect(word, "an operand"), line);
+    if (found.kind == Kind::reg && in_.at(dotted))  // a part of it, as in r1.b0
+      found = {.kind = Kind::special, .name = in_.take().text};
     found.negated = negated;
     return found;
   }
@@ -391,6 +393,7 @@ class Parser {
     }
     Operand first = in_.at("{") ? group(Kind::vector, "}") : scalar();
     if (first.kind == Kind::variable && in_.at("+")) first.bits = in_.integer();
+    if (first.kind == Kind::variable && in_.at("[")) unsupported("operands such as array[1]");
     if (!in_.accept("|")) return first;
     return {.kind = Kind::pair, .parts = {std::move(first), named()}};
   }

@@ -102,7 +102,9 @@ std::optional<Operand> Scopes::find(std::string_view name) {
 Operand Scopes::resolve(std::string_view name, std::uint32_t line) {
   if (name == "_") return {Operand::Kind::sink};
   if (auto found = find(name)) return std::move(*found);
-  if (is_special_register(name)) return {.kind = Operand::Kind::special, .name = name};
+  const std::optional<Operand> whole = find(name.substr(0, name.find('.')));  // of %r1.b0
+  if (is_special_register(name) || (whole && whole->kind == Operand::Kind::reg))
+    return {.kind = Operand::Kind::special, .name = name};
   Awaited& awaited = scopes_.back().awaited.try_emplace(name, Awaited{{}, line}).first->second;
   if (awaited.labels.empty()) {
     awaited.labels.push_back(function_->labels.size());

@@ -25,6 +25,16 @@ std::string_view Unit::file(const SourceLine& source) const {
   return {};
 }
 
+std::string Unit::source_of(const Instruction& instruction) const {
+  const auto line = [&](const SourceLine& source) {
+    const std::string_view path = file(source);
+    return fmt::format("{}:{}", path.substr(path.find_last_of("/\\") + 1), source.line);
+  };
+  if (file(instruction.source).empty()) return {};
+  if (file(instruction.inlined_at).empty()) return line(instruction.source);
+  return fmt::format("{}, inlined at {}", line(instruction.source), line(instruction.inlined_at));
+}
+
 std::string Unit::describe(std::uint32_t site) const {
   // Memory keeps the origins of undefined values from one launch to the next.
   if (site >= instructions.size()) return "an earlier kernel";
@@ -36,15 +46,10 @@ std::string Unit::describe(std::uint32_t site) const {
     if (modifier == "sync" || modifier.find_first_of("0123456789") != modifier.npos) break;
     what += fmt::format(".{}", modifier);
   }
-  const auto line = [&](const SourceLine& source) {
-    const std::string_view path = file(source);
-    return fmt::format("{}:{}", path.substr(path.find_last_of("/\\") + 1), source.line);
-  };
   const std::string in_text = fmt::format("{}:{}", name, instruction.ptx_line);
-  if (file(instruction.source).empty()) return fmt::format("{} at {}", what, in_text);
-  const bool inlined = !file(instruction.inlined_at).empty();
-  return fmt::format("{} at {}{} ({})", what, line(instruction.source),
-                     inlined ? ", inlined at " + line(instruction.inlined_at) : "", in_text);
+  const std::string source = source_of(instruction);
+  if (source.empty()) return fmt::format("{} at {}", what, in_text);
+  return fmt::format("{} at {} ({})", what, source, in_text);
 }
 
 }  // namespace coopref::ptx::syntax

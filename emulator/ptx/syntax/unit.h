@@ -16,7 +16,7 @@ struct Operand {
     variable,  // `index` into the unit's variables, and an offset in `bits`
     function,  // `index` into the unit's functions
     label,     // `index` into the function's labels
-    special,   // a register such as %tid.x, by `name`
+    special,   // a register such as %tid.x, or a part of one such as %r1.b0, by `name`
     integer,
     f32,
     f64,
@@ -99,6 +99,8 @@ struct Unit {
   /// Of a variable among `globals`, given the addresses of them all.
   Bits address_of(std::uint32_t variable, std::span<const std::uint64_t> addresses) const;
   std::string_view file(const SourceLine& source) const;
+  /// As in "standard.py:40, inlined at matmul.py:31". Empty without line information.
+  std::string source_of(const Instruction& instruction) const;
   /// As in "wgmma.mma_async at matmul.py:31 (ptx:412)".
   std::string describe(std::uint32_t site) const;
 };
