@@ -11,6 +11,13 @@
 namespace coopref {
 namespace {
 
+/// Whether no form of a matrix unit sums in this way.
+bool is_only_fma(const Recipe& recipe) {
+  return std::ranges::all_of(recipe.flags, [](const std::string& form) {
+    return form.find(fmt::format("--path {}", fma_path)) != form.npos;
+  });
+}
+
 /// Gathers the findings as lines of text and as JSON.
 class Report {
  public:
@@ -22,6 +29,10 @@ class Report {
     for (const Recipe& recipe : search.matches) {
       for (const std::string& form : recipe.flags) line("  {}", add_match(form, recipe));
     }
+    if (!search.matches.empty() && std::ranges::all_of(search.matches, is_only_fma))
+      line(
+          "That is a chain of fused multiply-adds, as in a kernel that does not use the matrix "
+          "unit.");
     if (search.strength) add(*search.strength);
     if (!search.matches.empty()) json_["ambiguous"] = !search.rivals.empty();
     if (!search.rivals.empty()) {

@@ -122,6 +122,14 @@ TEST(Matchers, NameTheOrderThatWouldMatch) {
                     "--profile sm90-wgmma --types f16,f16,f32 --split-k-size 1408"));
 }
 
+TEST(Matchers, SayWhenTheMatrixUnitWasNotUsed) {
+  const HostMatrix a = halves.a<f16>(), b = halves.b<f16>();
+  const GemmOptions scalar{.profile = "sm90", .path = "fma"};
+  const std::string words = "does not use the matrix unit";
+  EXPECT_TRUE(holds(failure(MatchesGemm(hopper, a, b), gemm<float>(scalar, a, b)), words));
+  EXPECT_FALSE(holds(failure(MatchesGemm(scalar, a, b), gemm<float>(hopper, a, b)), words));
+}
+
 TEST(Matchers, TellZerosAndNansApart) {
   EXPECT_THAT(std::array{-0.F}, Not(HasBitsOf(std::array{0.F})));
   const HostMatrix nan(std::array{f16::from_bits(0x7E00)}, 1, 1);
