@@ -7,6 +7,7 @@
 #include <coopref/rapidcheck.h>
 #include <coopref/shader.h>
 #include <coopref/slang.h>
+#include <rapidcheck/gtest.h>
 
 #include "tests/api/support.h"
 
@@ -131,13 +132,13 @@ std::vector<float> my_gemm(const std::vector<f16>& a, const std::vector<f16>& b,
   return d.read();
 }
 
-TEST(Manual, HardInputs) {
-  EXPECT_TRUE(rc::check([] {
-    const auto x = *coopref::gen::operands<f16, f16, float>(16, 16, 64);  // M, N, K
-    const auto hoppers = coopref::MatchesGemm({.profile = "sm90"}, {x.a, x.m, x.k}, {x.b, x.k, x.n},
-                                              HostMatrix(x.c, x.m, x.n));
-    RC_ASSERT(testing::Value(my_gemm(x.a, x.b, x.c), hoppers));
-  }));
+RC_GTEST_PROP(MyGemm, GivesHoppersBitsOnHardInputs, ()) {
+  using coopref::f16;
+  const auto x = *coopref::gen::operands<f16, f16, float>(16, 16, 64);  // M, N, K
+  const auto hoppers = coopref::MatchesGemm({.profile = "sm90"}, {x.a, x.m, x.k}, {x.b, x.k, x.n},
+                                            coopref::HostMatrix(x.c, x.m, x.n));
+  testing::StringMatchResultListener why;
+  if (!testing::ExplainMatchResult(hoppers, my_gemm(x.a, x.b, x.c), &why)) RC_FAIL(why.str());
 }
 
 TEST(Manual, Slang) {

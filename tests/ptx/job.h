@@ -1,5 +1,21 @@
-// A launch that was recorded on a GPU: a folder with job.json, kernel.ptx, the buffers before the
-// run, and under expected/ the outputs after it.
+// A launch that was recorded on a GPU. docs/guides/contributing.md says how to make one. Its folder
+// holds these files:
+//
+//   kernel.ptx          the module
+//   NAME.bin            a buffer before the run; without the file it holds zeros
+//   expected/NAME.bin   an output after the run
+//   job.json            an object with all of these keys:
+//     entry             the kernel's name
+//     grid              three numbers of blocks
+//     threads, cluster  the threads of a block and the blocks of a cluster, both along x
+//     shared_bytes      of dynamic shared memory
+//     buffers           {NAME: its size in bytes}
+//     outputs           the names of the buffers that are compared
+//     arguments         for each parameter ["address", NAME], ["s32", 1], ["s64", 1], ["f32", 0.5]
+//                       or ["tensor_map", MAP]
+//
+// A MAP has the name of its `buffer`, and as cuTensorMapEncodeTiled takes them `data_type`,
+// `dimensions`, `strides`, `box`, `swizzle`, and optionally `element_strides` and `fill`.
 #pragma once
 
 #include <filesystem>
