@@ -73,8 +73,14 @@ void Subgroup::take_steps() {
 }
 
 void Subgroup::report_undefined(std::string_view harm, Site origin) const {
-  context.report(Rule::uninitialized,
-                 fmt::format("{}; it comes from {}", harm, context.describe_site(origin)));
+  // A value that nothing has written has its first reader as its origin.
+  context.report(
+      Rule::uninitialized,
+      origin == context.site
+          ? fmt::format(
+                "{}; this instruction reads it from memory or a register that nothing has written",
+                harm)
+          : fmt::format("{}; it comes from {}", harm, context.describe_site(origin)));
 }
 
 void Subgroup::park_at(std::uint32_t position, Mask lanes) {
