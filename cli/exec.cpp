@@ -136,7 +136,17 @@ void refuse_flags_of_other_language(const ExecFlags& arguments) {
   }
 }
 
+/// They would be taken for GLSL.
+void refuse_other_cuda_files(const std::filesystem::path& path) {
+  const std::filesystem::path extension = path.extension();
+  if (extension == ".cu" || extension == ".cubin" || extension == ".fatbin") {
+    throw InvalidInput(fmt::format(
+        "{}: exec takes a CUDA kernel only as a .ptx file, which nvcc -ptx makes", path.string()));
+  }
+}
+
 ExitCode exec(const ExecFlags& arguments) {
+  refuse_other_cuda_files(arguments.shader);
   refuse_flags_of_other_language(arguments);
   Dispatch dispatch = dispatch_for(arguments);
   const ExecBuffers buffers(arguments.buffer, arguments.bind, dispatch.buffers);

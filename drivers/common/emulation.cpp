@@ -139,8 +139,15 @@ Emulation::Emulation(Settings settings, const fs::path& prefix,
 
   fmt::print(stderr, "{}", summarize(findings, dispatches));
   exit_code = exit_code_for(findings, settings.strict).value_or(command_code);
-  if (exit_code == 0 && dispatches == 0 &&
-      !Suppressions(settings).cover(name_of(HostRule::no_dispatch), "")) {
+  if (dispatches > 0 || Suppressions(settings).cover(name_of(HostRule::no_dispatch), "")) return;
+  // A program of the other API finds no device, and cannot say why.
+  if (findings.empty()) {
+    fmt::print(stderr, "coopref: the profile {} offers only {}\n", profile,
+               is_cuda(load_profile(profile))
+                   ? "CUDA; a Vulkan program needs one such as sm90-vulkan"
+                   : "Vulkan; a CUDA program needs sm80, sm89 or sm90");
+  }
+  if (exit_code == 0) {
     fmt::print(stderr,
                "coopref: no-dispatch: the command ran no kernel. Most programs fall back to the "
                "CPU without a word; if that is right here, give --allow no-dispatch\n");

@@ -1,5 +1,6 @@
 // Entry points by name, and those that coopref lacks.
 #include <cstring>
+#include <filesystem>
 
 #include <dlfcn.h>
 
@@ -22,6 +23,16 @@ namespace {
 std::string file_of(const void* code) {
   Dl_info info{};
   return dladdr(code, &info) ? info.dli_fname : "";
+}
+
+/// What to do about a file that holds NVIDIA's runtime.
+std::string_view cure_for(const std::string& file) {
+  if (file.starts_with("libcudart")) {
+    return "The program loaded it in place of coopref's. If the program's RPATH leads there, link "
+           "with -Xlinker --enable-new-dtags";
+  }
+  return "If you build it, link it with nvcc -cudart shared, or with "
+         "CMAKE_CUDA_RUNTIME_LIBRARY=Shared. NVIDIA's libraries, such as cuBLAS, cannot run";
 }
 
 /// Most versioned calls that coopref offers have had their `_v2` since CUDA 3.2, or kept their
@@ -69,8 +80,7 @@ CUresult cuGetExportTable(const void** table, const CUuuid* id) {
     return CUDA_ERROR_NOT_SUPPORTED;
   return query([&](Gpu&) {
     throw coopref::Unsupported(fmt::format(
-        "{} holds NVIDIA's own runtime, which needs undocumented parts of the driver. Link it with "
-        "nvcc -cudart shared, or with CMAKE_CUDA_RUNTIME_LIBRARY=Shared",
-        caller));
+        "{} holds NVIDIA's own runtime, which needs undocumented parts of the driver. {}", caller,
+        cure_for(std::filesystem::path(caller).filename())));
   });
 }

@@ -12,6 +12,11 @@ std::vector<std::uint32_t> load_shader(const std::filesystem::path& path,
                                        const std::vector<std::string>& defines,
                                        const std::vector<std::string>& include_folders) {
   const std::string bytes = read_file(path, 16 * mebibyte);
+  if (bytes.starts_with("\177ELF")) {
+    throw InvalidInput(
+        fmt::format("{}: it is machine code, and no shader; `coopref emulate` runs whole programs",
+                    path.string()));
+  }
   if (path.extension() != ".spv" && !bytes.starts_with("\x03\x02\x23\x07")) {
     const std::string text = as_text(bytes, path);
     if (path.extension() == ".spvasm" || text.starts_with("; SPIR-V"))

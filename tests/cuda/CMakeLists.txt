@@ -14,6 +14,12 @@ if(COOPREF_PYTHON AND NOT COOPREF_SANITIZE)
   add_test(NAME ptx_sparse COMMAND coopref emulate --profile sm90 --strict --
     $<TARGET_FILE:Python::Interpreter> ${CMAKE_CURRENT_SOURCE_DIR}/sparse_products.py
     check ${PROJECT_SOURCE_DIR}/tests/recordings/sparse.json)
+
+  # It is loaded by its path, as an RPATH would have it.
+  find_library(NVIDIA_RUNTIME cudart HINTS ${NVRTC_INCLUDE_DIR}/../lib REQUIRED)
+  add_test(NAME cuda_foreign_runtime COMMAND coopref emulate --profile sm90 --
+    $<TARGET_FILE:Python::Interpreter> -c "import ctypes; ctypes.CDLL('${NVIDIA_RUNTIME}').cudaFree(None)")
+  set_tests_properties(cuda_foreign_runtime PROPERTIES PASS_REGULAR_EXPRESSION "RPATH.*--enable-new-dtags")
 endif()
 
 # NVRTC takes most of their time, and the sanitizers do not see into it.
