@@ -41,7 +41,7 @@ TEST(PtxRecordings, SingleInstructions) { EXPECT_EQ(expect_recorded_bytes("scala
 
 TEST(PtxRecordings, FragmentsOfWmma) { EXPECT_EQ(expect_recorded_bytes("wmma", true), 94); }
 
-TEST(PtxRecordings, CornersOfTma) { EXPECT_EQ(expect_recorded_bytes("tma", true), 15); }
+TEST(PtxRecordings, CornersOfTma) { EXPECT_EQ(expect_recorded_bytes("tma", true), 25); }
 
 TEST(PtxRecordings, DescriptorsOffTheSwizzlesPattern) {
   EXPECT_EQ(expect_recorded_bytes("wgmma", true), 15);
