@@ -13,10 +13,10 @@ struct ReduceFlags {
 };
 
 CaseFile reduce_on_device(const ReduceFlags& arguments, const CaseFile& file,
-                          Device::Seconds budget) {
+                          Device::Seconds budget, const KeepStep& save) {
   Target target(arguments.device_arguments.for_device(*arguments.device));
   fmt::print(stderr, "{}\n", target.description());
-  if (auto reduced = reduce_on_target(file, target, budget)) return std::move(*reduced);
+  if (auto reduced = reduce_on_target(file, target, budget, save)) return std::move(*reduced);
   throw InvalidInput(
       fmt::format("{}: it passes on this device, so there is nothing to reduce", arguments.path));
 }
@@ -28,11 +28,15 @@ ExitCode reduce(const ReduceFlags& arguments) {
   CaseFile file = load_case(arguments.path);
   const Device::Seconds budget = parse_duration(arguments.time, "--time");
   require_file(arguments.out, "--out");
-  file = arguments.device ? reduce_on_device(arguments, file, budget)
-                          : reduce_by_test(file, *arguments.test,
-                                           arguments.device_arguments.profile_for(file), budget);
-  std::filesystem::create_directories(std::filesystem::absolute(arguments.out).parent_path());
-  save_case(arguments.out, file);
+  const auto save = [&](const CaseFile& smaller) {
+    std::filesystem::create_directories(std::filesystem::absolute(arguments.out).parent_path());
+    save_case(arguments.out, smaller);
+  };
+  file = arguments.device
+             ? reduce_on_device(arguments, file, budget, save)
+             : reduce_by_test(file, *arguments.test, arguments.device_arguments.profile_for(file),
+                              budget, save);
+  save(file);
   fmt::print("{}", listing(file.test));
   if (file.result) fmt::print("{}: {}\n", file.result->verdict, file.result->detail);
   return ExitCode::success;

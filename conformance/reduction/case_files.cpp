@@ -26,32 +26,39 @@ UserCommand::Result run_test(const UserCommand& command, CaseFile file) {
   return command.run(paths);
 }
 
-void take_reduced(CaseFile& file, const Reducer& reducer) {
+CaseFile with_reduced(CaseFile file, const Reducer& reducer, std::optional<RecordedResult> result) {
   file.test = reducer.test();
+  file.result = std::move(result);
   if (!file.origin.ends_with("reduced"))
     file.origin += file.origin.empty() ? "reduced" : ", reduced";
+  return file;
 }
 
 }  // namespace
 
-std::optional<CaseFile> reduce_on_target(CaseFile file, Target& target, Device::Seconds budget) {
+std::optional<CaseFile> reduce_on_target(CaseFile file, Target& target, Device::Seconds budget,
+                                         const KeepStep& keep) {
   const Judgement judgement = target.judge(file.test);
   if (judgement.verdict == Verdict::unsupported) throw Unsupported(judgement.detail);
   if (judgement.verdict == Verdict::pass) return std::nullopt;
-  Reducer reducer({target.info().capabilities, target.profile(),
-                   [&](const Case& test) { return target.judge(test); }},
+  const auto so_far = [&](const Reducer& now) {
+    return with_reduced(file, now, target.record(now.test(), now.judgement()));
+  };
+  Reducer reducer({.listed = target.info().capabilities,
+                   .profile = target.profile(),
+                   .judge = [&](const Case& test) { return target.judge(test); },
+                   .on_step = [&](const Reducer& now) { keep(so_far(now)); }},
                   file.test, judgement, budget);
   reducer.reduce(Depth::features);
   const std::string group = reducer.is_minimal() ? reducer.group() : "";
   reducer.reduce(Depth::values);
-  take_reduced(file, reducer);
-  file.result = target.record(file.test, reducer.judgement());
+  file = so_far(reducer);
   file.result->group = group;
   return file;
 }
 
 CaseFile reduce_by_test(CaseFile file, const std::string& test_command, const Profile& profile,
-                        Device::Seconds budget) {
+                        Device::Seconds budget, const KeepStep& keep) {
   const std::vector<std::string_view> forms = {"{case}", "{glsl}", "{spirv}", "{cuda}"};
   const UserCommand command(test_command, forms);
   if (std::ranges::none_of(forms, [&](auto form) { return command.names(form); }))
@@ -72,12 +79,12 @@ CaseFile reduce_by_test(CaseFile file, const std::string& test_command, const Pr
       return Judgement{};
     }
   };
-  Reducer reducer({profile.capabilities, defining, judge}, file.test, interesting, budget);
+  const auto keep_step = [&](const Reducer& now) { keep(with_reduced(file, now, {})); };
+  Reducer reducer({profile.capabilities, defining, judge, {}, keep_step}, file.test, interesting,
+                  budget);
   reducer.reduce(Depth::features);
   reducer.reduce(Depth::values);
-  take_reduced(file, reducer);
-  file.result.reset();
-  return file;
+  return with_reduced(file, reducer, {});
 }
 
 }  // namespace coopref

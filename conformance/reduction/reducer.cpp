@@ -56,6 +56,7 @@ bool Reducer::take_if_alike(Case candidate) {
   if (!alike) return false;
   test_ = std::move(candidate);
   judgement_ = std::move(again);
+  if (subject_.on_step) subject_.on_step(*this);
   return true;
 }
 

@@ -15,7 +15,8 @@ class Reducer {
     const Capabilities& listed;
     const std::optional<Profile>& profile;
     Judge judge;
-    std::span<const KnownFinding> known;  // those that concern it
+    std::span<const KnownFinding> known;          // those that concern it
+    std::function<void(const Reducer&)> on_step;  // called whenever the case has shrunk
   };
 
   Reducer(Subject subject, Case test, Judgement judgement, Device::Seconds budget);

@@ -82,6 +82,9 @@ sed -i 's/"profile": "lavapipe"/"profile": "mine.json"/' sound/*.json
 expect 0 "does not show it fixed" run sound --device vulkan
 expect 0 "= scale(" reduce good.json -o small.json --test 'spirv-dis {spirv} | grep -q OpMatrixTimesScalar'
 (($(wc -c <small.json) < $(wc -c <good.json))) || fail "expected a smaller case"
+# The test's third run stops the reduction, after one step.
+expect 5 "" reduce good.json -o stopped.json --test ': {case}; echo >>runs; [ $(wc -l <runs) -lt 3 ] || kill $$'
+(($(wc -c <stopped.json) < $(wc -c <good.json))) || fail "expected the case of the first step"
 expect 2 "its status is 1" reduce good.json -o small.json --test 'false {case}'
 expect 2 "must name the case" reduce good.json -o small.json --test true
 expect 2 "either --device or --test" reduce good.json -o small.json
