@@ -33,9 +33,12 @@ class PtxRunner : public Runner {
 
   void compile(const Kernel& kernel) override {
     kernel_ = kernel;
+    // On a GPU, NVRTC hands its -fmad=false on to ptxas. Other PTX gets ptxas's default.
+    const bool fuses = compiler_ || !kernel.ptx.text.empty();
     const auto load = [&](const std::string& text) {
       loaded_.emplace(ptx::Module(text), profile_,
-                      Dispatch{.entry_point = kernel.entry_point, .threads = 1});
+                      Dispatch{.entry_point = kernel.entry_point, .threads = 1},
+                      ptx::LoadedKernel::Addresses{}, fuses);
     };
     const std::string text =
         kernel.ptx.text.empty()

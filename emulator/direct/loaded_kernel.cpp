@@ -24,10 +24,12 @@ std::string choose_entry(const Module& module, const std::string& name) {
 }  // namespace
 
 LoadedKernel::LoadedKernel(const Module& module, Profile profile, const Dispatch& settings,
-                           const Addresses& given)
+                           const Addresses& given, bool fuses)
     : profile_(std::move(profile)),
       kernel_(module, choose_entry(module, settings.entry_point), profile_,
-              {.checks = settings.checks, .global_addresses = make_variables(module, given)}),
+              {.checks = settings.checks,
+               .fuses = fuses,
+               .global_addresses = make_variables(module, given)}),
       request_{.keep_going = settings.keep_going,
                .max_steps = settings.max_steps,
                .threads = settings.threads} {

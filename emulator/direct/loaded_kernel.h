@@ -12,8 +12,9 @@ class LoadedKernel {
 
   /// Of the settings it takes the entry point, and those about checks and threads. It
   /// makes the module's variables, but for those that the caller has at the `given` addresses.
+  /// `fuses` is as in KernelOptions.
   LoadedKernel(const Module& module, Profile profile, const Dispatch& settings,
-               const Addresses& given = {});
+               const Addresses& given = {}, bool fuses = true);
   LoadedKernel(const LoadedKernel&) = delete;
 
   const Entry& entry() const { return kernel_.entry(); }

@@ -23,6 +23,14 @@ expect 1 "(nan), got" run "$known/slang/nan-minus-itself.json" "${run[@]}"
 expect 1 "spirv-opt: " run "$known/spirv-opt/compact-ids-fission.json" "${run[@]}"
 expect 1 "violation" run "$known/spirv-opt/fission.json" "${run[@]}"
 
+# Slang's CUDA output. It leaves out the rounding mode of a product, which an H200 still kept apart
+# from the sum.
+run_ptx=(--device ptx --strict)
+expect 0 "pass" run "$tests/recordings/slang-unfused.json" "${run_ptx[@]}"
+expect 1 "violation" run "$known/slang-cuda/store-of-b.json" "${run_ptx[@]}"
+sed 's/f16 16x16 A/u8 16x16 A/; s/"source": "m1"/"source": "m0"/' "$known/slang-cuda/conversion-of-bytes.json" >bytes.json
+expect 4 "stores no matrix of 8-bit" run bytes.json "${run_ptx[@]}"
+
 # A build of one's own gets the passes, and one that runs none has no such fault.
 expect 1 "violation" run "$known/spirv-opt/fission.json" "${run[@]}" \
   --compiler 'spirv-opt -Oconfig={passes} {spirv} -o {out}'
