@@ -42,10 +42,12 @@ struct Finding {
   std::string message;  // without the rule and the kernel
   std::uint64_t dispatch = 0;  // counted from 1 in its process; 0 outside any
   std::string capture;         // the folder in which that dispatch was saved
+  std::string inner_place;     // FILE:LINE in a function that is inlined at `place`; or empty
 
   /// Findings with the same key are told once.
   auto key() const {
-    return std::tuple(rule, kernel, place, rule.empty() || kernel.empty() ? message : "");
+    return std::tuple(rule, kernel, place, inner_place,
+                      rule.empty() || kernel.empty() ? message : "");
   }
 };
 

@@ -17,7 +17,7 @@ Finding parse_finding(const std::string& line) {
   return {reader.get<Severity>("severity"),   reader.get<std::string>("rule"),
           reader.get<std::string>("kernel"),  reader.get<std::string>("place"),
           reader.get<std::string>("message"), reader.get<std::uint64_t>("dispatch"),
-          reader.get<std::string>("capture")};
+          reader.get<std::string>("capture"), reader.get<std::string>("inner_place")};
 }
 
 }  // namespace
@@ -40,8 +40,10 @@ JournalWriter::JournalWriter(const std::string& path)
 JournalWriter::~JournalWriter() { close(file_); }
 
 void JournalWriter::add(const Finding& finding) const {
+  Json json = to_json(finding);
+  json["inner_place"] = finding.inner_place;
   // A program's names for its kernels need not be UTF-8.
-  append(to_json(finding).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+  append(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 
 void JournalWriter::append(std::string_view line) const {

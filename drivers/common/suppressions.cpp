@@ -32,6 +32,11 @@ std::string pattern_for(std::string_view text) {
   return pattern.empty() ? "*" : pattern;
 }
 
+/// The pattern may give only the end of a path.
+bool matches_place(const std::string& pattern, const std::string& place) {
+  return matches(pattern, place) || matches("*/" + pattern, place);
+}
+
 }  // namespace
 
 bool matches(const std::string& pattern, const std::string& text) {
@@ -71,10 +76,9 @@ void Suppressions::add(Entry entry) {
 bool Suppressions::cover(const Finding& finding) const {
   return can_be_suppressed(finding.severity) &&
          std::ranges::any_of(entries_, [&](const Entry& entry) {
-           // A place may give only the end of a path.
            return entry.rule == finding.rule && matches(entry.kernel, finding.kernel) &&
-                  (entry.place.empty() || matches(entry.place, finding.place) ||
-                   matches("*/" + entry.place, finding.place));
+                  (entry.place.empty() || matches_place(entry.place, finding.place) ||
+                   matches_place(entry.place, finding.inner_place));
          });
 }
 

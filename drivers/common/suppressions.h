@@ -17,7 +17,7 @@ class Suppressions {
   /// Whether the rule is allowed at every place of the kernel.
   bool cover(std::string_view rule, const std::string& kernel) const;
 
-  /// The line of a file that would cover this finding and no other.
+  /// The line of a file that would cover this finding, and no finding at another place.
   static std::string line_for(const Finding& finding);
 
  private:

@@ -15,9 +15,12 @@ std::string after_rule(Rule rule, const std::string& message) {
 
 }  // namespace
 
-WatchedKernel::WatchedKernel(Session& session, std::string name,
-                             std::function<std::string(simt::Site)> place, std::set<Rule> warnings)
-    : session_(session), place_(std::move(place)), warnings_(std::move(warnings)) {
+WatchedKernel::WatchedKernel(Session& session, std::string name, Locate place,
+                             std::set<Rule> warnings, Locate inner_place)
+    : session_(session),
+      place_(std::move(place)),
+      inner_place_(std::move(inner_place)),
+      warnings_(std::move(warnings)) {
   rename(std::move(name));
 }
 
@@ -58,16 +61,18 @@ void WatchedDispatch::prepare(simt::Request& request) const {
 }
 
 void WatchedDispatch::report(Severity severity, std::string_view rule, std::string place,
-                             std::string message) {
+                             std::string message, std::string inner_place) {
   Finding finding{severity,         std::string(rule),  kernel_name,
                   std::move(place), std::move(message), number};
+  finding.inner_place = std::move(inner_place);
   if (kernel_.session_.is_news(finding)) news_.push_back(std::move(finding));
 }
 
 bool WatchedDispatch::finish(const simt::Findings& findings) {
   for (const simt::Report& each : findings.reports) {
     report(kernel_.warnings_.contains(each.rule) ? Severity::warning : Severity::breach,
-           name_of(each.rule), kernel_.place_(each.site), after_rule(each.rule, each.message));
+           name_of(each.rule), kernel_.place_(each.site), after_rule(each.rule, each.message),
+           kernel_.inner_place_ ? kernel_.inner_place_(each.site) : "");
     const std::scoped_lock lock(kernel_.mutex_);
     kernel_.met_.emplace(each.rule, each.site);
   }

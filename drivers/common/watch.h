@@ -13,9 +13,12 @@ namespace coopref::drivers {
 /// Lives as long as a pipeline or a function. Any thread may dispatch it.
 class WatchedKernel {
  public:
-  /// `place` gives Finding::place. The rules in `warnings` are no breaches in this language.
-  WatchedKernel(Session& session, std::string name, std::function<std::string(simt::Site)> place,
-                std::set<Rule> warnings = {});
+  using Locate = std::function<std::string(simt::Site)>;
+
+  /// `place` and `inner_place` give those members of a Finding. The rules in `warnings` are no
+  /// breaches in this language.
+  WatchedKernel(Session& session, std::string name, Locate place, std::set<Rule> warnings = {},
+                Locate inner_place = {});
 
   std::string name() const;
   /// Vulkan names a pipeline after it is made.
@@ -25,7 +28,7 @@ class WatchedKernel {
   friend class WatchedDispatch;
 
   Session& session_;
-  std::function<std::string(simt::Site)> place_;
+  Locate place_, inner_place_;
   std::set<Rule> warnings_;
 
   mutable std::mutex mutex_;
@@ -42,7 +45,8 @@ class WatchedDispatch {
 
   /// Sets the rules that are allowed, keep_going, max_steps and threads.
   void prepare(simt::Request& request) const;
-  void report(Severity severity, std::string_view rule, std::string place, std::string message);
+  void report(Severity severity, std::string_view rule, std::string place, std::string message,
+              std::string inner_place = "");
   /// Tells of all findings. After a breach that cannot go on it gives false: the device is lost.
   [[nodiscard]] bool finish(const simt::Findings& findings);
 

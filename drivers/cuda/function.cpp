@@ -21,8 +21,8 @@ Function::Function(Gpu& gpu, const Module& owner, const ptx::Entry& its_entry)
       gpu_(gpu),
       watched_(
           gpu.session, ptx::plain_name(entry.name),
-          [this](simt::Site site) { return ptx::place_name(kernel_->place(site)); },
-          ptx::warning_rules()) {
+          [this](simt::Site site) { return kernel_->place(site).outer; }, ptx::warning_rules(),
+          [this](simt::Site site) { return kernel_->place(site).inner; }) {
   // Programs divide by the number of registers, so it must not be 0.
   constexpr int nominal_registers = 32;
   const Device& device = gpu.device;

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <vector>
 
 #include <elf.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <lz4.h>
 #include <zstd.h>
 
@@ -31,7 +32,7 @@ struct FatHeader {
 };
 
 struct FatEntry {
-  static constexpr std::uint16_t ptx = 1;
+  static constexpr std::uint16_t ptx = 1, cubin = 2;
   static constexpr std::uint64_t lz4 = 0x2000, zstd = 0x8000, specific = 0x100000;
 
   std::uint16_t kind, version;
@@ -80,31 +81,8 @@ std::string expand(const FatEntry& entry, Image stored) {
   return text;
 }
 
-std::string ptx_in_container(Image image, std::uint32_t architecture) {
-  const auto header = read_at<FatHeader>(image, 0);
-  const auto rank = [](const FatEntry& entry) {
-    return std::pair(entry.architecture, entry.flags & FatEntry::specific);
-  };
-  std::optional<std::pair<FatEntry, Image>> best;
-  for (Image rest = part_of(image, header.header_size, header.size); !rest.empty();) {
-    const auto entry = read_at<FatEntry>(rest, 0);
-    require_sound(entry.header_size >= sizeof entry);
-    const Image stored = part_of(rest, entry.header_size, entry.size);
-    rest = rest.subspan(entry.header_size + entry.size);
-    const bool fits = entry.flags & FatEntry::specific ? entry.architecture == architecture
-                                                       : entry.architecture <= architecture;
-    if (entry.kind == FatEntry::ptx && fits && (!best || rank(entry) > rank(best->first)))
-      best = {entry, stored};
-  }
-  if (best) return expand(best->first, best->second);
-  throw Unsupported(fmt::format(
-      "the binary holds no PTX for sm_{0}, and coopref runs no machine code. Build it with nvcc "
-      "-arch=sm_{0}{1}, or add -gencode arch=compute_{0}{1},code=compute_{0}{1}",
-      architecture, architecture == 90 ? "a" : ""));
-}
-
 /// With -lineinfo, as Triton builds them, a cubin keeps its PTX, with NUL for each line break.
-std::string ptx_in_cubin(Image image) {
+std::optional<std::string> ptx_in_cubin(Image image) {
   const auto header = read_at<Elf64_Ehdr>(image, 0);
   const auto section = [&](std::size_t index) {
     return read_at<Elf64_Shdr>(image, header.e_shoff + index * sizeof(Elf64_Shdr));
@@ -120,6 +98,56 @@ std::string ptx_in_cubin(Image image) {
     std::ranges::replace(text, '\0', '\n');
     return text;
   }
+  return std::nullopt;
+}
+
+/// A GPU takes PTX for any earlier architecture, and machine code only within its generation.
+bool runs_on(const FatEntry& entry, std::uint32_t architecture) {
+  if (entry.flags & FatEntry::specific) return entry.architecture == architecture;
+  return entry.architecture <= architecture &&
+         (entry.kind == FatEntry::ptx || entry.architecture / 10 == architecture / 10);
+}
+
+std::string ptx_in_container(Image image, std::uint32_t architecture) {
+  const auto header = read_at<FatHeader>(image, 0);
+  std::vector<std::pair<FatEntry, Image>> fitting;
+  std::vector<std::string> others;  // the targets of the PTX that does not fit
+  for (Image rest = part_of(image, header.header_size, header.size); !rest.empty();) {
+    const auto entry = read_at<FatEntry>(rest, 0);
+    require_sound(entry.header_size >= sizeof entry);
+    const Image stored = part_of(rest, entry.header_size, entry.size);
+    rest = rest.subspan(entry.header_size + entry.size);
+    if (runs_on(entry, architecture)) {
+      fitting.emplace_back(entry, stored);
+    } else if (entry.kind == FatEntry::ptx) {
+      others.push_back(
+          fmt::format("sm_{}{}", entry.architecture, entry.flags & FatEntry::specific ? "a" : ""));
+    }
+  }
+  std::ranges::stable_sort(fitting, std::greater(), [](const auto& each) {
+    const FatEntry& entry = each.first;
+    return std::tuple(entry.kind == FatEntry::ptx, entry.architecture,
+                      entry.flags & FatEntry::specific);
+  });
+  for (const auto& [entry, stored] : fitting) {
+    if (entry.kind == FatEntry::ptx) return expand(entry, stored);
+    if (entry.kind != FatEntry::cubin) continue;
+    const std::string cubin = expand(entry, stored);
+    if (auto text =
+            ptx_in_cubin({reinterpret_cast<const std::uint8_t*>(cubin.data()), cubin.size()}))
+      return std::move(*text);
+  }
+  throw Unsupported(
+      fmt::format("the binary holds {2}, and coopref runs no machine code. For the profile's GPU, "
+                  "build it with "
+                  "nvcc -arch=sm_{0}{1}, or add -gencode arch=compute_{0}{1},code=compute_{0}{1}",
+                  architecture, architecture == 90 ? "a" : "",
+                  others.empty() ? fmt::format("no PTX for sm_{}", architecture)
+                                 : fmt::format("PTX only for {}", fmt::join(others, " and "))));
+}
+
+std::string ptx_in_lone_cubin(Image image) {
+  if (auto text = ptx_in_cubin(image)) return std::move(*text);
   throw Unsupported(
       "the cubin holds no PTX, and coopref runs no machine code. Load its PTX, or compile it with "
       "-lineinfo");
@@ -148,7 +176,7 @@ std::string ptx_in(Image image, std::uint32_t architecture) {
   const std::string_view whole = as_text(image);
   const std::string text = whole.starts_with(container_magic)
                                ? ptx_in_container(image, architecture)
-                           : whole.starts_with(ELFMAG) ? ptx_in_cubin(image)
+                           : whole.starts_with(ELFMAG) ? ptx_in_lone_cubin(image)
                                                        : std::string(whole);
   return text.substr(0, text.find('\0'));
 }

@@ -44,8 +44,10 @@ void LoadedKernel::allow(const std::string& text) {
     request_.allowed.insert(rule);
     return;
   }
+  const std::string end = '/' + text.substr(at + 1);
   for (simt::Site site = 0; site < kernel_.sites(); ++site) {
-    if (('/' + place_name(kernel_.place(site))).ends_with('/' + text.substr(at + 1)))
+    const auto [outer, inner] = kernel_.place(site);
+    if (('/' + outer).ends_with(end) || (!inner.empty() && ('/' + inner).ends_with(end)))
       request_.allowed_at.emplace(rule, site);
   }
 }
@@ -76,9 +78,9 @@ DispatchResult LoadedKernel::launch(KernelLaunch launch) {
   const simt::Findings findings = kernel_.launch(launch);
 
   DispatchResult result;
-  std::set<std::pair<Rule, std::string>> told;  // one line of source may be unrolled many times
+  std::set<std::pair<Rule, Place>> told;  // one line of source may be unrolled many times
   for (const simt::Report& report : findings.reports) {
-    if (told.emplace(report.rule, place_name(kernel_.place(report.site))).second)
+    if (told.emplace(report.rule, kernel_.place(report.site)).second)
       (warns(report.rule) ? result.warnings : result.errors).push_back(report.message);
   }
   if (findings.fatal) result.errors.emplace_back(findings.fatal->what());

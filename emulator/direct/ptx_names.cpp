@@ -1,6 +1,10 @@
 #include "emulator/direct/ptx_names.h"
 
+#include <algorithm>
 #include <charconv>
+#include <vector>
+
+#include <fmt/ranges.h>
 
 namespace coopref::ptx {
 
@@ -19,11 +23,6 @@ std::string plain_name(const std::string& symbol) {
     if (!symbol.starts_with("_ZN")) break;
   }
   return parts.empty() ? symbol : fmt::to_string(fmt::join(parts, "::"));
-}
-
-std::string place_name(const Place& place) {
-  return place.file.empty() ? fmt::format("ptx:{}", place.ptx_line)
-                            : fmt::format("{}:{}", place.file, place.line);
 }
 
 }  // namespace coopref::ptx

@@ -83,8 +83,12 @@ Place Kernel::place(simt::Site site) const {
   const syntax::Unit& unit = state_->module.unit();
   if (site >= sites()) return {};
   const syntax::Instruction& instruction = unit.instructions[site];
-  return {instruction.ptx_line, std::string(unit.file(instruction.source)),
-          instruction.source.line};
+  const auto spell = [&](const syntax::SourceLine& source) {
+    return fmt::format("{}:{}", unit.file(source), source.line);
+  };
+  if (unit.file(instruction.source).empty()) return {fmt::format("ptx:{}", instruction.ptx_line)};
+  if (unit.file(instruction.inlined_at).empty()) return {spell(instruction.source)};
+  return {spell(instruction.inlined_at), spell(instruction.source)};
 }
 
 std::string Kernel::describe(simt::Site site) const { return state_->module.unit().describe(site); }

@@ -36,11 +36,12 @@ struct KernelLaunch {
   simt::Request request{.groups = {}, .max_steps = 2'000'000'000};
 };
 
-/// Where an instruction stands.
+/// Where an instruction stands, as FILE:LINE of the CUDA or Python source.
 struct Place {
-  std::uint32_t ptx_line;
-  std::string file;  // of the CUDA or Python source; empty without .loc
-  std::uint32_t line;
+  std::string outer;  // in the function that is not inlined; ptx:LINE without .loc
+  std::string inner;  // in the innermost inlined function, if there is one
+
+  auto operator<=>(const Place&) const = default;
 };
 
 /// Copies share it, and threads may launch it at once.

@@ -23,6 +23,17 @@ expect 2 "overlaps" "${scale[@]}" --profile sm90 --address D=0x1000 --address X=
 expect 2 "is for shaders" "${scale[@]}" --profile sm90 --robust
 expect 2 "scale" exec kernels.ptx --profile sm90
 expect 2 "are for a .ptx file" exec "$tests/../examples/softmax.comp" --profile exact --arg 1
+for file in kernels.cu kernels.cubin kernels.fatbin; do
+  expect 2 "nvcc -ptx" exec $file --profile sm90
+done
+cp "$2/lineinfo.cubin" program
+expect 2 "it is machine code" exec program --profile sm90
+
+# An inlined instruction has its caller's line and its own.
+count=(exec "$tests/cuda/inlined.ptx" --profile sm90 --local-size 1 --buffer D=empty:u32:2 --arg @D)
+expect 3 "reads it from memory or a register that nothing has written" "${count[@]}"
+expect 3 "inlined at count.cu:20" "${count[@]}" --allow uninitialized@count.cu:19
+expect 0 '"errors": []' "${count[@]}" --json --allow uninitialized@atomics.hpp:84
 
 # Hopper's TMA writes on from the end of a line to the next multiple of 16 bytes.
 store=(exec "$tests/cuda/tma_store.ptx" --profile sm90 --arg map:@D:u8:17:64:0)
@@ -33,6 +44,8 @@ expect 3 "out-of-bounds" "${store[@]}" --buffer D=zeros:u8:17
 # The command's own CUDA runner is a client of the driver too.
 expect 0 "the device gives the same bits" emulate --profile sm90 -- \
   "$coopref" "${scale[@]}" --arg @D --arg @X --arg 3 --device cuda
+expect 1 "sm90-vulkan offers only Vulkan" emulate --profile sm90-vulkan -- false
+expect 4 "sm80 offers only CUDA" emulate --profile sm80 -- true
 
 # The back end takes wmma for it, and the profile would take mma's 8x8x4.
 expect 0 "pass" run "$tests/cuda/unnamed-path.json" --device ptx --profile sm80 --strict

@@ -11,6 +11,15 @@ using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
 
+/// A fat binary of one entry, which is not compressed. Kind 1 is PTX, and 2 a cubin.
+std::string fat_binary(std::uint32_t kind, std::uint32_t architecture,
+                       const std::string& contents) {
+  const auto size = static_cast<std::uint32_t>(contents.size());
+  const std::array<std::uint32_t, 20> headers = {
+      0xba55ed50, 16 << 16 | 1, 64 + size, 0, kind, 64, size, 0, 0, 0, 0, architecture};
+  return std::string(reinterpret_cast<const char*>(headers.data()), sizeof headers) + contents;
+}
+
 class CudaDriver : public CudaClient {
  protected:
   static CUfunction load(const char* name, const std::string& file = "kernels.ptx") {
@@ -58,8 +67,9 @@ TEST_F(CudaDriver, IsTheProfilesGpu) {
 }
 
 TEST_F(CudaDriver, FindsThePtxInEachKindOfImage) {
-  for (const char* file :
-       {"kernels.ptx", "zstd.fatbin", "lz4.fatbin", "plain.fatbin", "lineinfo.cubin"}) {
+  // no_ptx.fatbin holds only a cubin, which was built with -lineinfo.
+  for (const char* file : {"kernels.ptx", "zstd.fatbin", "lz4.fatbin", "plain.fatbin",
+                           "lineinfo.cubin", "no_ptx.fatbin"}) {
     const CUdeviceptr to = numbers(4, 0);
     EXPECT_EQ(triple(load("scale", file), to, numbers(4, 4)), CUDA_SUCCESS) << file;
     EXPECT_THAT(contents(to), ElementsAre(103, 106, 109, 112)) << file;
@@ -68,10 +78,21 @@ TEST_F(CudaDriver, FindsThePtxInEachKindOfImage) {
 
 TEST_F(CudaDriver, SaysHowToGetPtx) {
   CUmodule module = nullptr;
-  EXPECT_EQ(cuModuleLoadData(&module, image("no_ptx.fatbin").data()), CUDA_ERROR_NOT_SUPPORTED);
+  EXPECT_EQ(cuModuleLoadData(&module, fat_binary(2, 90, image("no_ptx.cubin")).data()),
+            CUDA_ERROR_NOT_SUPPORTED);
   EXPECT_THAT(news(), is_unsupported("-gencode arch=compute_90a,code=compute_90a"));
   EXPECT_EQ(cuModuleLoadData(&module, image("no_ptx.cubin").data()), CUDA_ERROR_NOT_SUPPORTED);
   EXPECT_THAT(news(), is_unsupported("-lineinfo"));
+  // Hopper would not take Ampere's machine code, so the PTX in it does not count.
+  EXPECT_EQ(cuModuleLoadData(&module, fat_binary(2, 80, image("lineinfo.cubin")).data()),
+            CUDA_ERROR_NOT_SUPPORTED);
+}
+
+TEST_F(CudaDriver, SaysWhichPtxThereIs) {
+  CUmodule module = nullptr;
+  EXPECT_EQ(cuModuleLoadData(&module, fat_binary(1, 100, image("kernels.ptx")).data()),
+            CUDA_ERROR_NOT_SUPPORTED);
+  EXPECT_THAT(news(), is_unsupported("holds PTX only for sm_100,"));
 }
 
 TEST_F(CudaDriver, RefusesDamagedImages) {
@@ -110,6 +131,19 @@ TEST_F(CudaDriver, UndefinedBytesStaySoThroughACopy) {
   EXPECT_THAT(news(), testing::IsEmpty());
   EXPECT_EQ(triple(function, numbers(4, 0), copy, 2), CUDA_SUCCESS);
   EXPECT_THAT(news(), ElementsAre(Field(&drivers::Finding::place, HasSubstr("kernels.cu:11"))));
+}
+
+TEST_F(CudaDriver, PlacesAnInlinedAccessAtEachCall) {
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  ASSERT_EQ(cuModuleLoad(&module, COOPREF_TESTS_DIR "/cuda/inlined.ptx"), CUDA_SUCCESS);
+  ASSERT_EQ(cuModuleGetFunction(&function, module, "count"), CUDA_SUCCESS);
+  EXPECT_EQ(triple(function, numbers(2, 0), 0, 1), CUDA_SUCCESS);
+  const auto at = [](const char* place) {
+    return testing::AllOf(Field(&drivers::Finding::place, place),
+                          Field(&drivers::Finding::inner_place, "/include/atomics.hpp:84"));
+  };
+  EXPECT_THAT(news(), ElementsAre(at("/src/count.cu:19"), at("/src/count.cu:20")));
 }
 
 TEST_F(CudaDriver, RefusesWhatAGpuWould) {

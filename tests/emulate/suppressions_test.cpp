@@ -39,6 +39,17 @@ TEST(Suppressions, ThePrintedLineCoversItsFindingWhateverTheNames) {
   EXPECT_FALSE(from_text(Suppressions::line_for(race_at("f*", ""))).cover(race_at("fg", "")));
 }
 
+TEST(Suppressions, TakeEitherLineOfAnInlinedAccessAndSuggestTheCallers) {
+  Finding finding = race_at("gemm", "/src/gemm.cu:16"), other = finding;
+  finding.inner_place = "/include/mma.hpp:91";
+  other.inner_place = "/include/mma.hpp:120";
+  EXPECT_EQ(Suppressions::line_for(finding), "data-race gemm gemm.cu:16");
+  EXPECT_TRUE(from_text("data-race gemm gemm.cu:16").cover(finding));
+  EXPECT_TRUE(from_text("data-race gemm mma.hpp:91").cover(finding));
+  EXPECT_FALSE(from_text("data-race gemm mma.hpp:91").cover(other));
+  EXPECT_NE(finding.key(), other.key());
+}
+
 TEST(Suppressions, ABadLineIsNamed) {
   for (const char* line : {"data-race", "data-races *", "deadlock *", "data-race a b c"}) {
     EXPECT_THAT([&] { from_text(std::string("# first\n") + line); },
