@@ -64,7 +64,7 @@ TEST(PtxControl, LanesOfOneWarpTakeALockInTurn) {
 
 TEST(PtxControl, ThreadsThatHaveEndedCountAtABarrier) {
   expect_words({R"(
-    st.shared.u32 [slot], tid; setp.ge.u32 p, tid, 10; @p exit;
+    st.shared.u32 [slot], tid; bar.sync 0; setp.ge.u32 p, tid, 10; @p exit;
     bar.sync 0; ld.shared.u32 r0, [slot + 200]; st.global.u32 [mine], r0;)",
                 {70}},
                10, [](std::uint32_t i) { return i + 50; });

@@ -128,6 +128,14 @@ const Twins all_twins[] = {
    setp.lt.u32 p, tid, 32; @p bra reader;
    st.shared.u32 [slot], tid; bar.arrive 1, 64; exit;
    reader: bar.<<arrive||sync>> 1, 64; ld.shared.u32 r0, [slot + 128];)"},
+  {"EndingReleasesNothing", Rule::data_race, "which st.shared", {}, R"(
+   setp.lt.u32 p, tid, 32; @p bra reader;
+   st.shared.u32 [slot], tid; <<||bar.arrive 0, 64;>> exit;
+   reader: bar.sync 0, 64; ld.shared.u32 r0, [slot + 128];)"},
+  {"EndingShowsOnlyThatLoadsAreOver", Rule::data_race, "which st.global", {}, R"(
+   setp.lt.u32 p, tid, 32; @p bra stays;
+   <<st.global.u32 [mine], tid||ld.global.u32 r0, [mine]>>; exit;
+   stays: bar.sync 0; st.global.u32 [mine + 128], tid;)"},
   {"FlagWithoutRelease", Rule::data_race, "reads byte 4 of out", {1, 2}, R"(
    setp.eq.u32 p, block, 1; @p bra reader;
    st.global.u32 [out + 4], 5; st.<<relaxed||release>>.gpu.global.u32 [out], 1; exit;
@@ -236,6 +244,10 @@ const Twins all_twins[] = {
   {"RelaxedClusterBarrier", Rule::data_race, "which st.shared", {1, 2, 2},
    "st.shared.u32 [s], 1; barrier.cluster.arrive<<.relaxed||>>; barrier.cluster.wait; xor.b32 r0, block, 1; mapa.shared::cluster.u32 r1, s, r0;"
    "ld.shared::cluster.u32 r2, [r1];" + cluster_sync},
+  {"PeerEndsWithoutArriving", Rule::data_race, "which st.shared::cluster", {1, 2, 2}, cluster_sync + R"(
+   setp.eq.u32 p, block, 0; @p bra reader;
+   mapa.shared::cluster.u32 r1, s, 0; st.shared::cluster.u32 [r1], 1; <<||barrier.cluster.arrive;>> exit;
+   reader:)" + cluster_sync + "ld.shared.u32 r0, [s];"},
   {"RemoteArrival", Rule::narrow_scope, "with the scope .cta", {1, 2, 2},
    "mbarrier.init.shared.b64 [bar], 1; fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed; barrier.cluster.wait;"
    "xor.b32 r0, block, 1; mapa.shared::cluster.u32 r1, bar, r0; mbarrier.arrive<<||.release.cluster>>.shared::cluster.b64 _, [r1]; WAIT(bar, 0)"},

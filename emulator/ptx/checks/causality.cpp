@@ -71,12 +71,7 @@ Knowledge Causality::relaxed(const Threads& who, bool wide) const {
   return offer;
 }
 
-Knowledge Causality::progress(const Threads& who) {
-  Knowledge offer;
-  const Knowledge all = release(who);
-  (offer[Knowledge::reached] = all[Knowledge::reached]) |= all[Knowledge::ordered];
-  return offer;
-}
+Knowledge Causality::progress(const Threads& who) { return release(who).progress(); }
 
 void Causality::acquire(const Threads& who, const Knowledge& offered) {
   warps_[who.warp].known.update(who.lanes, [&](Knowledge& part, Mask) { part |= offered; });

@@ -42,6 +42,12 @@ struct Knowledge {
     }
     return *this;
   }
+  /// What is left of it when it is passed on without a release.
+  Knowledge progress() const {
+    Knowledge left;
+    (left[reached] = clocks[reached]) |= clocks[ordered];
+    return left;
+  }
   bool empty() const { return std::ranges::all_of(clocks, &races::Clock::empty); }
   bool operator==(const Knowledge&) const = default;
 };

@@ -1,5 +1,8 @@
-// The barriers of a warp, of a block and of a cluster. Threads that have ended count as arrived.
+// The barriers of a warp, of a block and of a cluster, and the wait for registers. Threads that
+// have ended count as arrived, but release nothing: ISA 8.9.4 orders only those that execute a
+// barrier.
 #include "emulator/ptx/units/cluster.h"
+#include "emulator/support/multiples.h"
 
 namespace coopref::ptx {
 namespace {
@@ -36,7 +39,7 @@ void try_barrier(Block& block, NamedBarrier& barrier) {
   };
   if (barrier.expected == 0 || barrier.arrived < barrier.expected) {
     if (std::ranges::any_of(block.warps, is_awaited)) return;
-    barrier.offered |= block.ended;
+    barrier.offered |= block.ended.progress();
   }
   for (Warp& w : block.warps) {
     const Mask lanes = barrier.waiting[w.index] & ~barrier.early[w.index];
@@ -55,7 +58,7 @@ void try_cluster_barrier(Cluster& cluster) {
   const auto has_arrived = [](const Warp& w) { return (w.live & ~w.cluster_arrivals) == 0; };
   if (!std::ranges::all_of(cluster.warps, has_arrived)) return;
   cluster.completed = cluster.offered;
-  for (const Block& block : cluster.blocks) cluster.completed |= block.ended;
+  for (const Block& block : cluster.blocks) cluster.completed |= block.ended.progress();
   for (Warp& w : cluster.warps) {
     w.cluster_arrivals = 0;
     if (w.watch) w.watch->causality.acquire({w.s.index(), w.at_cluster_barrier}, cluster.completed);
