@@ -41,6 +41,8 @@ struct Entry {
   std::optional<std::uint32_t> most_threads;  // .maxntid
   std::optional<Extents> required_cluster;    // .reqnctapercluster
   bool needs_cluster = false;                 // .explicitcluster
+  /// What each thread starts with for setmaxnreg, or 0 if the directives leave that open.
+  std::uint32_t registers = 0;
 };
 
 /// A variable of the module in global or constant memory. The host gives each an allocation.

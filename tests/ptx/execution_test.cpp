@@ -70,6 +70,31 @@ TEST(PtxControl, ThreadsThatHaveEndedCountAtABarrier) {
                10, [](std::uint32_t i) { return i + 50; });
 }
 
+TEST(PtxControl, SetmaxnregTakesTheRegistersOfWarpsThatHaveEnded) {
+  expect_words({R"(
+    setp.ge.u32 p, tid, 128; @p exit;
+    setmaxnreg.inc.sync.aligned.u32 256; st.global.u32 [mine], tid;)",
+                {256, 1, 1, ".maxnreg 128"}},
+               128, [](std::uint32_t i) { return i; });
+}
+
+TEST(PtxControl, SetmaxnregDoesNothingWithoutACountAtEntry) {
+  for (const char* directives : {"", ".maxntid 384", ".maxntid 384 .minnctapersm 8"}) {
+    expect_words({"setmaxnreg.inc.sync.aligned.u32 256; st.global.u32 [mine], tid;",
+                  {384, 1, 1, directives}},
+                 384, [](std::uint32_t i) { return i; });
+  }
+}
+
+TEST(PtxControl, SetmaxnregCountsAnIncompleteWarpgroupAsWhole) {
+  expect_words({R"(
+    setp.lt.u32 p, tid, 256;
+    @p setmaxnreg.inc.sync.aligned.u32 240; @!p setmaxnreg.dec.sync.aligned.u32 24;
+    bar.sync 0; st.global.u32 [mine], tid;)",
+                {288, 1, 1, ".maxntid 288 .minnctapersm 1"}},
+               288, [](std::uint32_t i) { return i; });
+}
+
 TEST(PtxControl, ABarrierCountsVotes) {
   expect_words({R"(
     setp.lt.u32 p, tid, 45; bar.red.popc.u32 r0, 0, p;

@@ -14,7 +14,7 @@ constexpr std::string_view frame = R"(.version 8.7
 .address_size 64
 .extern .shared .align 1024 .b8 dynamic[];
 {}
-.entry k(.param .align 64 .b8 map_[128], .param .u64 in_, .param .u64 out_, .param .u64 blank_) {{
+.entry k(.param .align 64 .b8 map_[128], .param .u64 in_, .param .u64 out_, .param .u64 blank_) {} {{
   .reg .pred first, p, q;
   .reg .b32 tid, block, s, bar, slot, r<16>;
   .reg .b64 map, in, out, blank, mine, d<4>;
@@ -38,7 +38,7 @@ Outcome run(const Snippet& snippet) {
                          "{ .reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, "
                          "[$1], $2; @!done bra again; }");
   const Module module(fmt::format(frame, snippet.profile == "sm90" ? "sm_90a" : "sm_80",
-                                  snippet.declarations, body),
+                                  snippet.declarations, snippet.sizes.directives, body),
                       "k.ptx");
 
   std::vector<std::uint32_t> in(1024), blank(1024);

@@ -7,6 +7,7 @@ namespace coopref::ptx {
 
 struct Sizes {
   std::uint32_t threads = 64, blocks = 1, cluster = 1;
+  std::string directives;  // of the kernel, such as .maxnreg
 };
 
 /// The body finds these registers filled, and has p, q, r0 to r15 and d0 to d3 for itself:

@@ -47,6 +47,28 @@ TEST(PtxModule, TellsTheInterfaceOfAKernel) {
               ThrowsMessage<InvalidInput>(HasSubstr("its kernels are: k")));
 }
 
+TEST(PtxModule, GivesThreadsTheRegistersThatPtxasDoes) {
+  // From `ptxas -v` 13.0, for a kernel with setmaxnreg, rounded up to a multiple of 8.
+  const std::pair<const char*, std::uint32_t> counts[] = {
+      {".maxnreg 16", 24},
+      {".maxnreg 130", 136},
+      {".maxntid 256 .minnctapersm 1", 256},
+      {".maxntid 256 .minnctapersm 3", 80},
+      {".maxntid 160 .minnctapersm 2", 168},
+      {".maxntid 640 .minnctapersm 1", 96},
+      {".maxntid 384 .minnctapersm 1 .maxnreg 128", 128},
+      {".maxntid 384 .minnctapersm 1 .maxnreg 200", 168},
+      {".reqntid 384", 0},
+      {".minnctapersm 2", 0},
+      {".maxntid 384 .minnctapersm 8", 0},
+      {".maxntid 128 .minnctapersm 40", 0},
+  };
+  for (const auto& [directives, count] : counts) {
+    const Module module = module_of(fmt::format(".entry k() {} {{}}", directives), "sm_90a");
+    EXPECT_EQ(module.entry("k").registers, count) << directives;
+  }
+}
+
 TEST(PtxModule, InitializesGlobals) {
   const Module module = module_of(
       ".const .f32 f[3] = {1.5, -0f40000000}; .global .s16 n[2][2] = {{-1, (1 << 4) | 010}, {0b11, "

@@ -170,6 +170,12 @@ const Twins all_twins[] = {
    @first bra writer;
    spin: ld.volatile.global.u32 r0, [out]; setp.eq.u32 p, r0, 0; @p bra spin; exit;
    writer: st.volatile.global.u32 [out + <<4||0>>], 1;)"},
+  {"RegistersGivenUpTooLate", Rule::deadlock, "for 232 registers in each thread", {256, 2, 1, ".maxnreg 136"}, R"(
+   setp.lt.u32 p, tid, 128; @p bra takes;
+   <<bar.sync 0;||>> setmaxnreg.dec.sync.aligned.u32 40; <<||bar.sync 0;>> exit;
+   takes: setmaxnreg.inc.sync.aligned.u32 232; bar.sync 0;)"},
+  {"MoreRegistersThanTheBlockHas", Rule::deadlock, "for 240 registers in each thread", {384, 1, 1, ".maxntid 384 .minnctapersm 1"}, R"(
+   setp.lt.u32 p, tid, 256; @p setmaxnreg.inc.sync.aligned.u32 240; @!p setmaxnreg.dec.sync.aligned.u32 <<32||24>>; bar.sync 0;)"},
   {"BarrierBeyond15", Rule::invalid_operand, "there is no barrier 16", {}, "bar.sync <<16||15>>;"},
   {"MapOfOtherRank", Rule::invalid_operand, "gives 1 coordinates to a tensor map of rank 2", {}, one_mbarrier + expect_box +
    "@first cp.async.bulk.tensor.<<1d||2d>>.shared::cluster.global.mbarrier::complete_tx::bytes [s], [map, {0<<||, 0>>}], [bar]; WAIT(bar, 0)"},

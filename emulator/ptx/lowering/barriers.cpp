@@ -1,4 +1,4 @@
-// bar, barrier and mbarrier (ISA 9.7.13).
+// bar, barrier and mbarrier (ISA 9.7.13), and setmaxnreg, which waits too (ISA 9.7.19.5).
 #include "emulator/ptx/lowering/instructions.h"
 
 namespace coopref::ptx {
@@ -77,10 +77,26 @@ void lower_mbarrier(Line& in) {
   in.b.add(step);
 }
 
+void set_register_count(Line& in) {
+  in.ignore({"sync", "aligned", "u32"});
+  const auto action = in.take_one("dec", "inc");
+  if (!action) in.lack();
+  const Bits count = in.immediate(0);
+  if (count < 24 || count > 256 || count % 8 != 0) {
+    in.fail("the count must be a multiple of 8 from 24 to 256");
+  }
+  // ptxas ignores the instruction if it cannot tell how many registers a thread starts with.
+  if (in.kernel.layout.entry.registers == 0) return;
+  in.b.add(step::SetRegisterCount{static_cast<std::uint32_t>(count), action == 1});
+}
+
 }  // namespace
 
 Lowerers barrier_instructions() {
-  return {{"bar", lower_barrier}, {"barrier", lower_barrier}, {"mbarrier", lower_mbarrier}};
+  return {{"bar", lower_barrier},
+          {"barrier", lower_barrier},
+          {"mbarrier", lower_mbarrier},
+          {"setmaxnreg", set_register_count}};
 }
 
 }  // namespace coopref::ptx

@@ -118,7 +118,7 @@ void branch_by_index(Line& in) {
 
 /// For those that only tune or schedule.
 void change_nothing(Line& in) {
-  in.ignore({"inc", "dec", "sync", "aligned", "u32", "wait", "launch_dependents"});
+  in.ignore({"u32", "wait", "launch_dependents"});
   if (in.count() > 0) in.operand(0);
 }
 
@@ -146,7 +146,6 @@ Lowerers control_instructions() {
       {"trap", trap},
       {"brkpt", trap},
       {"nanosleep", change_nothing},
-      {"setmaxnreg", change_nothing},
       {"griddepcontrol", change_nothing},
       {"pmevent", change_nothing},
   };

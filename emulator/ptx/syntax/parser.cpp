@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "emulator/ptx/syntax/scopes.h"
+#include "emulator/support/multiples.h"
 
 namespace coopref::ptx::syntax {
 namespace {
@@ -29,6 +30,23 @@ struct Attributes {
   std::uint32_t width = 0, vector = 1, alignment = 0;
   std::optional<Type> format;
 };
+
+/// The registers that ptxas 13.0 gives each thread of an sm_90a kernel that has setmaxnreg, from
+/// .maxnreg and .minnctapersm. A directive that is absent is 0.
+std::uint32_t registers_at_entry(const Entry& entry, std::uint32_t most_registers,
+                                 std::uint32_t least_blocks) {
+  constexpr std::uint32_t fewest = 24, most = 256, unit = 8;
+  constexpr std::uint32_t blocks_in_sm = 32, warpgroups_in_sm = 16, registers_of_lane = 512;
+  const std::uint32_t asked =
+      most_registers == 0 ? 0 : round_up(std::clamp(most_registers, fewest, most), unit);
+  std::uint32_t threads = entry.most_threads.value_or(0);
+  if (const auto& block = entry.required_block) threads = (*block)[0] * (*block)[1] * (*block)[2];
+  // ptxas ignores a number of blocks that cannot fit.
+  if (least_blocks > blocks_in_sm) return asked;
+  const std::uint32_t warpgroups = divide_up(divide_up(threads, 32U) * least_blocks, 4U);
+  if (warpgroups == 0 || warpgroups > warpgroups_in_sm) return asked;
+  return std::min(asked == 0 ? most : asked, registers_of_lane / warpgroups / unit * unit);
+}
 
 class Parser {
  public:
@@ -228,6 +246,7 @@ class Parser {
   }
 
   void tuning_directives(Entry& entry) {
+    std::uint32_t most_registers = 0, least_blocks = 0;
     while (true) {
       if (in_.accept(".reqntid")) {
         entry.required_block = extents();
@@ -238,15 +257,19 @@ class Parser {
         entry.required_cluster = extents();
       } else if (in_.accept(".explicitcluster")) {
         entry.needs_cluster = true;
-      } else if (in_.accept(".minnctapersm") || in_.accept(".maxnctapersm") ||
-                 in_.accept(".maxnreg") || in_.accept(".maxclusterrank")) {
+      } else if (in_.accept(".maxnreg")) {
+        most_registers = in_.count();
+      } else if (in_.accept(".minnctapersm")) {
+        least_blocks = in_.count();
+      } else if (in_.accept(".maxnctapersm") || in_.accept(".maxclusterrank")) {
         in_.count();
       } else if (in_.accept(".pragma")) {
         skip_statement();
       } else if (!in_.accept(".noreturn")) {
-        return;
+        break;
       }
     }
+    entry.registers = registers_at_entry(entry, most_registers, least_blocks);
   }
 
   void function(bool is_kernel) {

@@ -66,6 +66,27 @@ void try_cluster_barrier(Cluster& cluster) {
   }
 }
 
+/// The block's pool has the registers that it started with and that no living warp owns (ISA
+/// 9.7.19.5). All warps of a warpgroup ask alike, so each draws on its own quarter of the pool. A
+/// warpgroup that the block leaves incomplete counts as whole.
+void try_register_pool(const Warp& changed) {
+  const std::span<Warp> warps = changed.block.warps;
+  std::size_t spare =
+      divide_up(warps.size(), Warpgroup::size) * changed.cluster.grid.layout.entry.registers;
+  const auto for_quarter = [&](auto visit) {
+    for (std::size_t i = changed.index % Warpgroup::size; i < warps.size(); i += Warpgroup::size) {
+      if (warps[i].live != 0) visit(warps[i]);
+    }
+  };
+  for_quarter([&](const Warp& w) { spare -= w.owned_registers; });
+  for_quarter([&](Warp& w) {
+    if (w.wanted_registers == 0 || w.wanted_registers > w.owned_registers + spare) return;
+    spare -= w.wanted_registers - w.owned_registers;
+    w.owned_registers = std::exchange(w.wanted_registers, 0);
+    w.s.wake(w.live);
+  });
+}
+
 }  // namespace
 
 void execute(Warp& w, const step::WarpBarrier& step) {
@@ -143,12 +164,24 @@ void execute(Warp& w, const step::ClusterWait&) {
   }
 }
 
+void execute(Warp& w, const step::SetRegisterCount& step) {
+  if (!w.gather(whole_warp)) return;
+  if (!step.increases) {
+    w.owned_registers = std::min(w.owned_registers, step.count);
+  } else if (step.count > w.owned_registers) {
+    w.wanted_registers = step.count;
+    w.sleep(WaitKind::registers);
+  }
+  try_register_pool(w);
+}
+
 void execute(Warp& w, const step::Exit&) {
   if (w.watch) w.block.ended |= w.watch->causality.release(w.threads());
   w.note_exit();
   w.s.wake(std::exchange(w.gathering, 0));
   try_exchange(w);
   try_warp_barrier(w);
+  try_register_pool(w);
   for (NamedBarrier& barrier : w.block.barriers) {
     count_if_whole(w, barrier);
     try_barrier(w.block, barrier);

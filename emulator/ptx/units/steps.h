@@ -171,6 +171,12 @@ struct ClusterArrive {
 
 struct ClusterWait {};
 
+/// setmaxnreg.
+struct SetRegisterCount {
+  std::uint32_t count;  // for each thread
+  bool increases;
+};
+
 struct MbarrierInit {
   AddressOperand at;
   Scalar count;  // without one, it invalidates

@@ -16,6 +16,8 @@ Warp::Warp(simt::Subgroup& subgroup, Cluster& its_cluster, Block& its_block, War
 void Warp::reset() {
   live = s.present();
   cluster_arrivals = 0;
+  owned_registers = cluster.grid.layout.entry.registers;
+  wanted_registers = 0;
   looks_ = 0;
 }
 
@@ -86,6 +88,9 @@ void Warp::note_exit() {
 std::string Warp::describe(const Wait& wait) const {
   const std::string at = "at " + context.describe_site(wait.site);
   switch (wait.kind) {
+    case Wait::Kind::registers:
+      return fmt::format("{}, for {} registers in each thread, which the block's pool lacks", at,
+                         wanted_registers);
     case Wait::Kind::mbarrier: {
       const Mbarrier& barrier = block.mbarriers.at(wait.which);
       return fmt::format(

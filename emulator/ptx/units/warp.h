@@ -15,7 +15,15 @@ class Warp {
  public:
   /// Why some lanes last went to sleep. The likeliest cause of a deadlock comes first.
   struct Wait {
-    enum class Kind : std::uint8_t { mbarrier, memory, lanes, warpgroup, barrier, cluster };
+    enum class Kind : std::uint8_t {
+      registers,
+      mbarrier,
+      memory,
+      lanes,
+      warpgroup,
+      barrier,
+      cluster
+    };
 
     Kind kind;
     std::uint32_t which;  // a barrier's number, or an mbarrier's offset
@@ -44,6 +52,8 @@ class Warp {
   std::array<const step::Exchange*, warp_size> exchanges{};  // that the lanes wait at
   Mask cluster_arrivals = 0;
   std::uint32_t voters = 0, ayes = 0;  // at its last barrier
+  /// For each thread: the registers that it owns, and the count that its setmaxnreg waits for.
+  std::uint32_t owned_registers = 0, wanted_registers = 0;
 
   void reset();
   Mask active() const { return s.active(); }
@@ -103,6 +113,7 @@ void execute(Warp& w, const step::Barrier& step);
 void execute(Warp& w, const step::CountVotes& step);
 void execute(Warp& w, const step::ClusterArrive& step);
 void execute(Warp& w, const step::ClusterWait& step);
+void execute(Warp& w, const step::SetRegisterCount& step);
 void execute(Warp& w, const step::Exit& step);
 
 // mbarriers.cpp
