@@ -228,6 +228,19 @@ const Twins all_twins[] = {
   {"MapNotReleased", Rule::tensor_map_fence, "which st.global", {32}, copied_map +
    "mad.wide.u32 d1, tid, 4, blank; st.global.u32 [d1], r0; <<||fence.proxy.tensormap::generic.release.gpu;>> bar.sync 0;"
    "fence.proxy.tensormap::generic.acquire.gpu [blank], 128;" + load_by_copied_map},
+  {"MapAcquiredBeforeItsRelease", Rule::tensor_map_fence, "which st.global", {32}, copied_map + R"(
+   mad.wide.u32 d1, tid, 4, blank; st.global.u32 [d1], r0; bar.sync 0;
+   fence.proxy.tensormap::generic.acquire.gpu [blank], 128; fence.proxy.tensormap::generic.release.gpu;
+   <<||fence.proxy.tensormap::generic.acquire.gpu [blank], 128;>>)" + load_by_copied_map},
+  {"MapAcquiredBeforeTheBarrier", Rule::tensor_map_fence, "of blank", {33}, copied_map + R"(
+   setp.eq.u32 p, tid, 32; @p bra acquires;)" + publish_map + R"(
+   acquires: <<||bar.sync 0;>> @p fence.proxy.tensormap::generic.acquire.gpu [blank], 128; bar.sync 0;)" + load_by_copied_map},
+  {"MapFromAnotherBlock", Rule::tensor_map_fence, "of blank", {32, 2}, copied_map + R"(
+   setp.eq.u32 p, block, 1; @p bra user;)" + publish_map + R"(
+   @first st.release.gpu.global.u32 [out], 1; exit;
+   user: fence.proxy.tensormap::generic.acquire.gpu [blank], 128;
+   spin: ld.acquire.gpu.global.u32 r1, [out]; setp.eq.u32 p, r1, 0; @p bra spin;
+   <<||fence.proxy.tensormap::generic.acquire.gpu [blank], 128;>>)" + load_by_copied_map},
   {"NeverInitialized", Rule::mbarrier_state, "is not initialized", {},
    one_mbarrier + "@first mbarrier.arrive.shared.b64 _, [bar + <<8||0>>];"},
   {"InitializedWithoutABarrier", Rule::data_race, "which mbarrier.init", {},

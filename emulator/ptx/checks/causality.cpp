@@ -25,6 +25,7 @@ void Causality::begin(std::uint32_t cluster) {
   first_block_ = cluster * (warps_.size() / warps_in_block());
   now_ = 1;
   maps_.clear();
+  map_releases_ = {{0, {}}};
   for (std::uint32_t warp = 0; warp < warps_.size(); ++warp) {
     const auto lanes = static_cast<Mask>(shape_.lanes_of(warp % warps_in_block()));
     warps_[warp].known.reset(lanes);
@@ -110,10 +111,22 @@ void Causality::proxy_fence(const Threads& who, Knowledge::Claim claim) {
 }
 
 void Causality::acquire_map(const Threads& who, Bits address) {
+  MapState& map =
+      maps_.try_emplace(address, MapState{static_cast<std::uint32_t>(maps_.size())}).first->second;
+  // A clock keeps only the latest acquire, so that one stands for the earlier ones too.
+  Knowledge released = released_before(map.acquired);
+  known(who.warp).each(who.lanes, [&](const Knowledge& part, Mask) {
+    released[Knowledge::fenced_map] |= part[Knowledge::fenced_map];
+  });
+  if (released != released_before(map.acquired)) {
+    map.acquired = tick();
+    map_releases_[map.acquired] = released;
+  }
+  if (map.acquired == 0) return;
   Source fences = source(Actor::tensor_map, who.warp);
-  fences.unit = maps_.try_emplace(address, maps_.size()).first->second;
+  fences.unit = map.unit;
   Knowledge acquired;
-  acquired[Knowledge::reached] = clock(fences, tick());
+  acquired[Knowledge::reached] = clock(fences, map.acquired);
   acquire(who, acquired);
 }
 
@@ -121,7 +134,7 @@ Time Causality::map_acquired(std::uint32_t warp, std::uint32_t lane, Bits addres
   const auto found = maps_.find(address);
   if (found == maps_.end()) return 0;
   return time_of(known(warp).of(lane)[Knowledge::reached],
-                 {Actor::tensor_map, source(Actor::thread, warp).block, found->second});
+                 {Actor::tensor_map, source(Actor::thread, warp).block, found->second.unit});
 }
 
 void Causality::commit_group(const Threads& who, Actor actor) {

@@ -69,6 +69,8 @@ class Causality {
   void acquire_map(const Threads& who, Bits address);
   /// When the last one was that a thread knows of, or 0.
   Time map_acquired(std::uint32_t warp, std::uint32_t lane, Bits address) const;
+  /// What had been released when a map was acquired at that time, as the claim `fenced_map`.
+  const Knowledge& released_before(Time acquired) const { return map_releases_.at(acquired); }
 
   // Groups of asynchronous copies. `bulk_read` and `bulk_write` share theirs.
   void commit_group(const Threads& who, Actor actor);
@@ -89,6 +91,10 @@ class Causality {
     std::array<Time, 4> waited{};
     bool operator==(const Groups&) const = default;
   };
+  struct MapState {
+    std::uint32_t unit;
+    Time acquired = 0;  // by the last fence that took up a new release
+  };
   struct WarpState {
     ByLanes<Knowledge> known;
     ByLanes<Fences> fences;
@@ -100,7 +106,8 @@ class Causality {
 
   WorkgroupShape shape_;
   std::vector<WarpState> warps_;
-  std::map<Bits, std::uint32_t> maps_;  // a unit for each address
+  std::map<Bits, MapState> maps_;  // by address
+  std::map<Time, Knowledge> map_releases_;
   std::uint32_t first_block_ = 0;
   Time now_ = 1;
 };

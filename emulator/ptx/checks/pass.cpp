@@ -89,9 +89,10 @@ bool RaceChecker::Pass::is_fenced(const Event& earlier, std::uint32_t its_lane) 
   Knowledge::Claim claim =
       memory_.storage() == Storage::shared ? Knowledge::fenced_shared : Knowledge::fenced_global;
   if (event_.proxy == Proxy::tensor_map && writes(earlier.role)) {
-    const bool same_cluster = earlier.agent.workgroup == event_.agent.workgroup;
-    if (event_.map_acquired < (same_cluster ? earlier.time : 1)) return false;
     claim = Knowledge::fenced_map;
+    const Viewpoint acquirer{watch_.causality,
+                             watch_.causality.released_before(event_.map_acquired)};
+    if (!acquirer.covers(claim, earlier, its_lane)) return false;
   } else if (event_.proxy != Proxy::async || earlier.proxy != Proxy::generic) {
     return true;
   }
