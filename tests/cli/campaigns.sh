@@ -83,7 +83,9 @@ expect 0 "does not show it fixed" run sound --device vulkan
 expect 0 "= scale(" reduce good.json -o small.json --test 'spirv-dis {spirv} | grep -q OpMatrixTimesScalar'
 (($(wc -c <small.json) < $(wc -c <good.json))) || fail "expected a smaller case"
 # The test's third run stops the reduction, after one step.
-expect 5 "" reduce good.json -o stopped.json --test ': {case}; echo >>runs; [ $(wc -l <runs) -lt 3 ] || kill $$'
+TMPDIR=$folder "$coopref" reduce good.json -o stopped.json \
+  --test ': {case}; echo >>runs; [ $(wc -l <runs) -lt 3 ] || kill $PPID' >out 2>err
+[[ $? == 143 ]] || fail "expected the reduction to be stopped"
 (($(wc -c <stopped.json) < $(wc -c <good.json))) || fail "expected the case of the first step"
 expect 2 "its status is 1" reduce good.json -o small.json --test 'false {case}'
 expect 2 "must name the case" reduce good.json -o small.json --test true

@@ -84,7 +84,7 @@ TEST_F(Networks, AFaultPlantedInEachFormIsCaught) {
     const auto statements = all_statements(test.program.body);
     bool is_sound = false;
     for (std::size_t i = 0; i < statements.size(); ++i) {
-      Features features = vector_features(*statements[i]);
+      Features features = vector_features(test.program, *statements[i]);
       features.emplace(statements[i]->name());
       for (const std::string& feature : features) {
         if (!uncaught.contains(feature)) continue;
