@@ -19,7 +19,9 @@ std::string feature_of_types(const VectorTypes& types) {
 Features vector_features(const Program& program, const Statement& statement) {
   if (statement.as<op::LoadVector>() || statement.as<op::StoreVector>()) {
     const ArrayId array = *parts_of(statement).arrays.front();
-    return is_coherent(program, array) ? Features{"vector:coherent"} : Features{};
+    const bool coherent = program[array].storage == Storage::buffer &&
+                          is_coherent(program, array_uses(program)[array.index]);
+    return coherent ? Features{"vector:coherent"} : Features{};
   }
   if (const auto* arithmetic = statement.as<op::VectorArithmetic>())
     return {fmt::format("vector-arithmetic:{}", arithmetic->operation)};

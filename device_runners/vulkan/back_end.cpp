@@ -101,7 +101,7 @@ class GlslWriter : private GlslVectors {
       if (array.storage == Storage::shared) {
         line("shared {} {}[{}];", type, id, array.length);
       } else {
-        const char* if_written = is_coherent(program_, id) ? "coherent " : "";
+        const char* if_written = is_coherent(program_, use) ? "coherent " : "";
         bind(id.index, use.written ? if_written : "readonly ", type, format_as(id));
       }
       ++id.index;
@@ -389,11 +389,9 @@ class GlslWriter : private GlslVectors {
 
 }  // namespace
 
-bool is_coherent(const Program& program, ArrayId array) {
-  const auto [read, written] = array_uses(program)[array.index];
+bool is_coherent(const Program& program, ArrayUse use) {
   const auto is_barrier = [](const Statement* statement) { return statement->as<op::Barrier>(); };
-  return program[array].storage == Storage::buffer && written &&
-         (read || std::ranges::any_of(all_statements(program.body), is_barrier));
+  return use.written && (use.read || std::ranges::any_of(all_statements(program.body), is_barrier));
 }
 
 Kernel lower_to_glsl(const Case& test, const DeviceInfo& device) {
