@@ -85,7 +85,8 @@ Matrix load_tensor(Context& context, Matrix object, const Pointer& base, const T
       count = decoder ? 1 : place.run;
       if (place.kind == TensorPlace::Kind::clipped) continue;
       if (place.kind == TensorPlace::Kind::outside) {
-        object.set(row, column, clamp_constant(context, type.component, layout));
+        const auto constant = clamp_constant(context, type.component, layout);
+        for (std::uint32_t i = 0; i < count; ++i) object.set(row, column + i, constant);
       } else if (decoder) {
         object.set(row, column,
                    decode(context, *decoder, type.component, base, layout.type.rank - 1, place));

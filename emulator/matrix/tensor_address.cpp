@@ -139,7 +139,8 @@ TensorPlace TensorAddressing::locate(std::uint32_t row, std::uint32_t column) co
     const std::uint32_t block_size = layout_.block_size[axis];
     if (static_cast<std::int32_t>(x) < 0 || x >= layout_.dimension[axis]) {
       const auto clamped = clamp(axis, static_cast<std::int32_t>(x));
-      if (!clamped) return {TensorPlace::Kind::outside};
+      // The rest of the run has the same coordinate on this axis.
+      if (!clamped) return {.kind = TensorPlace::Kind::outside, .run = place.run};
       x = *clamped;
     } else if (axis == innermost && view_rank_ == 0 && block_size == 1 &&
                layout_.stride[axis] == 1) {

@@ -19,7 +19,8 @@ struct TensorPlace {
   Kind kind = Kind::in_memory;
   std::uint32_t index = 0;  // of the block, from the tensor's base
   Axes block{}, in_block{};
-  std::uint32_t run = 1;  // elements of the row from this one on whose indices are consecutive
+  /// Elements of the row from this one on whose indices are consecutive, or which all lie outside.
+  std::uint32_t run = 1;
 };
 
 /// A matrix that lies in a tensor as a strided one does in an array. Both numbers count elements.
