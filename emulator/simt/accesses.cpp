@@ -66,7 +66,7 @@ void gather(Registers& registers, const Run& run, const std::uint8_t* bytes, con
   const RowKernels& kernels = registers.kernels();
   const Register first = run.fields.front().value.first,
                  end = run.fields.back().value.range().end();
-  const Word* active = selection.row.data();
+  const Word* active = registers.active(selection);
   const std::uint32_t length = registers.length();
   if (run.size == sizeof(Word) * (end - first) && (end - first) % 4 == 0) {
     for (Register at = first; at < end; at += 4, bytes += 4 * sizeof(Word))

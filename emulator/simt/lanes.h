@@ -38,6 +38,7 @@ struct Range {
   std::uint32_t count = 0;
 
   Register end() const { return first + count; }
+  bool operator==(const Range&) const = default;
   bool overlaps(const Range& other) const { return first < other.end() && other.first < end(); }
 };
 

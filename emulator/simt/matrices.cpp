@@ -133,6 +133,22 @@ Matrix recast(const Matrix& x, Type component) {
   return result;
 }
 
+/// Most combiners do no more than one operation on their two parameters, which needs no call.
+const ScalarFunction* only_step(const Program& program, const Function& combiner) {
+  const auto code = std::span(program.code).subspan(program.positions[combiner.entry]);
+  const auto* step = std::get_if<Compute>(&code[0].step);
+  if (!step || step->watched || arity(step->function.op) != 2 ||
+      step->operands[0].range() != combiner.parameters[0] ||
+      step->operands[1].range() != combiner.parameters[1])
+    return nullptr;
+  const auto* copy = std::get_if<Copy>(&code[1].step);
+  if (!copy || copy->to != combiner.result.first ||
+      copy->from != Scalar{step->result, step->function.to.width}.range())
+    return nullptr;
+  const Step& last = code[std::holds_alternative<JoinPaths>(code[2].step) ? 3 : 2].step;
+  return std::holds_alternative<Return>(last) ? &step->function : nullptr;
+}
+
 }  // namespace
 
 void execute(ScopeInstance& team, const FillMatrix& step) {
@@ -208,7 +224,11 @@ void execute(ScopeInstance& team, const ReduceMatrix& step) {
   const std::uint32_t width = component_width(*step.result.kind);
   History history{source.history.origin};
   Subgroup& s = team.members.front();
+  const ScalarFunction* const only = only_step(s.program(), function);
   const Combiner combiner{[&](const Element& x, const Element& y) {
+    if (only && !x.tolerance.undefined && !y.tolerance.undefined) {
+      if (const auto bits = only->value({x.bits, y.bits})) return Element{*bits};
+    }
     s.registers.put({function.parameters[0].first, width}, 0, as_datum(x, history));
     s.registers.put({function.parameters[1].first, width}, 0, as_datum(y, history));
     s.call_back(function, lane_bit(0));
@@ -233,8 +253,10 @@ void execute(ScopeInstance& team, const PerElement& step) {
   const auto pass = [&](Subgroup& s, Mask lanes, const LaneElements& elements) {
     Registers& registers = s.registers;
     for_lanes(lanes, [&](std::uint32_t lane) {
-      registers.put({function.parameters[0].first, 32}, lane, {elements[lane] / kind.type.columns});
-      registers.put({function.parameters[1].first, 32}, lane, {elements[lane] % kind.type.columns});
+      const std::uint32_t row = elements[lane] / kind.type.columns,
+                          column = elements[lane] % kind.type.columns;
+      registers.put({function.parameters[0].first, 32}, lane, {row});
+      registers.put({function.parameters[1].first, 32}, lane, {column});
     });
     for (std::size_t i = 0; i < matrices.size(); ++i) {
       const Register parameter = function.parameters[2 + i].first;

@@ -21,7 +21,7 @@ Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
   const Selection all = select(first_lanes(length_));
   for (const Register at : code.initialized) {
     const Initial& initial = code.program.image[at];
-    kernels_.fill(row(at), initial.bits, all.row.data(), length_);
+    kernels_.fill(row(at), initial.bits, active(all), length_);
     if (initial.matrix) {
       matrices_[at] = initial.matrix;
     } else if (initial.undefined_at) {
@@ -31,21 +31,21 @@ Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
 }
 
 void Registers::fill(Scalar to, const LaneValue& value, const Selection& selection) {
-  const Word* active = selection.row.data();
+  const Word* const lanes = active(selection);
   for (std::uint32_t i = 0; i < to.words(); ++i) {
     const Register at = to.first + i;
-    kernels_.fill(row(at), static_cast<Word>(value.bits >> 32 * i), active, length_);
+    kernels_.fill(row(at), static_cast<Word>(value.bits >> 32 * i), lanes, length_);
     marked_[at] &= ~selection.lanes;
     if (const auto undefined = static_cast<Word>(value.undefined >> 32 * i)) {
       marked_[at] |= selection.lanes;
-      kernels_.fill(undefined_row(at), undefined, active, length_);
-      kernels_.fill(origin_row(at), value.origin, active, length_);
+      kernels_.fill(undefined_row(at), undefined, lanes, length_);
+      kernels_.fill(origin_row(at), value.origin, lanes, length_);
     }
   }
 }
 
 void Registers::copy(Register to, Range from, bool has_matrices, const Selection& selection) {
-  const Word* active = selection.row.data();
+  const Word* const lanes = active(selection);
   for (Register at = from.first; at < from.end(); ++at, ++to) {
     if (has_matrices && matrices_[at]) {
       if (selection.lanes == present_) {
@@ -55,12 +55,12 @@ void Registers::copy(Register to, Range from, bool has_matrices, const Selection
       }
       continue;
     }
-    kernels_.blend(row(to), row(at), active, length_);
+    kernels_.blend(row(to), row(at), lanes, length_);
     const Mask undefined = marked_[at] & selection.lanes;
     marked_[to] = (marked_[to] & ~selection.lanes) | undefined;
     if (undefined == 0) continue;
-    kernels_.blend(undefined_row(to), undefined_row(at), active, length_);
-    kernels_.blend(origin_row(to), origin_row(at), active, length_);
+    kernels_.blend(undefined_row(to), undefined_row(at), lanes, length_);
+    kernels_.blend(origin_row(to), origin_row(at), lanes, length_);
   }
 }
 
@@ -107,7 +107,7 @@ void Registers::make_undefined(Register at, Mask lanes, Site origin) {
   });
 }
 
-LaneValue Registers::get(Scalar from, std::uint32_t lane) const {
+LaneValue Registers::get_with_marks(Scalar from, std::uint32_t lane) const {
   LaneValue value{bits(from, lane)};
   for (std::uint32_t i = from.words(); i-- > 0;) {
     if (!has_lane(marked_[from.first + i], lane)) continue;
@@ -117,7 +117,7 @@ LaneValue Registers::get(Scalar from, std::uint32_t lane) const {
   return value;
 }
 
-void Registers::put(Scalar to, std::uint32_t lane, const LaneValue& value) {
+void Registers::put_with_marks(Scalar to, std::uint32_t lane, const LaneValue& value) {
   for (std::uint32_t i = 0; i < to.words(); ++i) {
     const Register at = to.first + i;
     row(at)[lane] = static_cast<Word>(value.bits >> 32 * i);

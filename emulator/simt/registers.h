@@ -33,6 +33,11 @@ class Registers {
   std::uint32_t length() const { return length_; }
   const RowKernels& kernels() const { return kernels_; }
 
+  /// What a row kernel takes as `active`.
+  const Word* active(const Selection& selection) const {
+    const bool is_usual = length_ == usual_lanes && selection.lanes == first_lanes(usual_lanes);
+    return is_usual ? nullptr : selection.row.data();
+  }
   void select(Selection& selection, Mask lanes) const {
     selection.lanes = lanes;
     kernels_.expand(lanes, selection.row.data(), length_);
@@ -76,8 +81,15 @@ class Registers {
     words[0] = static_cast<Word>(bits);
     if (to.width > 32) words[length_] = static_cast<Word>(bits >> 32);
   }
-  LaneValue get(Scalar from, std::uint32_t lane) const;
-  void put(Scalar to, std::uint32_t lane, const LaneValue& value);
+  LaneValue get(Scalar from, std::uint32_t lane) const {
+    const bool is_defined = from.width <= 32 && !has_lane(marked_[from.first], lane);
+    return is_defined ? LaneValue{bits(from, lane)} : get_with_marks(from, lane);
+  }
+  void put(Scalar to, std::uint32_t lane, const LaneValue& value) {
+    if (to.words() != 1 || (value.undefined | marked_[to.first]) != 0)
+      return put_with_marks(to, lane, value);
+    set_bits(to, lane, value.bits);
+  }
 
   // Matrices.
   const SharedMatrix& matrix(Register at) const {
@@ -98,6 +110,8 @@ class Registers {
  private:
   Word* undefined_row(Register at) const { return row(size() + 2 * at); }
   Word* origin_row(Register at) const { return undefined_row(at) + length_; }
+  LaneValue get_with_marks(Scalar from, std::uint32_t lane) const;
+  void put_with_marks(Scalar to, std::uint32_t lane, const LaneValue& value);
   void copy_matrix(Register to, const SharedMatrix& from, Mask lanes);
   [[noreturn]] static void lacks_matrix();
 

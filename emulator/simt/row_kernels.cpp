@@ -13,10 +13,6 @@ HWY_BEFORE_NAMESPACE();
 namespace coopref::simt::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE void write(Word* to, Words value, const Word* active) {
-  hn::StoreU(hn::IfVecThenElse(read(active), value, read(to)), words, to);
-}
-
 HWY_INLINE Mask lanes_of(Truths truths, std::size_t first) {
   return Mask{hn::BitsFromMask(words, truths)} << first;
 }
@@ -39,7 +35,7 @@ struct SomeLanes {
 
   HWY_INLINE Truths at(std::size_t i) const { return hn::MaskFromVec(read(active + i)); }
   HWY_INLINE void put(Word* row, std::size_t i, Words value) const {
-    write(row + i, value, active + i);
+    hn::StoreU(hn::IfVecThenElse(read(active + i), value, read(row + i)), words, row + i);
   }
 };
 struct UsualLanes {
@@ -50,6 +46,16 @@ struct UsualLanes {
     hn::StoreU(value, words, row + i);
   }
 };
+
+/// Calls `visit(lanes, i)` for the start of each vector in a row.
+HWY_INLINE void for_vectors(const Word* active, std::uint32_t length, auto visit) {
+  if (HWY_LIKELY(!active)) {
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < usual_lanes; i += step) visit(UsualLanes(), i);
+  } else {
+    for (std::size_t i = 0; i < length; i += step) visit(SomeLanes{active, length}, i);
+  }
+}
 
 /// Makes a RowKernel of a class whose `on` takes either kind of lanes.
 template <class Kernel>
@@ -67,14 +73,14 @@ struct EachLane {
     const Function function{operation};
     if constexpr (Function::is_partial) {
       Truths unusual = hn::MaskFalse(words);
-      HWY_UNROLL(2)
+      HWY_UNROLL(4)
       for (std::size_t i = 0; i < lanes.length; i += step) {
         const Truths usual = function.admits(read(in.x + i), read(in.y + i), read(in.z + i));
         unusual = hn::Or(unusual, hn::AndNot(usual, lanes.at(i)));
       }
       if (!hn::AllFalse(words, unusual)) return false;
     }
-    HWY_UNROLL(2)
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < lanes.length; i += step)
       lanes.put(out, i, function(read(in.x + i), read(in.y + i), read(in.z + i)));
     return true;
@@ -173,12 +179,13 @@ RowKernel for_function(const ScalarFunction& function) {
 }
 
 void blend(Word* to, const Word* from, const Word* active, std::uint32_t length) {
-  for (std::size_t i = 0; i < length; i += step) write(to + i, read(from + i), active + i);
+  for_vectors(active, length,
+              [=](auto lanes, std::size_t i) HWY_ATTR { lanes.put(to, i, read(from + i)); });
 }
 
 struct CopyRow {
   static HWY_INLINE bool on(auto lanes, const RowOperation&, const Sources& in, Word* out) {
-    HWY_UNROLL(2)
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < lanes.length; i += step) lanes.put(out, i, read(in.x + i));
     return true;
   }
@@ -190,11 +197,11 @@ struct IndexRow {
     const Words limit = all(operation.limit), stride = all(operation.stride),
                 displacement = all(operation.displacement);
     Truths beyond = hn::MaskFalse(words);
-    HWY_UNROLL(2)
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < lanes.length; i += step)
       beyond = hn::Or(beyond, hn::And(hn::Ge(read(in.z + i), limit), lanes.at(i)));
     if (!hn::AllFalse(words, beyond)) return false;
-    HWY_UNROLL(2)
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < lanes.length; i += step) {
       const Words distance = hn::Add(hn::Mul(read(in.z + i), stride), displacement);
       const Pair sum =
@@ -209,7 +216,7 @@ struct IndexRow {
 struct IsDone {
   static HWY_INLINE bool on(auto lanes, const RowOperation&, const Sources& in, Word*) {
     Truths lacking = hn::MaskFalse(words);
-    HWY_UNROLL(2)
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < lanes.length; i += step)
       lacking = hn::Or(lacking, hn::And(hn::Eq(read(in.x + i), all(0)), lanes.at(i)));
     return hn::AllFalse(words, lacking);
@@ -228,7 +235,7 @@ void expand(Mask lanes, Word* active, std::uint32_t length) {
 HWY_INLINE Mask lanes_where(std::uint32_t length, auto holds) {
   const auto in_row = [&](std::size_t end) HWY_ATTR {
     Mask lanes = 0;
-    HWY_UNROLL(2)
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < end; i += step) lanes |= lanes_of(holds(i), i);
     return lanes;
   };
@@ -250,13 +257,13 @@ Mask agreeing(const Word* rows, std::uint32_t count, std::uint32_t lane, std::ui
 }
 
 void fill(Word* to, Word value, const Word* active, std::uint32_t length) {
-  for (std::size_t i = 0; i < length; i += step) write(to + i, all(value), active + i);
+  for_vectors(active, length,
+              [=](auto lanes, std::size_t i) HWY_ATTR { lanes.put(to, i, all(value)); });
 }
 
 Mask locate(const Word* addresses, Bits start, Word limit, Word alignment, Word* offsets,
             std::uint32_t length) {
-  Mask lanes = 0;
-  for (std::size_t i = 0; i < length; i += step) {
+  return lanes_where(length, [=](std::size_t i) HWY_ATTR {
     const Words address = read(addresses + i),
                 offset = hn::Sub(address, all(static_cast<Word>(start)));
     const Words amiss =
@@ -264,9 +271,8 @@ Mask locate(const Word* addresses, Bits start, Word limit, Word alignment, Word*
                hn::And(address, all(alignment - 1)));
     const Truths inside = hn::And(hn::Le(offset, all(limit)), hn::Eq(amiss, all(0)));
     hn::StoreU(hn::IfThenElseZero(inside, offset), words, offsets + i);
-    lanes |= lanes_of(inside, i);
-  }
-  return lanes;
+    return inside;
+  });
 }
 
 template <class T>
@@ -292,19 +298,19 @@ void gather_each(Word* to, const std::uint8_t* bytes, const Word* offsets, const
     return value;
   };
   const Words consecutive = hn::Mul(hn::Iota(words, 0), all(sizeof(T)));
-  for (std::size_t i = 0; i < length; i += step) {
+  for_vectors(active, length, [&](auto lanes, std::size_t i) HWY_ATTR {
     const Words distances = hn::Sub(read(offsets + i), all(offsets[i]));
     if (hn::AllTrue(words, hn::Eq(distances, all(0)))) {
-      write(to + i, all(at(i)), active + i);
+      lanes.put(to, i, all(at(i)));
     } else if (hn::AllTrue(words, hn::Eq(distances, consecutive))) {
-      write(to + i, read_packed<T>(bytes + offsets[i]), active + i);
+      lanes.put(to, i, read_packed<T>(bytes + offsets[i]));
     } else {
       std::array<Word, step> values;
       HWY_UNROLL(16)
       for (std::size_t lane = 0; lane < step; ++lane) values[lane] = at(i + lane);
-      write(to + i, read(values.data()), active + i);
+      lanes.put(to, i, read(values.data()));
     }
-  }
+  });
 }
 
 void gather(Word* to, const std::uint8_t* bytes, const Word* offsets, std::uint32_t size,
@@ -328,7 +334,7 @@ HWY_INLINE Words read_blocks(const std::uint8_t* bytes, const Word* offsets) {
 
 void gather_four(Word* to, const std::uint8_t* bytes, const Word* offsets, const Word* active,
                  std::uint32_t length) {
-  for (std::size_t i = 0; i < length; i += step) {
+  for_vectors(active, length, [=](auto lanes, std::size_t i) HWY_ATTR {
     const Words a = read_blocks(bytes, offsets + i), b = read_blocks(bytes, offsets + i + 1),
                 c = read_blocks(bytes, offsets + i + 2), d = read_blocks(bytes, offsets + i + 3);
     // Two rounds of interleaving transpose each block of four lanes.
@@ -336,11 +342,11 @@ void gather_four(Word* to, const std::uint8_t* bytes, const Word* offsets, const
                 even_high = hn::InterleaveUpper(words, a, c),
                 odd_low = hn::InterleaveLower(words, b, d),
                 odd_high = hn::InterleaveUpper(words, b, d);
-    write(to + i, hn::InterleaveLower(words, even_low, odd_low), active + i);
-    write(to + length + i, hn::InterleaveUpper(words, even_low, odd_low), active + i);
-    write(to + 2 * length + i, hn::InterleaveLower(words, even_high, odd_high), active + i);
-    write(to + 3 * length + i, hn::InterleaveUpper(words, even_high, odd_high), active + i);
-  }
+    lanes.put(to, i, hn::InterleaveLower(words, even_low, odd_low));
+    lanes.put(to + length, i, hn::InterleaveUpper(words, even_low, odd_low));
+    lanes.put(to + 2 * length, i, hn::InterleaveLower(words, even_high, odd_high));
+    lanes.put(to + 3 * length, i, hn::InterleaveUpper(words, even_high, odd_high));
+  });
 }
 
 const RowKernels* table() {

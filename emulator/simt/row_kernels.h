@@ -38,6 +38,7 @@ struct RowKernels {
   Mask (*equal)(const Word* row, Word value, std::uint32_t length);
   /// The lanes that have the words of `lane` in `count` rows.
   Mask (*agreeing)(const Word* rows, std::uint32_t count, std::uint32_t lane, std::uint32_t length);
+  // From here on, `active` is as in RowKernel.
   void (*fill)(Word* to, Word value, const Word* active, std::uint32_t length);
   void (*blend)(Word* to, const Word* from, const Word* active, std::uint32_t length);
 

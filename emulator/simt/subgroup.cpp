@@ -46,12 +46,11 @@ void Subgroup::take_steps() {
   Word* const rows = registers.row(0);
   Mask* const marked = registers.marked();
   const std::uint32_t length = registers.length();
-  const Mask all_usual = length == usual_lanes ? first_lanes(usual_lanes) : 0;
   for (state_ = State::ready; state_ == State::ready;) {
     const Operation* next = code + position_;
     const Mask lanes = active_.lanes;
     const bool under_undefined_branch = Checks && (undefined_branches.lanes() & lanes) != 0;
-    const Word* const active = lanes == all_usual ? nullptr : active_.row.data();
+    const Word* const active = registers.active(active_);
     for (; next->kernel && !under_undefined_branch; ++next) {
       const auto& [x, y, z, w] = next->operands;
       if (Checks && ((marked[x] | marked[y] | marked[z] | marked[w]) & lanes) != 0) break;

@@ -27,6 +27,7 @@ class Subgroup {
   Context& context;
   Workgroup& workgroup;
 
+  const Program& program() const { return code_.program; }
   std::uint32_t index() const { return index_; }
   Mask present() const { return present_; }
   Mask active() const { return active_.lanes; }
