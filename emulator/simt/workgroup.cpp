@@ -122,10 +122,11 @@ void Workgroup::meet() {
     if (other.meets_with(first)) continue;
     context_.agent = {index_, first.index()};
     context_.site = first.site();
-    const std::string instead = other.state() == State::finished ? "has ended"
-                                : other.site() == first.site()
-                                    ? "came here through another call"
-                                    : "waits at " + context_.describe_site(other.site());
+    const std::string instead =
+        other.state() == State::finished ? "has ended"
+        : other.site() == first.site()
+            ? "came here through another call, or in another round of a loop"
+            : "waits at " + context_.describe_site(other.site());
     context_.fail(Rule::divergent,
                   fmt::format("the whole workgroup must execute this, but subgroup {} {}",
                               other.index(), instead));

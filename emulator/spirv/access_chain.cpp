@@ -38,7 +38,10 @@ class Chain {
   void advance(const Value& index, Bits stride, std::uint32_t length,
                const simt::MatrixKind* matrix) {
     if (!index.type->is_scalar()) b_.reject("an index is no scalar");
-    if (b_.is_known(index) && b_.bits(index) < (length == 0 ? 128 : length)) {
+    // What a counted index extracts from a constant would be a constant.
+    const bool is_counted =
+        b_.is_counted(index) && b_.instruction().opcode != Op::OpVectorExtractDynamic;
+    if ((b_.is_known(index) || is_counted) && b_.bits(index) < (length == 0 ? 128 : length)) {
       offset_ += b_.bits(index) * stride;
     } else {
       steps_.push_back({0, 0, index.scalar(), stride, 0, length, in_registers_, matrix});

@@ -52,6 +52,22 @@ bool fold_constant(Builder& b, const simt::Compute& step, const std::vector<Valu
   return true;
 }
 
+std::optional<Value> fold_counted(Builder& b, const ScalarFunction& function,
+                                  const DataType& result, const std::vector<Value>& operands) {
+  const auto is_counted = [&](const Value& operand) { return b.is_counted(operand); };
+  if (is_floating(result) || !result.is_scalar() || result.words != 1 ||
+      std::ranges::none_of(operands, is_counted))
+    return std::nullopt;
+  ScalarOperands values{};
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (!is_counted(operands[k]) && !b.is_known(operands[k])) return std::nullopt;
+    values[k] = b.bits(operands[k]);
+  }
+  const auto value = function.value(values);
+  if (!value) return std::nullopt;
+  return b.counted(result, static_cast<simt::Word>(*value));
+}
+
 /// What an instruction promises of its operands counts only where breaches are looked for.
 Value lower_core(Builder& b, const Instruction& in, ScalarOp op) {
   std::vector<Value> operands = operands_of(b, in);
@@ -254,6 +270,7 @@ std::vector<Value> operands_of(const Builder& builder, const Instruction& in, st
 Value compute(Builder& builder, const ScalarFunction& function, const DataType& result,
               const std::vector<Value>& operands) {
   if (operands.size() != arity(function.op)) builder.reject("it has the wrong number of operands");
+  if (const auto counted = fold_counted(builder, function, result, operands)) return *counted;
   const Value value = builder.temporary(result);
   const std::uint64_t words = result.scalar().words, count = result.words / words;
   for (std::uint32_t i = 0; i < count; ++i) {

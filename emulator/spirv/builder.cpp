@@ -133,6 +133,16 @@ void Builder::set_constant(simt::Scalar to, Bits bits, bool defined) {
   }
 }
 
+Value Builder::counted(const DataType& scalar, simt::Word bits) {
+  Register& known = counters_[bits];
+  if (known == 0) {
+    known = temporary(scalar).first;
+    program.image[known] = {bits};
+    counted_.insert(known);
+  }
+  return {known, &scalar};
+}
+
 Value Builder::filled(const DataType& type, Bits bits, bool defined) {
   const Value value = temporary(type);
   const DataType* previous = nullptr;
@@ -258,6 +268,11 @@ void Builder::emit_assignment(const Value& variable, const Value& value) {
   if (variable.type->words == value.type->words && compute_in_place(variable, value)) return;
   program.assignments.push_back({position(), variable.range()});
   emit_copy(variable, value);
+}
+
+bool Builder::is_never_read(Id pointer) const {
+  return module.definition(pointer).opcode == Op::OpVariable &&
+         value(pointer).type->points_to_registers() && !uses(pointer).beyond_stores;
 }
 
 void Builder::lower(const Instruction& in) {

@@ -93,7 +93,13 @@ class Builder {
   bool is_constant(Range range) const;
   /// Whether a scalar is a constant, and defined.
   bool is_known(const Value& value) const;
-  /// The bits of a scalar constant.
+  /// A counted value follows from the counter of an unrolled loop. It is computed before the run,
+  /// but is no constant: what a profile's compiler does must not depend on our unrolling.
+  Value counted(const DataType& scalar, simt::Word bits);
+  bool is_counted(const Value& value) const {
+    return value.type->words == 1 && counted_.contains(value.first);
+  }
+  /// The bits of a scalar that is constant or counted.
   Bits bits(const Value& constant) const;
   std::uint32_t literal(Id id) const;
   /// Subgroup or workgroup, from the id of a scope.
@@ -104,6 +110,8 @@ class Builder {
   // Variables. Unoptimised code loads one for each use, and stores each result. A load borrows the
   // variable's registers, and is copied only if they change before its last use.
   void emit_assignment(const Value& variable, const Value& value);
+  /// Optimisers leave such variables behind, after they have forwarded the stores to the loads.
+  bool is_never_read(Id pointer) const;
   /// Must come before a step that may write any variable.
   void return_borrowed();
 
@@ -154,6 +162,8 @@ class Builder {
   std::vector<Id> borrowed_;
   std::vector<bool> constant_;                                   // by register
   std::map<std::pair<Bits, std::uint64_t>, Register> literals_;  // by bits and words
+  std::map<simt::Word, Register> counters_;                      // by bits
+  std::unordered_set<Register> counted_;                         // the same registers
   std::unordered_map<Id, const simt::Function*> functions_;
   std::optional<std::uint32_t> visit_;  // the position of the block's step of that kind
   std::optional<Scope> converged_;      // in this block

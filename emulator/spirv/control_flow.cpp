@@ -1,173 +1,105 @@
-// Functions, blocks, branches, phis and calls.
+// Functions, branches, phis and calls.
 #include <algorithm>
-#include <ranges>
 #include <set>
 
-#include "emulator/spirv/builder.h"
+#include "emulator/spirv/counted_loop.h"
 #include "emulator/spirv/variables.h"
 
 namespace coopref::spirv {
 namespace {
 
-struct Block {
-  std::span<const Instruction> body;  // after the label, with the terminator
-  std::vector<Id> successors;
-  Id merge = 0, continue_target = 0;
-  int entries = 0;       // edges to it from earlier blocks that can be reached
-  std::size_t rank = 0;  // in structured order
-  std::size_t join = 0;  // the rank of the first block that all paths from this one reach
-  bool is_join = false;
-  bool is_repeated = false;  // an edge leads back to it
+/// A block in the lowered code. One in an unrolled loop has another for each round.
+struct Instance {
   Label label = 0;
-  std::set<Id> sources;  // the blocks so far that lead to it, but for those that constants rule out
-
-  std::vector<const Instruction*> phis;
   Range phi_registers;
+  std::set<Id> sources;  // the blocks so far that lead to it, but for those that constants rule out
+  std::optional<CountedLoop> unrolled;  // for the header of such a loop
 };
-
-/// A switch's cases: each value and its target.
-std::vector<std::pair<Bits, Id>> cases(const Builder& b, const Instruction& in) {
-  const std::uint32_t width = b.type(b.module.definition(in[0]).type).width;
-  const std::size_t words = width == 64 ? 2 : 1;
-  std::vector<std::pair<Bits, Id>> all;
-  for (std::size_t i = 2; i < in.operands.size(); i += words + 1) {
-    const Bits value = in[i] | (words == 2 ? Bits{in[i + 1]} << 32 : 0);
-    all.emplace_back(value & simt::first_lanes(width), in[i + words]);
-  }
-  return all;
-}
-
-/// What a phi takes from a predecessor.
-Id incoming(const Instruction& phi, Id from) {
-  for (std::size_t i = 0;; i += 2) {
-    if (phi[i + 1] == from) return phi[i];
-  }
-}
 
 class FunctionLowering {
  public:
-  FunctionLowering(Builder& builder, Id id) : b_(builder), function_(builder.function(id)) {
-    find_blocks(b_.module.definition(id));
-    order_blocks();
-    find_joins();
-  }
+  FunctionLowering(Builder& builder, Id id)
+      : b_(builder),
+        function_(builder.function(id)),
+        blocks_(builder, id),
+        instances_(blocks_.size()) {}
 
   void lower() {
-    for (const Id id : order_) {
-      Block& block = blocks_[id];
-      block.label = b_.label();
-      for (const Instruction& in : block.body) {
-        if (in.opcode != Op::OpPhi) continue;
-        b_.begin(in);
-        const Range registers = b_.define(in).range();
-        if (block.phis.empty()) block.phi_registers.first = registers.first;
-        block.phi_registers.count += registers.count;
-        block.phis.push_back(&in);
-      }
-    }
+    make_instances(0, blocks_.size());
     b_.place(function_.entry);
-    for (const Id id : order_) {
-      b_.place(blocks_[id].label);
-      if (id == entry_ || !blocks_[id].sources.empty()) lower_block(id, blocks_[id]);
-    }
+    lower_blocks(0, blocks_.size());
     b_.place(function_.exit);
   }
 
  private:
-  void find_blocks(const Instruction& header) {
-    const Instruction* label = nullptr;
-    for (const Instruction* in = &header; in->opcode != Op::OpFunctionEnd; ++in) {
-      if (in->opcode == Op::OpLabel) label = in;
-      if (!label) continue;
-      if (entry_ == 0) entry_ = label->result;
-      Block& block = blocks_[label->result];
-      switch (in->opcode) {
-        case Op::OpLoopMerge:
-          block.continue_target = (*in)[1];
-          [[fallthrough]];
-        case Op::OpSelectionMerge:
-          block.merge = (*in)[0];
-          break;
-        case Op::OpBranch:
-          block.successors = {(*in)[0]};
-          break;
-        case Op::OpBranchConditional:
-          block.successors = {(*in)[1], (*in)[2]};
-          break;
-        case Op::OpSwitch:
-          block.successors = {(*in)[1]};
-          for (const auto& [value, target] : cases(b_, *in)) block.successors.push_back(target);
-          break;
-        default:
-          break;
-      }
-      block.body = {label + 1, in + 1};
-    }
-  }
+  Instance& instance(const Block& block) { return instances_[block.rank]; }
 
-  /// Reverse post-order, in which a construct's blocks come before its continue target, and that
-  /// before its merge block.
-  void order_blocks() {
-    std::set<Id> seen;
-    std::vector<std::pair<Id, bool>> stack = {{entry_, false}};  // with whether it is done
-    while (!stack.empty()) {
-      const auto [id, done] = stack.back();
-      stack.pop_back();
-      if (done) order_.push_back(id);
-      if (id == 0 || !seen.insert(id).second) continue;
-      const Block& block = blocks_[id];
-      stack.emplace_back(id, true);
-      for (const Id next : block.successors) stack.emplace_back(next, false);
-      stack.emplace_back(block.continue_target, false);
-      stack.emplace_back(block.merge, false);
-    }
-    std::ranges::reverse(order_);
-    for (std::size_t rank = 0; rank < order_.size(); ++rank) blocks_[order_[rank]].rank = rank;
-    blocks_[entry_].entries = 1;
-    for (const Id id : order_) {
-      const Block& block = blocks_[id];
-      for (const Id next : block.successors) {
-        if (blocks_[next].rank <= block.rank) blocks_[next].is_repeated = true;
-        if (block.entries > 0 && blocks_[next].rank > block.rank) ++blocks_[next].entries;
+  /// For the blocks with the ranks from `first` up to `end`.
+  void make_instances(std::size_t first, std::size_t end) {
+    for (std::size_t rank = first; rank < end; ++rank) {
+      Range& all = (instances_[rank] = {b_.label()}).phi_registers;
+      for (const Instruction* phi : blocks_.at_rank(rank).phis) {
+        b_.begin(*phi);
+        const Range registers = b_.define(*phi).range();
+        if (all.count == 0) all.first = registers.first;
+        all.count += registers.count;
       }
     }
   }
 
-  /// Immediate post-dominators. A back edge counts as an edge to its loop's merge block, which
-  /// leaves no cycles. The rank after the last is the function's exit.
-  void find_joins() {
-    const std::size_t exit = order_.size();
-    for (const Id id : order_ | std::views::reverse) {
-      Block& block = blocks_[id];
-      std::optional<std::size_t> join;
-      for (const Id next : block.successors) {
-        const Block& target = blocks_[next];
-        std::size_t other = target.rank > block.rank ? target.rank
-                            : target.merge != 0      ? blocks_[target.merge].rank
-                                                     : exit;
-        if (other <= block.rank) other = exit;
-        if (!join) join = other;
-        while (*join != other) {
-          std::size_t& earlier = *join < other ? *join : other;
-          earlier = blocks_[order_[earlier]].join;
+  void lower_blocks(std::size_t first, std::size_t end) {
+    for (std::size_t rank = first; rank < end;) {
+      const Block& block = blocks_.at_rank(rank++);
+      const Instance& own = instance(block);
+      b_.place(own.label);
+      if (block.rank != 0 && own.sources.empty()) continue;
+      if (own.sources.size() == 1 && !block.is_repeated) {
+        for (const Instruction* phi : block.phis) {
+          const Value only = b_.value(incoming(*phi, *own.sources.begin()));
+          if (b_.is_known(only)) b_.alias(phi->result, only);
         }
       }
-      block.join = join.value_or(exit);
-      if (block.successors.size() > 1 && block.join != exit) {
-        blocks_[order_[block.join]].is_join = true;
+      if (block.is_join) emit_join(own.label, own.phi_registers);
+      if (own.unrolled) {
+        unroll(block, *own.unrolled);
+        rank = blocks_.named(block.merge).rank;
+      } else {
+        lower_instructions(block, block.body);
       }
     }
   }
 
-  void lower_block(Id id, const Block& block) {
-    if (block.sources.size() == 1 && !block.is_repeated) {
-      for (const Instruction* phi : block.phis) {
-        const Value only = b_.value(incoming(*phi, *block.sources.begin()));
-        if (b_.is_known(only)) b_.alias(phi->result, only);
-      }
+  /// Each round runs on into the next, and the last into the merge block.
+  void unroll(const Block& header, const CountedLoop& loop) {
+    const std::size_t first = header.rank + 1, end = blocks_.named(header.merge).rank;
+    const auto lower_header = [&](std::uint32_t round) {
+      b_.place(b_.label());
+      b_.alias(loop.counter->result,
+               b_.counted(b_.type(loop.counter->type), loop.start + round * loop.increment));
+      lower_instructions(header, header.body.first(header.body.size() - 1));
+    };
+    copies_ *= loop.rounds;
+    for (std::uint32_t round = 0; round < loop.rounds; ++round) {
+      make_instances(first, end);
+      lower_header(round);
+      feed_phis(header, blocks_.at_rank(first));
+      lower_blocks(first, end);
     }
-    if (block.is_join) emit_join(block.label, block.phi_registers);
-    for (const Instruction& in : block.body) {
+    copies_ /= loop.rounds;
+    lower_header(loop.rounds);
+    feed_phis(header, blocks_.at_rank(end));
+  }
+
+  /// Unrolls short loops only, since every copy takes time to lower and registers of its own.
+  void plan_unrolling(const Block& from, const Block& header) {
+    constexpr std::uint64_t for_a_loop = 1 << 12, for_a_module = 1 << 15;
+    if (b_.program.code.size() + b_.program.image.size() > for_a_module) return;
+    const auto loop = as_counted_loop(b_, blocks_, header, from.id);
+    if (loop && loop->size <= for_a_loop / copies_ / loop->rounds) instance(header).unrolled = loop;
+  }
+
+  void lower_instructions(const Block& block, std::span<const Instruction> instructions) {
+    for (const Instruction& in : instructions) {
       b_.begin(in);
       switch (in.opcode) {
         case Op::OpPhi:
@@ -183,7 +115,7 @@ class FunctionLowering {
         case Op::OpBranch:
         case Op::OpBranchConditional:
         case Op::OpSwitch:
-          lower_branch(in, id);
+          lower_branch(in, block);
           break;
         case Op::OpReturnValue:
           emit_passing(function_.result, b_.value(in[0]));
@@ -223,27 +155,26 @@ class FunctionLowering {
   }
 
   /// Gives the phis of a block their values, all at once.
-  void feed_phis(Id from, Block& target) {
-    target.sources.insert(from);
-    std::vector<Value> values;
-    for (const Instruction* phi : target.phis) {
-      Value& value = values.emplace_back(b_.value(incoming(*phi, from)));
-      if (!value.range().overlaps(target.phi_registers)) continue;
-      const Value old = std::exchange(value, b_.temporary(*value.type));
-      b_.emit_copy(value, old);
+  void feed_phis(const Block& from, const Block& to) {
+    Instance& target = instance(to);
+    if (to.rank > from.rank) plan_unrolling(from, to);
+    target.sources.insert(from.id);
+    std::vector<std::pair<Value, Value>> copies;
+    for (const Instruction* phi : to.phis) {
+      if (target.unrolled && phi == target.unrolled->counter) continue;
+      Value value = b_.value(incoming(*phi, from.id));
+      if (value.range().overlaps(target.phi_registers)) value = b_.copy_of(value);
+      copies.emplace_back(b_.value(phi->result), value);
     }
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      b_.emit_copy(b_.value(target.phis[i]->result), values[i]);
-    }
+    for (const auto& [phi, value] : copies) b_.emit_copy(phi, value);
   }
 
-  void emit_jump(Id from, Id to) {
-    Block& target = blocks_[to];
-    feed_phis(from, target);
+  void emit_jump(const Block& from, const Block& to) {
+    feed_phis(from, to);
     // Lanes can only be waiting at a block that has another way in.
-    if (target.rank != blocks_[from].rank + 1 || target.entries != 1) {
-      b_.emit(simt::Jump{target.label});
-    }
+    const bool runs_on = to.rank > from.rank ? to.rank == from.rank + 1 && to.entries == 1
+                                             : instance(to).unrolled.has_value();
+    if (!runs_on) b_.emit(simt::Jump{instance(to).label});
   }
 
   /// The target of a branch whose selector is known before the run.
@@ -258,21 +189,19 @@ class FunctionLowering {
     return in[1];
   }
 
-  void lower_branch(const Instruction& in, Id id) {
-    if (const auto target = only_target(in)) return emit_jump(id, *target);
-    const Block& block = blocks_[id];
+  void lower_branch(const Instruction& in, const Block& block) {
+    if (const auto target = only_target(in)) return emit_jump(block, blocks_.named(*target));
     // Lanes that leave a loop may still need its phis, so those that go round feed them apart.
     std::map<Id, Label> labels;
     for (const Id next : block.successors) {
-      Block& target = blocks_[next];
+      const Block& target = blocks_.named(next);
       const bool apart = target.rank <= block.rank && !target.phis.empty();
-      if (labels.emplace(next, apart ? b_.label() : target.label).second && !apart) {
-        feed_phis(id, target);
+      if (labels.emplace(next, apart ? b_.label() : instance(target).label).second && !apart) {
+        feed_phis(block, target);
       }
     }
     const Value selector = b_.value(in[0]);
-    const Label join =
-        block.join == order_.size() ? function_.exit : blocks_[order_[block.join]].label;
+    const Label join = block.join == blocks_.size() ? function_.exit : instances_[block.join].label;
     if (in.opcode == Op::OpBranchConditional) {
       b_.emit(simt::Branch{selector.first, labels[in[1]], labels[in[2]], join});
     } else {
@@ -283,17 +212,18 @@ class FunctionLowering {
       b_.emit(std::move(step));
     }
     for (const auto& [next, label] : labels) {
-      if (label == blocks_[next].label) continue;
+      const Block& target = blocks_.named(next);
+      if (label == instance(target).label) continue;
       b_.place(label);
-      emit_jump(id, next);
+      emit_jump(block, target);
     }
   }
 
   Builder& b_;
   const simt::Function& function_;
-  std::unordered_map<Id, Block> blocks_;
-  std::vector<Id> order_;
-  Id entry_ = 0;
+  const Blocks blocks_;
+  std::vector<Instance> instances_;  // by rank
+  std::uint64_t copies_ = 1;         // that unrolling makes of the block at hand
 };
 
 }  // namespace

@@ -54,6 +54,7 @@ Value emit_product(Builder& b, const Instruction& in, std::vector<Value> factors
   const auto planned = b.contractions.products.find(in.result);
   const bool is_fused = planned != b.contractions.products.end() &&
                         !(b.is_constant(factors[0].range()) && b.is_constant(factors[1].range()));
+  b.factors.erase(in.result);  // those of an unrolled loop's last round
   if (is_fused) {
     for (Value& factor : factors) {
       if (factor.borrowed && planned->second.outlives_them) factor = b.copy_of(factor);

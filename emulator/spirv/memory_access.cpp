@@ -151,7 +151,11 @@ bool lower_memory(Builder& b, const Instruction& in) {
       b.alias(in.result, emit_load(b, b.value(in[0]), memory_operands(b, in, 1)));
       return true;
     case OpStore:
-      emit_store(b, b.value(in[0]), b.value(in[1]), memory_operands(b, in, 2));
+      if (b.is_never_read(in[0])) {
+        note_move(b, target_of(b, b.value(in[0])));
+      } else {
+        emit_store(b, b.value(in[0]), b.value(in[1]), memory_operands(b, in, 2));
+      }
       return true;
     case OpCopyMemory: {
       const MemoryOperands to = memory_operands(b, in, 2);

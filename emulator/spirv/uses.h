@@ -11,7 +11,8 @@ namespace coopref::spirv {
 struct Uses {
   std::uint32_t count = 0;
   std::uint32_t last_site = 0;
-  bool beyond_block = false;  // of its definition, or by a phi
+  bool beyond_block = false;   // of its definition, or by a phi
+  bool beyond_stores = false;  // other than as the pointer of an OpStore
 };
 
 inline std::unordered_map<Id, Uses> find_uses(const Module& module) {
@@ -23,8 +24,10 @@ inline std::unordered_map<Id, Uses> find_uses(const Module& module) {
     if (block == 0 || in.opcode == Op::OpLine) continue;
     for (const Id id : in.operands) {
       Uses& of = uses[id];
-      of = {of.count + 1, in.site,
-            of.beyond_block || blocks[id] != block || in.opcode == Op::OpPhi};
+      ++of.count;
+      of.last_site = in.site;
+      of.beyond_block |= blocks[id] != block || in.opcode == Op::OpPhi;
+      of.beyond_stores |= in.opcode != Op::OpStore || id == in[1];
     }
     blocks[in.result] = block;
   }

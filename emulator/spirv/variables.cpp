@@ -137,6 +137,7 @@ void declare_local(Builder& b, const Instruction& in) {
   const DataType& pointer = b.type(in.type);
   const Value variable = b.temporary(*pointer.element);
   b.alias(in.result, b.constant(pointer, variable.first));
+  if (b.is_never_read(in.result)) return;
   if (in.operands.size() > 1) return b.emit_copy(variable, b.value(in[1]));
   if (variable.type->has_matrices()) return b.emit_copy(variable, b.undefined(*variable.type));
   b.emit(simt::Undefine{variable.range()});

@@ -1,7 +1,8 @@
 find_package(SPIRV-Tools REQUIRED)
+find_package(SPIRV-Tools-opt REQUIRED)
 coopref_test(spirv assembly_test.cpp checks_test.cpp glsl_test.cpp machine_test.cpp pipeline_test.cpp run_test.cpp
-  vectors_test.cpp
-  LIBRARIES coopref::spirv SPIRV-Tools)
+  unrolling_test.cpp vectors_test.cpp
+  LIBRARIES coopref::spirv SPIRV-Tools SPIRV-Tools-opt)
 
 find_program(SPIRV_OPT spirv-opt REQUIRED)
 add_test(NAME exec_command

@@ -17,7 +17,7 @@ struct TestKernel {
                   {.bindings = {{0, 1}}, .bytes = std::vector<std::uint8_t>(4096)}}};
 
   /// The body starts on line 100 of k.comp.
-  DispatchResult run(const std::vector<std::string>& defines = {}) const {
+  std::vector<std::uint32_t> compile(const std::vector<std::string>& defines = {}) const {
     const std::string source = R"(#version 460
       #pragma use_vulkan_memory_model
       #extension GL_KHR_cooperative_matrix : enable
@@ -41,7 +41,10 @@ struct TestKernel {
       #define own (256 * gl_SubgroupID)
       )" + declarations + "\nvoid main() {\n#line 100\n" +
                                body + "\n}\n";
-    return run_shader(compile_glsl(source, {"k.comp", defines, {}, true}), dispatch);
+    return compile_glsl(source, {"k.comp", defines, {}, true});
+  }
+  DispatchResult run(const std::vector<std::string>& defines = {}) const {
+    return run_shader(compile(defines), dispatch);
   }
 
   /// The first words of `y` afterwards.

@@ -102,6 +102,33 @@ TEST(Lowering, AValueOutlivesTheVariableThatItWasLoadedFrom) {
   EXPECT_THAT(kernel.words(7), ElementsAre(8, 78, 11, 11, 121, 6, 8 + 16 + 32));
 }
 
+TEST(Lowering, AMatrixThatIsNeverReadIsStillStoredByItsWholeScope) {
+  const TestKernel kernel{"Tile unread;\nif (i < X) unread = Tile(1);"};
+  EXPECT_NO_THROW(kernel.run({"X=32"}));
+  EXPECT_THAT([&] { kernel.run({"X=31"}); },
+              ThrowsMessage<UndefinedBehavior>(StartsWith("divergent: ")));
+}
+
+TEST(Lowering, ACombinerOfOneOperationActsAsIfItWereCalled) {
+  const auto reduced = [](const std::string& combination, const std::string& last = "16") {
+    return TestKernel{
+        "#define Whole coopmat<int, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>\n"
+        "if (i >= 32) return; Whole m; coopMatPerElementNV(m, Whole(0), column);"
+        "coopMatReduceNV(m, m, gl_CooperativeMatrixReduceRowNV, f); coopMatStore(m, y, 0, 16, 0);",
+        "int column(const uint r, const uint c, const int e) { int v; if (c < " + last +
+            ") v = int(c * c); return v; }"
+            "int f(const int a, const int b) { return " +
+            combination + "; }"}
+        .words(1)[0];
+  };
+  EXPECT_EQ(reduced("max(a, b)"), 225);
+  EXPECT_EQ(reduced("a - b"), reduced("~(~a + b)"));
+  EXPECT_EQ(reduced("b - a"), reduced("~(~b + a)"));
+  EXPECT_NE(reduced("a - b"), reduced("b - a"));
+  EXPECT_THAT([&] { reduced("max(a, b)", "15"); },
+              ThrowsMessage<UndefinedBehavior>(StartsWith("uninitialized: ")));
+}
+
 TEST(Lowering, CodeThatAConstantRulesOutBreaksNoRule) {
   TestKernel kernel{
       "if (odd && i < 64) { coopmat<float, gl_ScopeSubgroup, 3, 5, gl_MatrixUseAccumulator> m;"
