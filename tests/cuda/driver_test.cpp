@@ -67,9 +67,9 @@ TEST_F(CudaDriver, IsTheProfilesGpu) {
 }
 
 TEST_F(CudaDriver, FindsThePtxInEachKindOfImage) {
-  // no_ptx.fatbin holds only a cubin, which was built with -lineinfo.
+  // lineinfo.fatbin holds only a cubin, in which -lineinfo has left the PTX.
   for (const char* file : {"kernels.ptx", "zstd.fatbin", "lz4.fatbin", "plain.fatbin",
-                           "lineinfo.cubin", "no_ptx.fatbin"}) {
+                           "lineinfo.cubin", "lineinfo.fatbin"}) {
     const CUdeviceptr to = numbers(4, 0);
     EXPECT_EQ(triple(load("scale", file), to, numbers(4, 4)), CUDA_SUCCESS) << file;
     EXPECT_THAT(contents(to), ElementsAre(103, 106, 109, 112)) << file;
