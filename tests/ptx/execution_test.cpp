@@ -19,6 +19,19 @@ void expect_words(Snippet snippet, std::uint32_t count,
   }
 }
 
+TEST(PtxSyntax, ConstantsAreWhatPtxasMakesOfThem) {
+  const std::pair<std::string, std::uint32_t> constants[] = {{"u32 r0, !0 + 4", 5},
+                                                             {"u32 r0, ! (7)", 0},
+                                                             {"u32 r0, !!7", 1},
+                                                             {"f32 r0,.5", 0x3F000000},
+                                                             {"f32 r0, -.5e-1", 0xBD4CCCCD}};
+  for (const auto& [move, bits] : constants) {
+    SCOPED_TRACE(move);
+    expect_words({"mov." + move + "; st.global.u32 [mine], r0;"}, 64,
+                 [word = bits](std::uint32_t) { return word; });
+  }
+}
+
 TEST(PtxControl, LanesMeetAtAShuffleAfterBlocksOutOfOrder) {
   expect_words({R"(
     mov.u32 r0, 0; mov.u32 r1, 0; bra test;

@@ -93,6 +93,7 @@ TEST(PtxModule, MalformedTextIsRefusedWithItsLine) {
       {"ld.global.v4.u32 {r0, r1}, [d];", "operand 1 has 2 elements, and not 4"},
       {"mov.u32 r0, 0x1ffffffffffffffff;", "is no number of up to 64 bits"},
       {"mov.u32 r0, 1 / 0;", "divided by 0"},
+      {"mov.u32 r0, !0.5;", "only an integer"},
       {"/* open", "a.ptx:5: a comment does not end"},
       {".reg .b32 x, x;", "x is declared twice"},
       {".shared .align 3 .b8 x[4];", "power of two"},

@@ -68,9 +68,10 @@ Token Lexer::scan() {
   const char first = rest_[0];
   Token token{mark, {}, line_};
   std::size_t length = 1;
-  if (is_digit(first)) {
+  // A modifier such as ".2d" never follows a mark.
+  if (is_digit(first) || (first == '.' && is_digit(char_at(1)) && at(mark))) {
     token.kind = Token::Kind::number;
-    bool has_point = false;
+    bool has_point = first == '.';
     for (char c = 0; c = char_at(length), c != 0; ++length) {
       const bool signs_exponent =
           has_point && (c == '+' || c == '-') && (rest_[length - 1] | 32) == 'e';
@@ -160,6 +161,11 @@ Operand Lexer::number(std::string_view text) const {
 }
 
 bool Lexer::at_constant() const {
+  if (at("!")) {  // which may negate a predicate instead
+    Lexer after = *this;
+    after.take();
+    return after.at("!") || after.at_constant();
+  }
   return at(Token::Kind::number) || at("-") || at("+") || at("~") || at("(") || at("WARP_SZ");
 }
 
@@ -174,6 +180,10 @@ Operand Lexer::unary(int depth) {
   Operand value = token.text == "(" ? expression(0, depth + 1) : unary(depth + 1);
   if (token.text == "(") expect(")");
   if (token.text == "~") value.bits = ~value.bits;
+  if (token.text == "!") {
+    if (value.kind != Operand::Kind::integer) fail("only an integer can follow \"!\"");
+    value.bits = value.bits == 0;
+  }
   if (token.text == "-") {
     value.bits = value.kind == Operand::Kind::integer
                      ? -value.bits
