@@ -78,6 +78,8 @@ struct Program {
   struct Assignment {
     std::uint32_t position;
     Range variable;
+    /// The source picks the variable by an index, so a path that was not taken does not count.
+    bool is_indexed = false;
   };
 
   /// It starts at 0. Lanes that branch apart meet again wherever the order of blocks lets them:

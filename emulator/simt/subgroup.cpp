@@ -66,8 +66,7 @@ void Subgroup::take_steps() {
     workgroup.count_steps(next->weight);
     position_ = next->position + 1;
     next->execute(*this, *next->step);
-    if (under_undefined_branch)
-      undefined_branches.note_steps(next->position, next->position + 1, lanes);
+    if (under_undefined_branch) undefined_branches.note_step(next->position, lanes);
   }
 }
 

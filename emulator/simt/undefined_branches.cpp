@@ -22,10 +22,18 @@ void UndefinedBranches::note_assigned(Range variable, Mask lanes) {
   for (Register at = variable.first; at < variable.end(); ++at) assigned_[at] |= lanes & lanes_;
 }
 
-void UndefinedBranches::note_steps(std::uint32_t first, std::uint32_t end, Mask lanes) {
-  const auto& all = program_.assignments;
-  auto next = std::ranges::lower_bound(all, first, {}, &Program::Assignment::position);
-  for (; next != all.end() && next->position < end; ++next) note_assigned(next->variable, lanes);
+std::span<const Program::Assignment> UndefinedBranches::assignments(std::uint32_t first,
+                                                                    std::uint32_t end) const {
+  const auto from = [&](std::uint32_t position) {
+    return std::ranges::lower_bound(program_.assignments, position, {},
+                                    &Program::Assignment::position);
+  };
+  return {from(first), from(std::max(first, end))};
+}
+
+void UndefinedBranches::note_step(std::uint32_t position, Mask lanes) {
+  for (const auto& assignment : assignments(position, position + 1))
+    note_assigned(assignment.variable, lanes);
 }
 
 void UndefinedBranches::join_paths(Registers& registers, const JoinPaths& step, Mask active) {
@@ -33,7 +41,9 @@ void UndefinedBranches::join_paths(Registers& registers, const JoinPaths& step, 
     const Mask joined = doubt.join == step.join ? doubt.lanes & active : 0;
     if (joined == 0) continue;
     // The path that was not taken counts too.
-    note_steps(doubt.start, program_.positions[step.join], joined);
+    for (const auto& assignment : assignments(doubt.start, program_.positions[step.join])) {
+      if (!assignment.is_indexed) note_assigned(assignment.variable, joined);
+    }
     note_assigned(step.chosen, joined);
     for (auto& [at, lanes] : assigned_) {
       registers.make_undefined(at, lanes & joined, doubt.origin);

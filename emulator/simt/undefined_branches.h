@@ -23,8 +23,8 @@ class UndefinedBranches {
   /// The branch lies just before `position`.
   void begin(Mask lanes, Site origin, std::uint32_t position, Label join);
   void note_assigned(Range variable, Mask lanes);
-  /// Notes the known variables that the steps from `first` up to `end` assign.
-  void note_steps(std::uint32_t first, std::uint32_t end, Mask lanes);
+  /// Notes the known variable that the step assigns, if any.
+  void note_step(std::uint32_t position, Mask lanes);
   void join_paths(Registers& registers, const JoinPaths& step, Mask active);
   void clear();
 
@@ -35,6 +35,9 @@ class UndefinedBranches {
     Mask lanes;
     Site origin;
   };
+
+  /// Of the steps from `first` up to `end`.
+  std::span<const Program::Assignment> assignments(std::uint32_t first, std::uint32_t end) const;
 
   const Program& program_;
   Mask lanes_ = 0;

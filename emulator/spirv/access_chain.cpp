@@ -41,8 +41,12 @@ class Chain {
     // What a counted index extracts from a constant would be a constant.
     const bool is_counted =
         b_.is_counted(index) && b_.instruction().opcode != Op::OpVectorExtractDynamic;
-    if ((b_.is_known(index) || is_counted) && b_.bits(index) < (length == 0 ? 128 : length)) {
-      offset_ += b_.bits(index) * stride;
+    // SPIR-V reads every index as signed.
+    const auto at =
+        static_cast<Bits>(ScalarType{.width = index.type->width}.signed_value(b_.bits(index)));
+    if ((b_.is_known(index) || is_counted) && at < (length == 0 ? 128 : length)) {
+      offset_ += at * stride;
+      base_.by_counter |= is_counted;
     } else {
       steps_.push_back({0, 0, index.scalar(), stride, 0, length, in_registers_, matrix});
     }
@@ -67,6 +71,7 @@ class Chain {
     type.element = target_;
     pointer.type = &type;
     pointer.resource = base_.resource;
+    pointer.by_counter = base_.by_counter;
     return pointer;
   }
 

@@ -58,6 +58,9 @@ std::optional<Value> fold_counted(Builder& b, const ScalarFunction& function,
   if (is_floating(result) || !result.is_scalar() || result.words != 1 ||
       std::ranges::none_of(operands, is_counted))
     return std::nullopt;
+  // One constant may decide these, and then the result is a constant too.
+  if (result.width == 1 && (function.op == ScalarOp::bit_and || function.op == ScalarOp::bit_or))
+    return std::nullopt;
   ScalarOperands values{};
   for (std::size_t k = 0; k < operands.size(); ++k) {
     if (!is_counted(operands[k]) && !b.is_known(operands[k])) return std::nullopt;

@@ -258,7 +258,7 @@ bool Builder::compute_in_place(const Value& variable, const Value& value) {
     auto& step = std::get<simt::Compute>(program.code[first].step);
     step.result = moved(step.result);
     program.assignments.push_back(
-        {first, simt::Scalar{step.result, step.function.to.width}.range()});
+        {first, simt::Scalar{step.result, step.function.to.width}.range(), variable.by_counter});
   }
   return true;
 }
@@ -266,7 +266,7 @@ bool Builder::compute_in_place(const Value& variable, const Value& value) {
 void Builder::emit_assignment(const Value& variable, const Value& value) {
   return_borrowed(variable.range(), instruction().site + 1);
   if (variable.type->words == value.type->words && compute_in_place(variable, value)) return;
-  program.assignments.push_back({position(), variable.range()});
+  program.assignments.push_back({position(), variable.range(), variable.by_counter});
   emit_copy(variable, value);
 }
 

@@ -21,6 +21,7 @@ struct Value {
   const DataType* type = nullptr;
   bool borrowed = false;                // the registers are a variable's, and may change
   std::optional<std::size_t> resource;  // that a pointer is known to point into
+  bool by_counter = false;              // an unrolled loop's counter has led to this place
 
   Range range() const { return {first, static_cast<std::uint32_t>(type->words)}; }
   simt::Scalar scalar() const { return {first, type->width}; }

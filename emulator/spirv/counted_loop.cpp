@@ -7,6 +7,17 @@
 namespace coopref::spirv {
 namespace {
 
+/// In the registers that it takes, or the steps.
+std::uint64_t estimated_size(const Builder& b, const Instruction& in) {
+  constexpr std::uint64_t steps_of_a_formula = 10;
+  if (in.type == 0) return 1;
+  const DataType& type = b.type(in.type);
+  // Beside a step on a matrix, a loop's own steps cost nothing, and each copy would hold a matrix.
+  if (type.has_matrices()) return saturated_size;
+  const bool may_be_formula = in.opcode == Op::OpExtInst || in.opcode == Op::OpFDiv;
+  return std::max<std::uint64_t>(type.words * (may_be_formula ? steps_of_a_formula : 1), 1);
+}
+
 /// The size of a round, if the blocks up to the merge block lead only to each other, and the last
 /// of them only back to the header.
 std::optional<std::uint64_t> size_of_round(const Builder& b, const Blocks& blocks,
@@ -22,11 +33,7 @@ std::optional<std::uint64_t> size_of_round(const Builder& b, const Blocks& block
     const Block& block = blocks.at_rank(rank);
     if (rank != header.rank && rank != end - 1 && std::ranges::any_of(block.successors, is_outside))
       return std::nullopt;
-    for (const Instruction& in : block.body) {
-      constexpr std::uint64_t row = 32 * sizeof(simt::Word);
-      const DataType* type = in.type == 0 ? nullptr : &b.type(in.type);
-      size += type ? std::max<std::uint64_t>(type->words + type->matrix_bytes / row, 1) : 1;
-    }
+    for (const Instruction& in : block.body) size += estimated_size(b, in);
   }
   return size;
 }
@@ -45,7 +52,8 @@ std::optional<std::uint32_t> small_constant(const Builder& b, const Block& heade
 
 std::optional<CountedLoop> as_counted_loop(const Builder& b, const Blocks& blocks,
                                            const Block& header, Id from) {
-  if (header.continue_target == 0 || header.entries != 1) return std::nullopt;
+  if (header.continue_target == 0 || header.entries != 1 || blocks.named(header.merge).entries != 1)
+    return std::nullopt;
   const Instruction& branch = header.body.back();
   if (branch.opcode != Op::OpBranchConditional || branch[2] != header.merge ||
       blocks.named(branch[1]).rank != header.rank + 1)

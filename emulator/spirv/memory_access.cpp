@@ -15,7 +15,7 @@ std::optional<Value> known_variable(const Builder& b, const Value& pointer) {
   const DataType& type = target_of(b, pointer);
   const Bits address = b.bits(pointer);
   if (address == 0 || address + type.words > b.program.image.size()) return std::nullopt;
-  return Value{RegisterAddress::first(address), &type, true};
+  return Value{RegisterAddress::first(address), &type, true, {}, pointer.by_counter};
 }
 
 /// A load or a store of `value`, which lies in memory as `type` says.

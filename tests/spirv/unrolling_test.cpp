@@ -18,7 +18,8 @@ using testing::ThrowsMessage;
 
 class InPhis {
  public:
-  explicit InPhis(const std::string& body) : kernel_{body}, module_(optimised(kernel_.compile())) {}
+  explicit InPhis(const std::string& body, const std::string& declarations = "")
+      : kernel_{body, declarations}, module_(optimised(kernel_.compile())) {}
 
   /// The loops that are left in the lowered code.
   int loops() const {
@@ -97,10 +98,36 @@ TEST(Unrolling, AProductOfTheCounterIsStillFused) {
   }
 }
 
+TEST(Unrolling, AConstantStillRulesOutWhatItJoinsWithTheCounter) {
+  // The executor lacks determinants.
+  const InPhis kernel(
+      "for (uint k = 0; k < 2; ++k) { const bool first = k == 0;"
+      "y[i] += 1; if (never && first) y[i] = uint(determinant(mat2(x[0]))); }",
+      "layout(constant_id = 0) const bool never = false;");
+  EXPECT_EQ(kernel.loops(), 0);
+  EXPECT_THAT(kernel.words(1), ElementsAre(2));
+}
+
+TEST(Unrolling, AnUndefinedBranchSparesTheElementsThatNoRoundWrites) {
+  const auto reading = [](const std::string& element) {
+    return InPhis(
+        "uint unset[2], a[2] = {4, 5};"
+        "if (unset[x[0]] < 9) for (uint k = 0; k < 2; ++k) if (k <= x[0]) a[k] = 1;"
+        "y[i] = " +
+        element + ";");
+  };
+  EXPECT_EQ(reading("a[1]").loops(), 0);
+  EXPECT_THAT(reading("a[1]").words(1), ElementsAre(5));
+  EXPECT_THAT([&] { reading("a[0]").words(1); },
+              ThrowsMessage<UndefinedBehavior>(StartsWith("uninitialized")));
+}
+
 TEST(Unrolling, FaultsOfOneRoundAreNamed) {
   for (const auto& [body, rule] :
        {std::pair{"uint a[2]; for (uint k = 0; k < 3; ++k) a[k] = i; y[i] = a[0];",
                   "out-of-bounds"},
+        {"uint a[256]; for (int k = 127; k < 129; ++k) a[int8_t(k)] = i; y[i] = a[127];",
+         "out-of-bounds"},
         {"uint a[3]; for (uint k = 0; k < 2; ++k) a[k] = i; y[i] = a[2];", "uninitialized"},
         {"for (uint k = 0; k < 2; ++k) y[i] = 6 / (1 - k);", "integer-division"},
         {"for (uint k = 0; k < 2; ++k) if (k == gl_SubgroupID) barrier();", "divergent"}}) {
