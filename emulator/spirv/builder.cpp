@@ -138,9 +138,14 @@ Value Builder::counted(const DataType& scalar, simt::Word bits) {
   if (known == 0) {
     known = temporary(scalar).first;
     program.image[known] = {bits};
-    counted_.insert(known);
   }
   return {known, &scalar};
+}
+
+bool Builder::is_counted(const Value& value) const {
+  if (value.type->words != 1 || value.first >= program.image.size()) return false;
+  const auto found = counters_.find(program.image[value.first].bits);
+  return found != counters_.end() && found->second == value.first;
 }
 
 Value Builder::filled(const DataType& type, Bits bits, bool defined) {

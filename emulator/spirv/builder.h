@@ -97,9 +97,7 @@ class Builder {
   /// A counted value follows from the counter of an unrolled loop. It is computed before the run,
   /// but is no constant: what a profile's compiler does must not depend on our unrolling.
   Value counted(const DataType& scalar, simt::Word bits);
-  bool is_counted(const Value& value) const {
-    return value.type->words == 1 && counted_.contains(value.first);
-  }
+  bool is_counted(const Value& value) const;
   /// The bits of a scalar that is constant or counted.
   Bits bits(const Value& constant) const;
   std::uint32_t literal(Id id) const;
@@ -164,7 +162,6 @@ class Builder {
   std::vector<bool> constant_;                                   // by register
   std::map<std::pair<Bits, std::uint64_t>, Register> literals_;  // by bits and words
   std::map<simt::Word, Register> counters_;                      // by bits
-  std::unordered_set<Register> counted_;                         // the same registers
   std::unordered_map<Id, const simt::Function*> functions_;
   std::optional<std::uint32_t> visit_;  // the position of the block's step of that kind
   std::optional<Scope> converged_;      // in this block

@@ -47,10 +47,13 @@ struct TestKernel {
     return run_shader(compile(defines), dispatch);
   }
 
-  /// The first words of `y` afterwards.
-  std::vector<std::uint32_t> words(std::size_t count) const {
+  std::vector<std::uint32_t> words(std::size_t count) const { return words_of(compile(), count); }
+
+  /// The first words of `y` after a run of the module.
+  std::vector<std::uint32_t> words_of(const std::vector<std::uint32_t>& module,
+                                      std::size_t count) const {
     std::vector<std::uint32_t> all(count);
-    std::memcpy(all.data(), run().buffers[1].data(), count * sizeof all[0]);
+    std::memcpy(all.data(), run_shader(module, dispatch).buffers[1].data(), count * sizeof all[0]);
     return all;
   }
 };

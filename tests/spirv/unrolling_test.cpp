@@ -35,10 +35,7 @@ class InPhis {
   }
 
   std::vector<std::uint32_t> words(std::size_t count) const {
-    std::vector<std::uint32_t> all(count);
-    std::memcpy(all.data(), run_shader(module_.words(), kernel_.dispatch).buffers[1].data(),
-                count * sizeof all[0]);
-    return all;
+    return kernel_.words_of(module_.words(), count);
   }
 
  private:
