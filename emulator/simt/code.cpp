@@ -3,6 +3,7 @@
 #include <set>
 
 #include "emulator/simt/execute.h"
+#include "emulator/simt/kernel_choice.h"
 
 namespace coopref::simt {
 namespace {
@@ -20,52 +21,6 @@ void take(Subgroup& subgroup, const Step& any) {
   } else {
     execute(subgroup, step);
   }
-}
-
-void choose_kernel(const RowKernels& kernels, const Compute& step, Operation& operation) {
-  const ScalarFunction& function = step.function;
-  const bool wide = function.to.width == 64;
-  const auto is_wide = [](const Scalar& operand) { return operand.width == 64; };
-  if (step.watched || (!wide && std::ranges::any_of(step.operands, is_wide))) return;
-  operation.kernel = kernels.for_function(function);
-  const auto& [x, y, z, w] = step.operands;
-  operation.results = {step.result, step.result + wide};
-  operation.operands = {x.first, y.first, z.first, w.first};
-  if (wide) operation.operands = {x.first, x.first + is_wide(x), y.first, y.first + is_wide(y)};
-  operation.rows = {.mask = static_cast<Word>(function.to.mask()), .width = function.from.width};
-}
-
-void choose_kernel(const RowKernels& kernels, const Copy& step, Operation& operation) {
-  if (step.from.count != 1 || step.has_matrices) return;
-  operation.kernel = kernels.copy;
-  operation.results = {step.to, step.to};
-  operation.operands = {step.from.first};
-}
-
-void choose_kernel(const RowKernels& kernels, const Index& step, Operation& operation) {
-  constexpr Bits reach = Bits{1} << 31;  // of the distances that the kernel adds
-  if (step.index.width > 32 || step.stride >= reach || step.displacement >= reach) return;
-  Bits limit = std::min(reach / std::max<Bits>(step.stride, 1), Bits{1} << (step.index.width - 1));
-  if (step.length != 0) limit = std::min<Bits>(limit, step.length);
-  operation.kernel = kernels.index;
-  operation.results = {step.result, step.result + 1};
-  operation.operands = {step.base, step.base + 1, step.index.first};
-  operation.rows = {.limit = static_cast<Word>(limit),
-                    .stride = static_cast<Word>(step.stride),
-                    .displacement = static_cast<Word>(step.displacement)};
-}
-
-template <class S>
-  requires requires(S step) { step.done; }
-void choose_kernel(const RowKernels& kernels, const S& step, Operation& operation) {
-  if (!step.done) return;
-  operation.kernel = kernels.is_done;
-  operation.operands = {*step.done};
-}
-
-/// Kernels run only while no active lane is under an undefined branch, so no paths need joining.
-void choose_kernel(const RowKernels&, const JoinPaths&, Operation& operation) {
-  operation.kernel = [](const RowOperation&, Word*, const Word*, std::uint32_t) { return true; };
 }
 
 /// A move of many registers counts as many steps.
@@ -156,17 +111,12 @@ Code::Code(Program lowered) : program(std::move(lowered)) {
     std::visit(
         [&]<class S>(const S& step) {
           operation.execute = take<S>;
-          if constexpr (requires { choose_kernel(kernels, step, operation); }) {
-            choose_kernel(kernels, step, operation);
-          }
           uncounted += weight_of(step);
           note_usage(usage, step);
           reads_constants |= std::is_same_v<S, MultiplyVector>;
         },
         line.step);
-    const auto row = [&](Register at) { return at * row_length(program.launch.subgroup_size); };
-    operation.rows.result = row(operation.results[0]);
-    std::ranges::transform(operation.operands, operation.rows.operands.begin(), row);
+    choose_kernel(*this, operation);
     if (!operation.kernel) operation.weight = std::exchange(uncounted, 0);
   }
   for (Register at = 0; at < program.image.size(); ++at) {

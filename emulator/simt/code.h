@@ -37,6 +37,12 @@ class Code {
   explicit Code(Program lowered);
   Code(const Code&) = delete;
 
+  /// The row with a region's Window. It lies past the values, undefined bits and origins of the
+  /// registers, where no pointer of the program can lead.
+  Register window(std::size_t region) const {
+    return static_cast<Register>(3 * program.image.size() + region);
+  }
+
   const Program program;
   const RowKernels& kernels = row_kernels();
   std::vector<Operation> operations;  // by position

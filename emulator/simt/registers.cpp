@@ -13,7 +13,8 @@ Registers::Registers(const Code& code, std::uint32_t subgroup, Mask present)
       marked_(code.program.image.size()),
       matrices_(size()) {
   constexpr std::size_t alignment = 64;
-  const std::size_t bytes = 3 * std::size_t{size()} * length_ * sizeof(Word);
+  const std::size_t bytes =
+      std::size_t{code.window(code.program.regions.size())} * length_ * sizeof(Word);
   std::size_t room = bytes + alignment;
   void* start = storage_.emplace(room).data();
   rows_ = static_cast<Word*>(std::align(alignment, bytes, start, room));

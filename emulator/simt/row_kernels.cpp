@@ -183,10 +183,16 @@ void blend(Word* to, const Word* from, const Word* active, std::uint32_t length)
               [=](auto lanes, std::size_t i) HWY_ATTR { lanes.put(to, i, read(from + i)); });
 }
 
-struct CopyRow {
-  static HWY_INLINE bool on(auto lanes, const RowOperation&, const Sources& in, Word* out) {
-    HWY_UNROLL(4)
-    for (std::size_t i = 0; i < lanes.length; i += step) lanes.put(out, i, read(in.x + i));
+template <bool Clears>
+struct MoveRows {
+  static HWY_INLINE bool on(auto lanes, const RowOperation& operation, const Sources& in,
+                            Word* out) {
+    const std::size_t end = operation.count * lanes.length;
+    for (std::size_t row = 0; row < end; row += lanes.length) {
+      HWY_UNROLL(4)
+      for (std::size_t i = 0; i < lanes.length; i += step)
+        lanes.put(out + row, i, Clears ? all(0) : read(in.x + row + i));
+    }
     return true;
   }
 };
@@ -290,8 +296,8 @@ HWY_INLINE Words read_packed(const std::uint8_t* from) {
 /// Most vectors read one address or consecutive ones. For the rest, single loads beat the gather
 /// instruction.
 template <class T>
-void gather_each(Word* to, const std::uint8_t* bytes, const Word* offsets, const Word* active,
-                 std::uint32_t length) {
+HWY_INLINE void gather_each(Word* to, const std::uint8_t* bytes, const Word* offsets,
+                            const Word* active, std::uint32_t length) {
   const auto at = [&](std::size_t lane) -> Word {
     T value;
     std::memcpy(&value, bytes + offsets[lane], sizeof value);
@@ -349,10 +355,55 @@ void gather_four(Word* to, const std::uint8_t* bytes, const Word* offsets, const
   });
 }
 
+template <class T, std::uint32_t Rows>
+bool load_rows(const RowOperation& operation, Word* rows, const Word* active,
+               std::uint32_t length) {
+  const Sources in(operation, rows);
+  Window window;
+  std::memcpy(&window, in.z, sizeof window);
+  const Word extent = operation.count * sizeof(T);
+  if (window.size < extent) return false;
+  alignas(64) std::array<Word, max_lanes> offsets;
+  Truths stray = hn::MaskFalse(words);
+  for_vectors(active, length, [&](auto lanes, std::size_t i) HWY_ATTR {
+    const Words low = read(in.x + i);
+    const Words amiss = hn::Or(hn::Xor(read(in.y + i), all(window.high)),
+                               hn::And(low, all(operation.alignment - 1)));
+    const Truths inside = hn::And(hn::Le(low, all(window.size - extent)), hn::Eq(amiss, all(0)));
+    stray = hn::Or(stray, hn::AndNot(inside, lanes.at(i)));
+    hn::Store(hn::IfThenElseZero(lanes.at(i), low), words, offsets.data() + i);
+  });
+  if (!hn::AllFalse(words, stray)) return false;
+  for (std::uint32_t row = 0; row < operation.count; row += Rows) {
+    (Rows == 4 ? gather_four : gather_each<T>)(rows + operation.result + row * length,
+                                               window.bytes + row * sizeof(T), offsets.data(),
+                                               active, length);
+  }
+  return true;
+}
+
+RowKernel load(Word width, Word count) {
+  if (width == 32) return count % 4 == 0 ? load_rows<Word, 4> : load_rows<Word, 1>;
+  return width == 16  ? load_rows<std::uint16_t, 1>
+         : width == 8 ? load_rows<std::uint8_t, 1>
+                      : nullptr;
+}
+
 const RowKernels* table() {
-  static constexpr RowKernels kernels{
-      for_function, kernel<CopyRow>, kernel<IndexRow>, kernel<IsDone>, expand,     equal, agreeing,
-      fill,         blend,           locate,           gather,         gather_four};
+  static constexpr RowKernels kernels{for_function,
+                                      kernel<MoveRows<false>>,
+                                      kernel<MoveRows<true>>,
+                                      kernel<IndexRow>,
+                                      load,
+                                      kernel<IsDone>,
+                                      expand,
+                                      equal,
+                                      agreeing,
+                                      fill,
+                                      blend,
+                                      locate,
+                                      gather,
+                                      gather_four};
   return &kernels;
 }
 

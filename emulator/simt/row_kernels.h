@@ -16,6 +16,15 @@ struct RowOperation {
   Word mask = ~0U;                               // of the result's bits
   Word width = 32;                               // of the first operand
   Word limit = 0, stride = 0, displacement = 0;  // of an index
+  Word alignment = 1;                            // that the address of a load must have
+  Word count = 0;                                // of the rows to copy, clear or load
+};
+
+/// The bytes of a memory that a kernel may read. It lies at the start of a row.
+struct Window {
+  const std::uint8_t* bytes;
+  Word size;
+  Word high;  // the high word of their addresses, whose low word is the offset
 };
 
 /// Does a step for the usual operands, and otherwise changes nothing and returns false. `active`
@@ -28,9 +37,12 @@ struct RowKernels {
   /// The kernel that gives the bits of a scalar function, or null. One on 64 bits takes the low
   /// and the high word of each operand in turn.
   RowKernel (*for_function)(const ScalarFunction& function);
-  RowKernel copy;
+  RowKernel copy, clear;
   /// Operands: the low and the high word of a base, and an index below the limit.
   RowKernel index;
+  /// The kernel that reads `count` values of `width` bits which lie side by side, or null.
+  /// Operands: the low and the high word of an address, and a Window that must hold the values.
+  RowKernel (*load)(Word width, Word count);
   /// Changes nothing, and succeeds if its operand is true in the active lanes.
   RowKernel is_done;
 

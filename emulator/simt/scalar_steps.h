@@ -112,6 +112,8 @@ struct Load {
   std::uint64_t extent;  // the bytes from the pointer to the end of the last run
   /// For a load that always gives the same value: a register that tells which lanes have it.
   std::optional<Register> done;
+  /// The region that the pointer came from, if that is known. It may have strayed since.
+  std::optional<std::size_t> region;
 };
 
 struct Store {

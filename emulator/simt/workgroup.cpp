@@ -39,6 +39,7 @@ Workgroup::Workgroup(const Code& code, const Request& request, Context& context,
   for (std::uint32_t i = 0; i < program.launch.subgroups; ++i) {
     Subgroup& subgroup = subgroups_.emplace_back(code, context, *this, i);
     for (const Input& input : program.inputs) fill_input(subgroup, input);
+    if (!program.checks) open_windows(subgroup);
   }
   if (request.extension) units_ = request.extension->make_units(*this, subgroups_);
 }
@@ -65,6 +66,17 @@ void Workgroup::fill_input(Subgroup& subgroup, const Input& input) const {
       return all(subgroup.index());
     case lane_index:
       return each(std::identity());
+  }
+}
+
+void Workgroup::open_windows(Subgroup& subgroup) const {
+  for (std::size_t i = 0; i < code_.program.regions.size(); ++i) {
+    Window window{.high = static_cast<Word>(Address::of(i) >> 32)};
+    if (const Memory* memory = memories_[i]) {
+      window.bytes = memory->data();
+      window.size = static_cast<Word>(std::min<std::uint64_t>(memory->size(), ~Word{0}));
+    }
+    std::memcpy(subgroup.registers.row(code_.window(i)), &window, sizeof window);
   }
 }
 

@@ -57,6 +57,7 @@ class Workgroup {
   AddressSpace::Place locate_unnumbered(Bits address, bool writes) const;
   void note_caveats(const Visit& step);
   void fill_input(Subgroup& subgroup, const Input& input) const;
+  void open_windows(Subgroup& subgroup) const;
   void begin(std::uint32_t index);
   void run_with_units();
   void tick();

@@ -125,6 +125,7 @@ Value emit_load(Builder& b, const Value& pointer, const MemoryOperands& operands
         memory_move<simt::Load>(b, memory_operand(b, pointer, operands, false), type, result);
     if (pointer.type->storage == spv::StorageClass::PushConstant && b.is_known(pointer))
       load.done = b.flag();
+    load.region = pointer.resource;
     b.emit(std::move(load));
   }
   return result;

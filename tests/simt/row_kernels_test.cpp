@@ -1,6 +1,7 @@
 // The vector kernels against the scalar functions that they hasten, on every instruction set.
 #include "emulator/simt/row_kernels.h"
 
+#include <cstring>
 #include <random>
 
 #include <gtest/gtest.h>
@@ -14,7 +15,9 @@ constexpr std::uint32_t length = 32;
 std::vector<ScalarFunction> all_functions() {
   using enum ScalarOp;
   const auto integer = [](std::uint32_t width) { return ScalarType{.width = width}; };
-  const std::array floats = {ScalarType::of(Type::f16), ScalarType::of(Type::f32)};
+  std::array floats = {ScalarType::of(Type::f16), ScalarType::of(Type::f32),
+                       ScalarType::of(Type::f32)};
+  floats[2].flush = true;
   std::vector<ScalarFunction> all;
   for (auto op = bit_not; op <= smooth_step; op = static_cast<ScalarOp>(static_cast<int>(op) + 1)) {
     const bool compares = (op >= iequal && op <= sless_equal) || (op >= is_nan && op < round_even);
@@ -34,8 +37,8 @@ std::vector<ScalarFunction> all_functions() {
     }
     for (const ScalarType& real : floats) {
       if (op >= fnegate) all.push_back({op, real, compares ? integer(1) : real});
-      if (op == float_to_float)
-        all.insert(all.end(), {{op, real, floats[0]}, {op, real, floats[1]}});
+      if (op != float_to_float) continue;
+      for (const ScalarType& to : floats) all.push_back({op, real, to});
     }
   }
   return all;
@@ -123,6 +126,66 @@ TEST(RowKernels, GiveTheBitsOfTheScalarFunctions) {
       ASSERT_GT(taken, 0) << "operation " << static_cast<int>(function.op);
     }
     EXPECT_GT(tested, 100);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+/// Loads at random addresses, of which one may stray. Returns whether the kernel has taken them.
+bool try_load(const RowKernels& kernels, Word size, Word count, std::uint32_t row, Mask lanes,
+              std::mt19937_64& random) {
+  constexpr Word high = 7, untouched = 0x55555555;
+  std::vector<std::uint8_t> bytes(size * (random() % 200));
+  std::ranges::generate(bytes, std::ref(random));
+  const Window window{bytes.data(), static_cast<Word>(bytes.size()), high};
+  std::vector<Word> rows((3 + count) * row, untouched), active(row);
+  std::memcpy(&rows[2 * row], &window, sizeof window);
+  // The lanes read one address, consecutive ones, or any.
+  const std::uint64_t pattern = random() % 3, last = bytes.size() / size - count;
+  const std::uint32_t stray = random() % (2 * row);
+  bool sound = true;
+  for (std::uint32_t lane = 0; lane < row; ++lane) {
+    Word &low = rows[lane], &top = rows[row + lane] = high;
+    low = size * (pattern == 2 ? random() % std::max<std::uint64_t>(last + 1, 1) : pattern * lane);
+    if (lane == stray) {
+      const std::array<Word, 5> lows = {Word(size * last), Word(size * (last + 1)), low + 1, -size,
+                                        low};
+      const std::size_t way = random() % lows.size();
+      low = lows[way];
+      top += way == 4;
+    }
+    if (!has_lane(lanes, lane)) continue;
+    sound = sound && top == high && low % size == 0 && Bits{low} + size * count <= bytes.size();
+  }
+  kernels.expand(lanes, active.data(), row);
+  const bool is_usual = row == usual_lanes && lanes == first_lanes(row);
+  const RowOperation operation{
+      .result = 3 * row, .operands = {0, row, 2 * row}, .alignment = size, .count = count};
+  const bool taken = kernels.load(8 * size, count)(operation, rows.data(),
+                                                   is_usual ? nullptr : active.data(), row);
+  EXPECT_EQ(taken, sound);
+  for (std::uint32_t at = 0; at < count * row; ++at) {
+    const std::uint32_t lane = at % row;
+    const bool reads = sound && has_lane(lanes, lane);
+    EXPECT_EQ(rows[3 * row + at],
+              reads ? read_bits(&bytes[rows[lane] + at / row * size], size) : untouched);
+  }
+  return taken;
+}
+
+TEST(RowKernels, LoadOnlyIfEveryActiveLaneIsInsideTheWindow) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(~(target - 1));
+    std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test is seeded
+    constexpr int rounds = 1000;
+    int taken = 0;
+    for (int round = 0; round < rounds && !HasFailure(); ++round) {
+      const Word size = 1 << random() % 3, count = 1 + random() % 8, row = 16 << random() % 3;
+      const Mask lanes = first_lanes(row) & (round % 2 == 0 ? ~Mask{0} : random() | 1);
+      taken += try_load(row_kernels(), size, count, row, lanes, random);
+    }
+    EXPECT_GT(taken, rounds / 4);
+    EXPECT_LT(taken, rounds * 3 / 4);
   }
   hwy::SetSupportedTargetsForTest(0);
 }

@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include <gtest/gtest.h>
+
 #include "coopref/shader.h"
 #include "emulator/spirv/glsl.h"
 
@@ -49,11 +51,16 @@ struct TestKernel {
 
   std::vector<std::uint32_t> words(std::size_t count) const { return words_of(compile(), count); }
 
-  /// The first words of `y` after a run of the module.
+  /// The first words of `y` after a run of the module. A run without checks takes other paths
+  /// through the executor, and must leave the same bytes.
   std::vector<std::uint32_t> words_of(const std::vector<std::uint32_t>& module,
                                       std::size_t count) const {
     std::vector<std::uint32_t> all(count);
-    std::memcpy(all.data(), run_shader(module, dispatch).buffers[1].data(), count * sizeof all[0]);
+    const DispatchResult result = run_shader(module, dispatch);
+    Dispatch unchecked = dispatch;
+    unchecked.checks = false;
+    EXPECT_EQ(run_shader(module, unchecked).buffers, result.buffers);
+    std::memcpy(all.data(), result.buffers[1].data(), count * sizeof all[0]);
     return all;
   }
 };

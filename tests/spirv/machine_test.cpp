@@ -102,6 +102,28 @@ TEST(Lowering, AValueOutlivesTheVariableThatItWasLoadedFrom) {
   EXPECT_THAT(kernel.words(7), ElementsAre(8, 78, 11, 11, 121, 6, 8 + 16 + 32));
 }
 
+TEST(Lowering, LoadsOfEachShapeReadTheirBytes) {
+  TestKernel kernel{R"(
+    kept[i] = u16vec4(words[i], 0, 0, 9);
+    barrier();
+    if (i == 1) {
+      const uvec4 four = fours[i];
+      const u8vec4 small = bytes[i];
+      const Mixed both = mixed[i];
+      const u16vec4 halves = kept[i + 1];
+      y[0] = four.x; y[1] = four.w; y[2] = small.y; y[3] = halves.x + halves.w;
+      y[4] = both.a; y[5] = both.b; y[6] = uint(longs[i] >> 32);
+    })",
+                    R"(
+    struct Mixed { uint16_t a; uint8_t b; };
+    shared u16vec4 kept[64];
+    #define VIEW(type, name) layout(binding = 0) buffer name##Block { type name[]; };
+    VIEW(uvec4, fours) VIEW(u8vec4, bytes) VIEW(uint16_t, words) VIEW(Mixed, mixed) VIEW(uint64_t, longs))"};
+  std::iota(kernel.dispatch.buffers[0].bytes.begin(), kernel.dispatch.buffers[0].bytes.end(), 0);
+  EXPECT_THAT(kernel.words(7),
+              ElementsAre(0x13121110, 0x1F1E1D1C, 5, 0x0504 + 9, 0x0504, 6, 0x0F0E0D0C));
+}
+
 TEST(Lowering, AMatrixThatIsNeverReadIsStillStoredByItsWholeScope) {
   const TestKernel kernel{"Tile unread;\nif (i < X) unread = Tile(1);"};
   EXPECT_NO_THROW(kernel.run({"X=32"}));
