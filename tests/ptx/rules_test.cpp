@@ -144,6 +144,10 @@ const Twins all_twins[] = {
    setp.eq.u32 p, block, 1; @p bra reader;
    st.global.u32 [out + 4], 5; membar.gl; atom.global.exch.b32 r0, [out], 1; exit;
    reader: ld.volatile.global.u32 r0, [out]; setp.eq.u32 p, r0, 0; @p bra reader; <<||membar.gl;>> ld.global.u32 r1, [out + 4];)"},
+  {"LoadBeforeARelaxedFlag", Rule::data_race, "writes byte 4 of out, which ld.global", {1, 2}, R"(
+   setp.eq.u32 p, block, 1; @p bra writer;
+   ld.global.u32 r1, [out + 4]; bar.sync 0; st.<<relaxed||release>>.gpu.global.u32 [out], 1; exit;
+   writer: ld.acquire.gpu.global.u32 r0, [out]; setp.eq.u32 p, r0, 0; @p bra writer; st.global.u32 [out + 4], 5;)"},
   {"FenceOfTheBlockOnly", Rule::data_race, "reads byte 4 of out", {1, 2}, R"(
    setp.eq.u32 p, block, 1; @p bra reader;
    st.global.u32 [out + 4], 5; membar.<<cta||gl>>; red.global.add.u32 [out], 1; exit;

@@ -55,7 +55,7 @@ class Causality {
   Knowledge release(const Threads& who);
   /// One without release semantics passes on what their last release fence covered.
   Knowledge relaxed(const Threads& who, bool wide) const;
-  /// Any signal shows that they have come this far.
+  /// Even a relaxed arrival shows that they have come this far.
   Knowledge progress(const Threads& who);
 
   void acquire(const Threads& who, const Knowledge& offered);

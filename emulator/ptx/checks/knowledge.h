@@ -23,8 +23,8 @@ struct Knowledge {
   enum Claim : std::uint8_t {
     /// These accesses happen before: a release and an acquire lie between.
     ordered,
-    /// These have come so far, which any signal proves. That is enough for loads, for wgmma and
-    /// for the phases of an mbarrier.
+    /// These have come so far, which any arrival at a barrier or an mbarrier proves. That is enough
+    /// for loads, for wgmma and for the phases of an mbarrier.
     reached,
     /// These accesses happen before a proxy fence, which happens before.
     fenced_shared,
