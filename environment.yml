@@ -12,6 +12,7 @@ dependencies:
   - clang-format=22.1
   - clangxx=22.1 # builds the sanitizer run; clang-tidy needs its headers
   - compiler-rt=22.1
+  - lld=22.1 # links the sanitizer run five times as fast as GNU ld
   # C++ libraries
   - eigen=5.0
   - libboost-headers=1.91 # not libboost-devel, which pulls in ICU
