@@ -121,7 +121,7 @@ class Registers {
   std::vector<Mask> marked_;
   std::vector<SharedMatrix> matrices_;
   /// The values, and after them their undefined bits and origins, which count only in marked lanes.
-  /// Rows that no step touches take no memory.
+  /// The rows of `Code::window` come last. Rows that no step touches take no memory.
   std::optional<RecycledBytes> storage_;
   Word* rows_;
 };

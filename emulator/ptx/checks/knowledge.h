@@ -23,7 +23,7 @@ struct Knowledge {
   enum Claim : std::uint8_t {
     /// These accesses happen before: a release and an acquire lie between.
     ordered,
-    /// These have come so far, which any arrival at a barrier or an mbarrier proves. That is enough
+    /// These have come so far, which any signal to a barrier or an mbarrier proves. That is enough
     /// for loads, for wgmma and for the phases of an mbarrier.
     reached,
     /// These accesses happen before a proxy fence, which happens before.
