@@ -14,7 +14,7 @@ struct Operation {
   RowKernel kernel = nullptr;  // is tried first, if no operand has undefined bits
   RowOperation rows;
   std::array<Register, 4> operands{};  // of the kernel
-  std::array<Register, 2> results{};   // with checks, the same twice if there is one
+  std::array<Register, 2> results{};   // the same twice, if there is one
   std::uint32_t position;
   std::uint32_t weight = 0;  // the steps to count for it, and for the kernels before it
   Site site;

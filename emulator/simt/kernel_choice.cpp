@@ -42,7 +42,7 @@ void choose(const Code& code, const Index& step, Operation& operation) {
 void choose(const Code& code, const Undefine& step, Operation& operation) {
   if (code.program.checks) return;
   operation.kernel = code.kernels.clear;
-  operation.results = {step.variable.first};
+  operation.results = {step.variable.first, step.variable.first};
   operation.rows.count = step.variable.count;
 }
 
@@ -61,7 +61,7 @@ void choose(const Code& code, const Load& step, Operation& operation) {
   if (std::ranges::any_of(fields, differs)) return;
   operation.rows = {.alignment = step.at.alignment, .count = static_cast<Word>(fields.size())};
   operation.kernel = code.kernels.load(first.width, operation.rows.count);
-  operation.results = {first.first};
+  operation.results = {first.first, first.first};
   operation.operands = {step.at.pointer, step.at.pointer + 1, code.window(*step.region)};
 }
 

@@ -267,8 +267,8 @@ void fill(Word* to, Word value, const Word* active, std::uint32_t length) {
               [=](auto lanes, std::size_t i) HWY_ATTR { lanes.put(to, i, all(value)); });
 }
 
-Mask locate(const Word* addresses, Bits start, Word limit, Word alignment, Word* offsets,
-            std::uint32_t length) {
+HWY_INLINE Mask locate(const Word* addresses, Bits start, Word limit, Word alignment, Word* offsets,
+                       std::uint32_t length) {
   return lanes_where(length, [=](std::size_t i) HWY_ATTR {
     const Words address = read(addresses + i),
                 offset = hn::Sub(address, all(static_cast<Word>(start)));
@@ -364,16 +364,10 @@ bool load_rows(const RowOperation& operation, Word* rows, const Word* active,
   const Word extent = operation.count * sizeof(T);
   if (window.size < extent) return false;
   alignas(64) std::array<Word, max_lanes> offsets;
-  Truths stray = hn::MaskFalse(words);
-  for_vectors(active, length, [&](auto lanes, std::size_t i) HWY_ATTR {
-    const Words low = read(in.x + i);
-    const Words amiss = hn::Or(hn::Xor(read(in.y + i), all(window.high)),
-                               hn::And(low, all(operation.alignment - 1)));
-    const Truths inside = hn::And(hn::Le(low, all(window.size - extent)), hn::Eq(amiss, all(0)));
-    stray = hn::Or(stray, hn::AndNot(inside, lanes.at(i)));
-    hn::Store(hn::IfThenElseZero(lanes.at(i), low), words, offsets.data() + i);
-  });
-  if (!hn::AllFalse(words, stray)) return false;
+  const Mask inside = locate(in.x, Bits{window.high} << 32, window.size - extent,
+                             operation.alignment, offsets.data(), length);
+  const Mask inactive = active ? equal(active, 0, length) : 0;
+  if ((inside | inactive) != first_lanes(length)) return false;
   for (std::uint32_t row = 0; row < operation.count; row += Rows) {
     (Rows == 4 ? gather_four : gather_each<T>)(rows + operation.result + row * length,
                                                window.bytes + row * sizeof(T), offsets.data(),

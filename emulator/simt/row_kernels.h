@@ -41,7 +41,8 @@ struct RowKernels {
   /// Operands: the low and the high word of a base, and an index below the limit.
   RowKernel index;
   /// The kernel that reads `count` values of `width` bits which lie side by side, or null.
-  /// Operands: the low and the high word of an address, and a Window that must hold the values.
+  /// Operands: the two rows of an address, which must be adjacent, and a Window that must hold the
+  /// values.
   RowKernel (*load)(Word width, Word count);
   /// Changes nothing, and succeeds if its operand is true in the active lanes.
   RowKernel is_done;

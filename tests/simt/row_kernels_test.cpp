@@ -100,12 +100,18 @@ bool try_row(const RowKernels& kernels, RowKernel kernel, const ScalarFunction& 
   return taken;
 }
 
-TEST(RowKernels, GiveTheBitsOfTheScalarFunctions) {
+void on_each_target(auto test) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(~(target - 1));  // or the best weaker one that is compiled
-    const RowKernels& kernels = row_kernels();
     std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test is seeded
+    test(row_kernels(), random);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(RowKernels, GiveTheBitsOfTheScalarFunctions) {
+  on_each_target([](const RowKernels& kernels, std::mt19937_64& random) {
     int tested = 0;
     for (const ScalarFunction& function : all_functions()) {
       const RowKernel kernel = kernels.for_function(function);
@@ -126,8 +132,7 @@ TEST(RowKernels, GiveTheBitsOfTheScalarFunctions) {
       ASSERT_GT(taken, 0) << "operation " << static_cast<int>(function.op);
     }
     EXPECT_GT(tested, 100);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 /// Loads at random addresses, of which one may stray. Returns whether the kernel has taken them.
@@ -173,21 +178,17 @@ bool try_load(const RowKernels& kernels, Word size, Word count, std::uint32_t ro
 }
 
 TEST(RowKernels, LoadOnlyIfEveryActiveLaneIsInsideTheWindow) {
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(~(target - 1));
-    std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test is seeded
+  on_each_target([](const RowKernels& kernels, std::mt19937_64& random) {
     constexpr int rounds = 1000;
     int taken = 0;
     for (int round = 0; round < rounds && !HasFailure(); ++round) {
       const Word size = 1 << random() % 3, count = 1 + random() % 8, row = 16 << random() % 3;
       const Mask lanes = first_lanes(row) & (round % 2 == 0 ? ~Mask{0} : random() | 1);
-      taken += try_load(row_kernels(), size, count, row, lanes, random);
+      taken += try_load(kernels, size, count, row, lanes, random);
     }
     EXPECT_GT(taken, rounds / 4);
     EXPECT_LT(taken, rounds * 3 / 4);
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 }  // namespace
