@@ -9,10 +9,12 @@
 #include "conformance/generator/generator.h"
 #include "conformance/instruction_features.h"
 #include "conformance/judge.h"
+#include "conformance/reduction/reducer.h"
 #include "conformance/reduction/shrinker.h"
 #include "device_runners/cuda/capabilities.h"
 #include "device_runners/cuda/compiler.h"
 #include "device_runners/ptx_runner.h"
+#include "emulator/program/interpreter.h"
 #include "emulator/program/listing.h"
 #include "emulator/program/walk.h"
 
@@ -149,6 +151,30 @@ TEST(Instructions, APlantedFaultInEachIsCaught) {
     };
     EXPECT_TRUE(std::ranges::any_of(fitting | std::views::take(most_tries), shows_it)) << pattern;
   }
+}
+
+TEST(Instructions, AFaultPlantedAtOneLevelOfPtxasIsCaughtAndKeepsItsLevel) {
+  const DeviceInfo device = open_ptx(profile().name, "")->info();
+  // Only a GPU runs what ptxas makes, so this device loses its stores where it is asked for -O0.
+  const auto judge = [&](const Case& test) {
+    const bool is_faulty = lower(test, device).toolchain.ptxas_level == 0;
+    return compare(test, expect(test, profile()),
+                   is_faulty ? test.inputs : interpret(test, profile(), {}).buffers());
+  };
+  const auto drawn = std::ranges::find_if(
+      drawn_cases(), [&](const Drawn& each) { return judge(each.test).verdict != Verdict::pass; });
+  ASSERT_NE(drawn, drawn_cases().end());
+  const std::optional<Profile> judged_by = profile();
+  Reducer reducer({hopper(), judged_by, judge}, drawn->test, judge(drawn->test),
+                  std::chrono::hours(1));
+  reducer.reduce(Depth::features);
+  EXPECT_TRUE(reducer.is_minimal());
+  EXPECT_THAT(reducer.group(), testing::HasSubstr("ptxas:0"));
+
+  const std::string source = lower(reducer.test(), device).source;
+  EXPECT_GT(compile_cuda(source, 90, CudaOutput::cubin, 0).size(),
+            compile_cuda(source, 90, CudaOutput::cubin, 2).size())
+      << "the level does not reach ptxas";
 }
 
 TEST(Instructions, TheShrinkerTakesEachAwayAlone) {
